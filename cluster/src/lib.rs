@@ -1,0 +1,1 @@
+//! Kubernetes clients, watches, settings and Leases for Argosy.

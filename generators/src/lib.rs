@@ -1,0 +1,1 @@
+//! Argosy's ApplicationSet engine.

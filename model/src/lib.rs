@@ -1,0 +1,1 @@
+//! Argosy's resources, settings and YAML reader.

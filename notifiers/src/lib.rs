@@ -1,0 +1,1 @@
+//! Argosy's triggers, outbox and notification services.

@@ -1,0 +1,1 @@
+//! Compares and syncs Argosy's Applications.

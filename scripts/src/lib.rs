@@ -1,0 +1,1 @@
+//! Argosy's sandboxed languages and built-in script library.

@@ -1,0 +1,1 @@
+//! Argosy's API, webhooks, login and web pages.

@@ -1,0 +1,1 @@
+//! Fetches and renders the sources of Argosy's Applications.

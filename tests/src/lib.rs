@@ -1,0 +1,1 @@
+//! Local control planes, the demo and the end-to-end tests.
