@@ -1,0 +1,30 @@
+//! The command line, and the runtime that a command runs on.
+
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use crate::commands::Command;
+use crate::logging;
+
+/// GitOps for fleets of Kubernetes clusters, compatible with Argo CD.
+#[derive(clap::Parser)]
+#[command(name = "argosy", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+impl Cli {
+    pub fn execute(self) -> anyhow::Result<ExitCode> {
+        logging::for_command();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .build()
+            .context("could not start the async runtime")?;
+        let outcome = runtime.block_on(self.command.run());
+        // A blocked thread (a script, a read of stdin) must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    }
+}
