@@ -1,0 +1,140 @@
+//! What every Kubernetes object has, and the names that objects go by.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde_json::Value;
+
+use super::Time;
+
+api_types! {
+    /// The part of an object's metadata that Argosy uses. `managedFields` is left out on purpose.
+    pub struct ObjectMeta {
+        name: String,
+        generate_name: String,
+        namespace: String,
+        uid: String,
+        resource_version: String,
+        generation: i64,
+        labels: BTreeMap<String, String>,
+        annotations: BTreeMap<String, String>,
+        finalizers: Vec<String>,
+        owner_references: Vec<OwnerReference>,
+        creation_timestamp: Option<Time>,
+        deletion_timestamp: Option<Time>,
+    }
+
+    /// The object whose deletion also deletes this one.
+    pub struct OwnerReference {
+        api_version: String [Required],
+        kind: String [Required],
+        name: String [Required],
+        uid: String [Required],
+        controller: Option<bool>,
+        block_owner_deletion: Option<bool>,
+    }
+}
+
+impl ObjectMeta {
+    pub fn object_name(&self) -> ObjectName {
+        ObjectName::new(&self.namespace, &self.name)
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.get(key).map(String::as_str)
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations.get(key).map(String::as_str)
+    }
+}
+
+/// Identifies an object among those of its kind.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectName {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl ObjectName {
+    pub fn new(namespace: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { namespace: namespace.into(), name: name.into() }
+    }
+}
+
+impl fmt::Display for ObjectName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.namespace, self.name)
+    }
+}
+
+/// A kind in any of its versions. The core group is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GroupKind {
+    pub group: String,
+    pub kind: String,
+}
+
+impl GroupKind {
+    pub fn new(group: impl Into<String>, kind: impl Into<String>) -> Self {
+        Self { group: group.into(), kind: kind.into() }
+    }
+
+    pub fn of(object: &Value) -> Self {
+        let (group, _) = split_api_version(text(&object["apiVersion"]));
+        Self::new(group, text(&object["kind"]))
+    }
+}
+
+impl fmt::Display for GroupKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = if self.group.is_empty() { "" } else { "/" };
+        write!(formatter, "{}{separator}{}", self.group, self.kind)
+    }
+}
+
+/// Identifies an object within a cluster. It prints as `group/kind/namespace/name`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectKey {
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl ObjectKey {
+    pub fn new(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        let [group, kind, namespace, name] = [group, kind, namespace, name].map(str::to_owned);
+        Self { group, kind, namespace, name }
+    }
+
+    /// Parts that the object lacks are empty.
+    pub fn of(object: &Value) -> Self {
+        let (group, _) = split_api_version(text(&object["apiVersion"]));
+        let metadata = &object["metadata"];
+        Self::new(
+            group,
+            text(&object["kind"]),
+            text(&metadata["namespace"]),
+            text(&metadata["name"]),
+        )
+    }
+
+    pub fn group_kind(&self) -> GroupKind {
+        GroupKind::new(&self.group, &self.kind)
+    }
+}
+
+impl fmt::Display for ObjectKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}/{}/{}", self.group, self.kind, self.namespace, self.name)
+    }
+}
+
+/// The group and the version in an `apiVersion`.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

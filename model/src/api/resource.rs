@@ -1,0 +1,78 @@
+//! The three kinds of `argoproj.io/v1alpha1`, and how they are read and written.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{AppProject, Application, ApplicationSet, ObjectMeta};
+
+pub const GROUP: &str = "argoproj.io";
+pub const VERSION: &str = "v1alpha1";
+pub const API_VERSION: &str = "argoproj.io/v1alpha1";
+
+/// One of Argosy's own kinds. No method is generic, so each codec is compiled once, here.
+pub trait Resource: Sized + Send + Sync + 'static {
+    const KIND: &'static str;
+    const PLURAL: &'static str;
+
+    fn metadata(&self) -> &ObjectMeta;
+    fn from_json(json: &[u8]) -> Result<Self, ParseError>;
+    fn from_value(value: Value) -> Result<Self, ParseError>;
+    /// The whole object, with `apiVersion` and `kind`.
+    fn to_value(&self) -> Value;
+}
+
+/// A value that does not have the shape of its type.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{path}{}{message}", if path.is_empty() { "" } else { ": " })]
+pub struct ParseError {
+    /// The field at fault, such as `spec.sources[0].helm`. Empty for the value as a whole.
+    pub path: String,
+    pub message: String,
+}
+
+/// Like `serde_json::from_value`, with the field's path in the error.
+pub fn parse_value<T: DeserializeOwned>(value: Value) -> Result<T, ParseError> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let path = error.path().to_string();
+        let path = if path == "." { String::new() } else { path };
+        ParseError { path, message: error.into_inner().to_string() }
+    })
+}
+
+fn parse_json(json: &[u8]) -> Result<Value, ParseError> {
+    serde_json::from_slice(json)
+        .map_err(|error| ParseError { path: String::new(), message: error.to_string() })
+}
+
+macro_rules! resource {
+    ($kind:ident, $plural:literal) => {
+        impl Resource for $kind {
+            const KIND: &'static str = stringify!($kind);
+            const PLURAL: &'static str = $plural;
+
+            fn metadata(&self) -> &ObjectMeta {
+                &self.metadata
+            }
+
+            fn from_json(json: &[u8]) -> Result<Self, ParseError> {
+                // Tracking the path costs time, so it is done only to explain a failure.
+                serde_json::from_slice(json).or_else(|_| Self::from_value(parse_json(json)?))
+            }
+
+            fn from_value(value: Value) -> Result<Self, ParseError> {
+                parse_value(value)
+            }
+
+            fn to_value(&self) -> Value {
+                let mut object = serde_json::to_value(self).unwrap_or_default();
+                object["apiVersion"] = API_VERSION.into();
+                object["kind"] = Self::KIND.into();
+                object
+            }
+        }
+    };
+}
+
+resource!(Application, "applications");
+resource!(ApplicationSet, "applicationsets");
+resource!(AppProject, "appprojects");

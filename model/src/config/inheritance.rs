@@ -1,0 +1,83 @@
+//! What a project gains from global projects, and from repositories and clusters scoped to it.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::{Cluster, Config};
+use crate::{AppProject, AppProjectSpec, ApplicationDestination, LabelSelector, glob, yaml};
+
+/// An entry of `globalProjects` in `argocd-cm`.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct GlobalProject {
+    project_name: String,
+    #[serde(default)]
+    label_selector: LabelSelector,
+}
+
+pub(super) fn parse_global_projects(text: &str) -> Result<Vec<GlobalProject>, String> {
+    let globals: Vec<GlobalProject> = yaml::read(text).map_err(|error| error.to_string())?;
+    let valid = globals.iter().try_for_each(|global| global.label_selector.validate());
+    valid.map(|()| globals).map_err(|error| error.to_string())
+}
+
+impl Config {
+    /// The rules that hold for a project's Applications.
+    pub fn effective_project(&self, project: &AppProject, all: &[Arc<AppProject>]) -> AppProject {
+        let name = &project.metadata.name;
+        let mut effective = project.clone();
+        let repositories = self.repositories().iter().filter(|each| each.project == *name);
+        effective.spec.source_repos.extend(repositories.map(|each| literal(&each.url)));
+        let clusters = self.clusters().iter().filter(|each| each.project == *name);
+        effective.spec.destinations.extend(clusters.flat_map(|each| destinations_in(each)));
+        for global in self.global_projects_of(project, all) {
+            inherit(&mut effective.spec, global.spec.clone());
+        }
+        effective
+    }
+
+    /// The global projects whose selectors match the project.
+    pub fn global_projects_of<'a>(
+        &self,
+        project: &AppProject,
+        all: &'a [Arc<AppProject>],
+    ) -> Vec<&'a Arc<AppProject>> {
+        self.global_projects
+            .iter()
+            .filter(|global| global.project_name != project.metadata.name)
+            .filter(|global| global.label_selector.matches(&project.metadata.labels))
+            .filter_map(|global| all.iter().find(|each| each.metadata.name == global.project_name))
+            .collect()
+    }
+}
+
+/// Whoever may add a scoped Secret must not widen the project by putting a pattern in it.
+fn literal(text: &str) -> String {
+    let guard = if text.trim_start().starts_with('!') { "\\" } else { "" };
+    format!("{guard}{}", glob::escape(text.trim()))
+}
+
+fn destinations_in(cluster: &Cluster) -> Vec<ApplicationDestination> {
+    let destination = |namespace| ApplicationDestination {
+        server: literal(&cluster.server),
+        name: String::new(),
+        namespace,
+    };
+    match cluster.namespaces.as_slice() {
+        [] => vec![destination("*".to_owned())],
+        namespaces => namespaces.iter().map(|name| destination(literal(name))).collect(),
+    }
+}
+
+fn inherit(spec: &mut AppProjectSpec, global: AppProjectSpec) {
+    spec.source_repos.extend(global.source_repos);
+    spec.destinations.extend(global.destinations);
+    spec.cluster_resource_whitelist.extend(global.cluster_resource_whitelist);
+    spec.cluster_resource_blacklist.extend(global.cluster_resource_blacklist);
+    spec.namespace_resource_blacklist.extend(global.namespace_resource_blacklist);
+    spec.sync_windows.extend(global.sync_windows);
+    if let Some(kinds) = global.namespace_resource_whitelist.filter(|kinds| !kinds.is_empty()) {
+        spec.namespace_resource_whitelist.get_or_insert_default().extend(kinds);
+    }
+}

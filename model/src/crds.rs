@@ -1,0 +1,56 @@
+//! The CustomResourceDefinitions, generated from the resource types.
+
+use serde_json::{Value, json};
+
+use crate::{
+    AppProject, Application, ApplicationSet, GROUP, Resource, VERSION, api::schema::Field,
+};
+
+/// The CRDs of Application, ApplicationSet and AppProject.
+pub fn all() -> [Value; 3] {
+    let columns = json!([
+        {"name": "Sync Status", "type": "string", "jsonPath": ".status.sync.status"},
+        {"name": "Health Status", "type": "string", "jsonPath": ".status.health.status"},
+        {"name": "Revision", "type": "string", "jsonPath": ".status.sync.revision", "priority": 10},
+        {"name": "Project", "type": "string", "jsonPath": ".spec.project", "priority": 10},
+    ]);
+    [
+        // No status subresource: one write must both end an operation and record its result.
+        definition::<Application>("app", json!({"additionalPrinterColumns": columns})),
+        definition::<ApplicationSet>("appset", json!({"subresources": {"status": {}}})),
+        definition::<AppProject>("appproj", json!({})),
+    ]
+}
+
+fn definition<T: Resource + Field>(short_name: &str, mut version: Value) -> Value {
+    let name = format!("{}.{GROUP}", T::PLURAL);
+    version["name"] = VERSION.into();
+    version["served"] = true.into();
+    version["storage"] = true.into();
+    version["schema"] = json!({"openAPIV3Schema": root_schema(T::schema())});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": name, "labels": {"app.kubernetes.io/name": name}},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": {
+                "kind": T::KIND,
+                "listKind": format!("{}List", T::KIND),
+                "singular": T::KIND.to_lowercase(),
+                "plural": T::PLURAL,
+                "shortNames": [short_name, format!("{short_name}s")],
+            },
+            "versions": [version],
+        },
+    })
+}
+
+/// The API server has its own rules for the three fields that every object has.
+fn root_schema(mut schema: Value) -> Value {
+    schema["properties"]["apiVersion"] = String::schema();
+    schema["properties"]["kind"] = String::schema();
+    schema["properties"]["metadata"] = json!({"type": "object"});
+    schema
+}

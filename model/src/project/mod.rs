@@ -1,0 +1,7 @@
+//! The rules of an AppProject. Apply them to [`crate::Config::effective_project`].
+
+mod impersonation;
+mod permissions;
+mod windows;
+
+pub use self::{impersonation::ServiceAccountError, windows::WindowError};

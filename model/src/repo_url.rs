@@ -1,0 +1,116 @@
+//! The many spellings of a repository's address.
+
+use std::fmt;
+
+/// One key for a repository's HTTPS and SSH addresses, whatever their case, port, user, `.git`
+/// and trailing slash.
+///
+/// It is loose on purpose, to find what a webhook may concern. Never grant access by it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RepoKey(String);
+
+impl RepoKey {
+    pub fn new(url: &str) -> Self {
+        let RepoUrl { host, path, .. } = RepoUrl::parse(url);
+        // Hosting services offer SSH on port 443 under a host name of its own.
+        let host = ["ssh.", "altssh."].iter().find_map(|p| host.strip_prefix(p)).unwrap_or(&host);
+        Self(format!("{host}/{path}"))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for RepoKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// The parts of an address that decide which repository a client reaches, in lower case.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct RepoUrl {
+    /// Empty for a bare `host/path`, as Helm's OCI repositories are written.
+    scheme: String,
+    host: String,
+    /// `None` for the scheme's usual port.
+    port: Option<u16>,
+    /// Without `.`, `..`, `.git` and slashes at either end.
+    path: String,
+}
+
+impl RepoUrl {
+    pub(crate) fn parse(text: &str) -> Self {
+        let text = text.trim().to_lowercase();
+        let (scheme, rest) = match text.split_once("://") {
+            Some((scheme, rest)) => (scheme, rest.to_owned()),
+            None if is_scp_like(&text) => ("ssh", text.replacen(':', "/", 1)),
+            None => ("", text.clone()),
+        };
+        // Parsing everything as HTTP gives all schemes the same treatment of dots and escapes.
+        let Ok(url) = url::Url::parse(&format!("http://{rest}")) else {
+            return Self { scheme: scheme.to_owned(), path: rest, ..Self::default() };
+        };
+        let usual_port = match scheme {
+            "http" => 80,
+            "ssh" => 22,
+            "git" => 9418,
+            _ => 443,
+        };
+        let path = url.path().trim_matches('/').to_lowercase();
+        Self {
+            scheme: scheme.to_owned(),
+            host: url.host_str().unwrap_or_default().trim_end_matches('.').to_owned(),
+            port: url.port().filter(|port| *port != usual_port),
+            path: path.strip_suffix(".git").unwrap_or(&path).to_owned(),
+        }
+    }
+
+    /// How closely this address, as a prefix, covers another: `None` if it does not.
+    ///
+    /// `/org` covers `/org/repo` and not `/org-two`; `/org/team-` covers `/org/team-a`.
+    pub(crate) fn covers(&self, other: &Self) -> Option<usize> {
+        let origin = (&self.scheme, &self.host, self.port);
+        let rest = other.path.strip_prefix(&self.path)?;
+        let at_boundary =
+            rest.is_empty() || rest.starts_with('/') || !self.path.ends_with(char::is_alphanumeric);
+        let same_origin =
+            !self.host.is_empty() && origin == (&other.scheme, &other.host, other.port);
+        (same_origin && at_boundary).then_some(self.path.len())
+    }
+
+    /// The address with everything removed that does not change where it leads.
+    pub(crate) fn canonical(&self) -> String {
+        let Self { scheme, host, path, .. } = self;
+        let port = self.port.map(|port| format!(":{port}")).unwrap_or_default();
+        match scheme.as_str() {
+            "" => format!("{host}{port}/{path}"),
+            "ssh" => format!("git@{host}{port}/{path}"),
+            _ => format!("{scheme}://{host}{port}/{path}"),
+        }
+    }
+}
+
+/// `user@host:path`
+fn is_scp_like(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(before, _)| before.contains('@') && !before.contains('/'))
+}
+
+/// The spelling in which project rules compare addresses. It leaves glob characters alone.
+pub(crate) fn rule_spelling(text: &str) -> String {
+    let text = text.trim().to_lowercase();
+    let text = match text.strip_prefix("ssh://") {
+        Some(rest) if has_port(rest) => rest.to_owned(),
+        Some(rest) => rest.replacen(':', "/", 1),
+        None if is_scp_like(&text) => text.replacen(':', "/", 1),
+        None => text,
+    };
+    let text = text.trim_end_matches('/');
+    text.strip_suffix(".git").unwrap_or(text).to_owned()
+}
+
+fn has_port(address: &str) -> bool {
+    let authority = address.split('/').next().unwrap_or_default();
+    authority.rsplit_once(':').is_some_and(|(_, port)| port == "*" || port.parse::<u16>().is_ok())
+}

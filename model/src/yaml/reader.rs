@@ -1,0 +1,179 @@
+//! Builds JSON values from the parser's events, without recursion.
+
+use std::{borrow::Cow, collections::HashMap};
+
+use serde_json::{Map, Value};
+use serde_saphyr::granit_parser::{self, Event, Marker, Parser, ScalarStyle, Tag};
+
+use super::{MAX_ALIAS_BYTES, MAX_DEPTH, YamlError, scalar};
+
+type Failure = Cow<'static, str>;
+
+pub(super) fn read(text: &str) -> Result<Vec<Value>, YamlError> {
+    reject_control_characters(text)?;
+    let options = granit_parser::options! { emit_comments: false };
+    let mut builder = Builder::default();
+    for step in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = step.map_err(|error| located(error.info(), error.marker()))?;
+        builder.take(event).map_err(|message| located(message, &span.start))?;
+    }
+    Ok(builder.documents)
+}
+
+fn located(message: impl Into<String>, marker: &Marker) -> YamlError {
+    YamlError::new(message).at(marker.line(), marker.col() + 1)
+}
+
+/// A zero byte would otherwise pass for the end of the input, and what follows would be pruned.
+fn reject_control_characters(text: &str) -> Result<(), YamlError> {
+    let is_control = |byte: u8| byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r');
+    let Some(at) = text.bytes().position(is_control) else { return Ok(()) };
+    let column = text[..at].chars().rev().take_while(|c| *c != '\n').count() + 1;
+    Err(YamlError::new("control characters are not allowed")
+        .at(text[..at].split('\n').count(), column))
+}
+
+/// A finished value, with what it would cost to copy.
+#[derive(Clone)]
+struct Node {
+    value: Value,
+    bytes: usize,
+    depth: usize,
+    /// A bare `<<`, which as a key merges other maps into its own.
+    is_merge_key: bool,
+}
+
+/// A collection whose end has not come yet.
+struct Open {
+    node: Node,
+    anchor: usize,
+    key: Option<Key>,
+}
+
+enum Key {
+    Named(String),
+    Merge,
+}
+
+#[derive(Default)]
+struct Builder {
+    documents: Vec<Value>,
+    open: Vec<Open>,
+    anchors: HashMap<usize, Node>,
+    copied_bytes: usize,
+}
+
+/// Estimates of the memory that a value takes apart from its text.
+const VALUE_BYTES: usize = 64;
+const MAP_BYTES: usize = 640;
+
+impl Builder {
+    fn take(&mut self, event: Event<'_>) -> Result<(), Failure> {
+        match event {
+            Event::DocumentStart { .. } => {
+                self.anchors.clear();
+                Ok(())
+            }
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                self.finish(scalar_node(value, style, tag.as_deref())?, anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id),
+            Event::SequenceStart { anchor_id, .. } => {
+                self.begin(Value::Array(Vec::new()), anchor_id)
+            }
+            Event::MappingStart { anchor_id, .. } => self.begin(Map::new().into(), anchor_id),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => match self.open.pop() {
+                Some(ended) => self.finish(ended.node, ended.anchor),
+                None => Ok(()),
+            },
+            _ => Ok(()),
+        }
+    }
+
+    fn begin(&mut self, value: Value, anchor: usize) -> Result<(), Failure> {
+        self.check_depth(1)?;
+        let bytes = if value.is_object() { MAP_BYTES } else { VALUE_BYTES };
+        let node = Node { value, bytes, depth: 1, is_merge_key: false };
+        self.open.push(Open { node, anchor, key: None });
+        Ok(())
+    }
+
+    fn alias(&mut self, anchor: usize) -> Result<(), Failure> {
+        let node = self.anchors.get(&anchor).cloned();
+        let node =
+            node.ok_or("an alias must follow its anchor's whole value, in the same document")?;
+        self.check_depth(node.depth)?;
+        self.charge_for_copy(&node)?;
+        self.finish(node, 0)
+    }
+
+    fn finish(&mut self, node: Node, anchor: usize) -> Result<(), Failure> {
+        if anchor != 0 {
+            self.charge_for_copy(&node)?;
+            self.anchors.insert(anchor, node.clone());
+        }
+        match self.open.last_mut() {
+            Some(parent) => parent.add(node)?,
+            None => self.documents.push(scalar::settle(node.value)),
+        }
+        Ok(())
+    }
+
+    fn check_depth(&self, more: usize) -> Result<(), Failure> {
+        if self.open.len() + more > MAX_DEPTH {
+            return Err(format!("lists and maps nest more than {MAX_DEPTH} deep").into());
+        }
+        Ok(())
+    }
+
+    fn charge_for_copy(&mut self, node: &Node) -> Result<(), Failure> {
+        self.copied_bytes += node.bytes;
+        if self.copied_bytes > MAX_ALIAS_BYTES {
+            return Err(format!("aliases expand to more than {} MiB", MAX_ALIAS_BYTES >> 20).into());
+        }
+        Ok(())
+    }
+}
+
+impl Open {
+    fn add(&mut self, child: Node) -> Result<(), &'static str> {
+        self.node.bytes += child.bytes;
+        self.node.depth = self.node.depth.max(child.depth + 1);
+        match (&mut self.node.value, self.key.take()) {
+            (Value::Array(items), _) => items.push(scalar::settle(child.value)),
+            (Value::Object(map), Some(Key::Named(key))) => {
+                map.insert(key, scalar::settle(child.value));
+            }
+            (Value::Object(map), Some(Key::Merge)) => merge(map, child.value)?,
+            _ if child.is_merge_key => self.key = Some(Key::Merge),
+            _ => self.key = Some(Key::Named(scalar::key(child.value)?)),
+        }
+        Ok(())
+    }
+}
+
+/// Merged keys overwrite those before the `<<`. Within a list of maps, the first wins.
+fn merge(map: &mut Map<String, Value>, merged: Value) -> Result<(), &'static str> {
+    let sources = match merged {
+        Value::Array(sources) => sources,
+        source => vec![source],
+    };
+    for source in sources.into_iter().rev() {
+        let Value::Object(source) = source else { return Err("<< takes a map or a list of maps") };
+        map.extend(source);
+    }
+    Ok(())
+}
+
+fn scalar_node(text: Cow<'_, str>, style: ScalarStyle, tag: Option<&Tag>) -> Result<Node, Failure> {
+    let bytes = VALUE_BYTES + text.len();
+    let is_bare = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none();
+    let core_tag = tag.and_then(|tag| (tag.handle() == "tag:yaml.org,2002:").then(|| tag.suffix()));
+    let is_merge_key = text == "<<" && (is_bare || core_tag == Some("merge"));
+    let value = match tag {
+        Some(_) => scalar::resolve_tagged(&text, core_tag)?,
+        None if is_bare => scalar::resolve_plain(&text)?.unwrap_or_else(|| text.into()),
+        None => text.into(),
+    };
+    Ok(Node { value, bytes, depth: 0, is_merge_key })
+}
