@@ -1,1 +1,18 @@
 //! Argosy's sandboxed languages and built-in script library.
+//!
+//! ```text
+//!   rhai ────────┬─► health    a status for each kind of resource   (health/*)
+//!   lua ─────────┴─► actions   restart, scale, promote...           (actions/*)
+//!   rhai ──────────► triggers, generators and filters
+//!   gotemplate ────► ApplicationSets and Argo CD's notification templates
+//!   tera ──────────► Argosy's notification templates
+//! ```
+//!
+//! Text is compiled once and then run on JSON values. No language reaches files, the network or
+//! the environment, and a run that exceeds its limits ends with an error.
+
+mod error;
+pub mod gotemplate;
+pub mod rhai;
+
+pub use error::ScriptError;

@@ -1,0 +1,43 @@
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use rhai::Engine;
+
+pub(super) const OPERATIONS: u64 = 1_000_000;
+pub(super) const TEXT_BYTES: usize = 4 << 20;
+const COLLECTION_ITEMS: usize = 100_000;
+const CALL_DEPTH: usize = 48;
+const EXPRESSION_DEPTH: usize = 128;
+const VARIABLES: usize = 512;
+/// A backstop for scripts whose few operations are each expensive.
+const TIME: Duration = Duration::from_secs(5);
+/// Rhai clones and drops values recursively and does not limit their nesting. This is address
+/// space: only the pages that a script touches take memory.
+const STACK_BYTES: usize = 256 << 20;
+
+thread_local! {
+    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+pub(super) fn impose(engine: &mut Engine) {
+    engine
+        .set_max_operations(OPERATIONS)
+        .set_max_string_size(TEXT_BYTES)
+        .set_max_array_size(COLLECTION_ITEMS)
+        .set_max_map_size(COLLECTION_ITEMS)
+        .set_max_call_levels(CALL_DEPTH)
+        .set_max_expr_depths(EXPRESSION_DEPTH, EXPRESSION_DEPTH)
+        .set_max_variables(VARIABLES)
+        .on_progress(|operations| {
+            let late = operations % 32 == 0 && DEADLINE.get().is_some_and(|at| Instant::now() > at);
+            late.then(|| format!("the script ran for more than {} s", TIME.as_secs()).into())
+        });
+}
+
+/// Runs the engine under a deadline, on a stack that no script can exhaust.
+pub(super) fn guarded<T>(run: impl FnOnce() -> T) -> T {
+    let outer = DEADLINE.replace(Some(Instant::now() + TIME));
+    let result = stacker::grow(STACK_BYTES, run);
+    DEADLINE.set(outer);
+    result
+}
