@@ -1,11 +1,14 @@
 //! The subcommands. Each has an `Args` and a `run`.
 
 mod completions;
+mod crds;
 
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Print the CustomResourceDefinitions, for `kubectl apply`
+    Crds(crds::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -13,6 +16,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Crds(args) => crds::run(args).await,
             Self::Completions(args) => completions::run(args).await,
         }
     }
