@@ -1,0 +1,131 @@
+//! Credential programs, by Kubernetes' `ExecCredential` protocol.
+
+use std::process::{Output, Stdio};
+use std::time::Duration;
+
+use argosy_model::{AwsAuthConfig, ExecProviderConfig};
+use chrono::{DateTime, TimeDelta, Utc};
+use kube::config::ExecConfig;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::process::Command;
+
+use super::{CredentialsError, Grant, Identity, bearer};
+
+const DEADLINE: Duration = Duration::from_secs(30);
+const DEFAULT_API_VERSION: &str = "client.authentication.k8s.io/v1beta1";
+const EARLY_RENEWAL: TimeDelta = TimeDelta::seconds(30);
+
+#[derive(Clone, Default)]
+pub(crate) struct Program {
+    command: String,
+    args: Vec<String>,
+    env: Vec<(String, String)>,
+    api_version: String,
+    install_hint: String,
+}
+
+#[derive(Deserialize)]
+struct Credential {
+    status: Status,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Status {
+    token: Option<String>,
+    client_certificate_data: Option<String>,
+    client_key_data: Option<String>,
+    expiration_timestamp: Option<DateTime<Utc>>,
+}
+
+impl Program {
+    pub async fn run(&self) -> Result<Grant, CredentialsError> {
+        let failed = |problem| CredentialsError::Program { command: self.command.clone(), problem };
+        let status = self.output().await.and_then(|output| read(&output)).map_err(failed)?;
+        let token = status.token.filter(|token| !token.is_empty());
+        let pair = status.client_certificate_data.zip(status.client_key_data);
+        let grant = Grant {
+            authorization: token.as_deref().map(bearer).transpose()?,
+            identity: pair.map(|(certificate, key)| Identity { certificate, key }),
+            renew_at: status
+                .expiration_timestamp
+                .and_then(|end| end.checked_sub_signed(EARLY_RENEWAL)),
+        };
+        if grant.is_like(&Grant::default()) {
+            return Err(failed("printed neither a token nor a certificate with its key".into()));
+        }
+        Ok(grant)
+    }
+
+    async fn output(&self) -> Result<Output, String> {
+        let version =
+            if self.api_version.is_empty() { DEFAULT_API_VERSION } else { &self.api_version };
+        let request = json!({"apiVersion": version, "kind": "ExecCredential", "spec": {"interactive": false}});
+        let mut command = Command::new(&self.command);
+        command.args(&self.args).envs(self.env.iter().cloned());
+        command.env("KUBERNETES_EXEC_INFO", request.to_string());
+        let running = command.stdin(Stdio::null()).kill_on_drop(true).output();
+        let late = |_| format!("did not finish within {}s", DEADLINE.as_secs());
+        let outcome = tokio::time::timeout(DEADLINE, running).await.map_err(late)?;
+        outcome
+            .map_err(|error| format!("did not start: {error} {}", self.install_hint).trim().into())
+    }
+}
+
+/// Errors never quote standard output, where the credentials are.
+fn read(output: &Output) -> Result<Status, String> {
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let last_line = complaint.trim().lines().last().unwrap_or_default();
+        let last_line = &last_line[..last_line.floor_char_boundary(300)];
+        return Err(format!("failed with {}: {last_line}", output.status));
+    }
+    let credential = serde_json::from_slice::<Credential>(&output.stdout);
+    credential.map(|credential| credential.status).map_err(|_| "printed no ExecCredential".into())
+}
+
+impl From<&ExecProviderConfig> for Program {
+    fn from(config: &ExecProviderConfig) -> Self {
+        Self {
+            command: config.command.clone(),
+            args: config.args.clone(),
+            env: config
+                .env
+                .iter()
+                .map(|(name, value)| (name.clone(), value.expose_secret().into()))
+                .collect(),
+            api_version: config.api_version.clone(),
+            install_hint: config.install_hint.clone(),
+        }
+    }
+}
+
+impl From<&ExecConfig> for Program {
+    fn from(config: &ExecConfig) -> Self {
+        let variables = config.env.iter().flatten();
+        Self {
+            command: config.command.clone().unwrap_or_default(),
+            args: config.args.clone().unwrap_or_default(),
+            env: variables
+                .filter_map(|v| Some((v.get("name")?.clone(), v.get("value")?.clone())))
+                .collect(),
+            api_version: config.api_version.clone().unwrap_or_default(),
+            install_hint: config.install_hint.clone().unwrap_or_default(),
+        }
+    }
+}
+
+impl From<&AwsAuthConfig> for Program {
+    fn from(config: &AwsAuthConfig) -> Self {
+        let options = [
+            ("cluster-name", &config.cluster_name),
+            ("role-arn", &config.role_arn),
+            ("profile", &config.profile),
+        ];
+        let given = options.into_iter().filter(|(_, value)| !value.is_empty());
+        let options = given.map(|(option, value)| format!("--{option}={value}"));
+        let args = ["eks".into(), "get-token".into()].into_iter().chain(options).collect();
+        Self { command: "aws".into(), args, ..Self::default() }
+    }
+}

@@ -1,0 +1,56 @@
+//! Projects as they take effect, worked out once per change.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use argosy_model::{AppProject, Config, ObjectName};
+use parking_lot::Mutex;
+
+use crate::{Store, Subscription};
+
+pub(super) struct Projects {
+    pub store: Arc<Store<AppProject>>,
+    cache: Arc<Mutex<HashMap<String, Effective>>>,
+    _subscription: Subscription,
+}
+
+struct Effective {
+    project: Arc<AppProject>,
+    /// What it was worked out from; `None` once any project has changed, as it may be global.
+    config: Option<Arc<Config>>,
+}
+
+impl Projects {
+    /// Subscribes first, so that the cache is up to date when others hear of a change.
+    pub fn new(store: Arc<Store<AppProject>>) -> Self {
+        let cache = Arc::<Mutex<HashMap<String, Effective>>>::default();
+        let outdated = cache.clone();
+        let subscription = store.subscribe(move |change| {
+            let mut cache = outdated.lock();
+            cache.remove(&change.name.name);
+            cache.values_mut().for_each(|effective| effective.config = None);
+        });
+        Self { store, cache, _subscription: subscription }
+    }
+
+    pub fn effective(&self, name: &str, config: &Arc<Config>) -> Option<Arc<AppProject>> {
+        let mut cache = self.cache.lock();
+        let cached = cache.get(name);
+        if let Some(Effective { project, config: Some(from) }) = cached
+            && Arc::ptr_eq(from, config)
+        {
+            return Some(project.clone());
+        }
+        let written = self.store.get(&ObjectName::new(config.namespace(), name))?;
+        let fresh = config.effective_project(&written, &self.store.list());
+        let project = match cached {
+            Some(cached) if *cached.project == fresh => cached.project.clone(),
+            _ => Arc::new(fresh),
+        };
+        cache.insert(
+            name.into(),
+            Effective { project: project.clone(), config: Some(config.clone()) },
+        );
+        Some(project)
+    }
+}

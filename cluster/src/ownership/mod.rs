@@ -1,0 +1,171 @@
+//! Which replica does what.
+//!
+//! Each replica renews one Lease. Each claim is a Lease too, but never renewed: it holds for as
+//! long as its holder's own Lease exists. To take over from a silent replica, another first
+//! *evicts* it, by deleting its Lease if that is still unchanged. So a renewal that succeeds proves
+//! that all of a replica's claims are intact, and one that finds no Lease proves the opposite.
+
+mod claim;
+mod coordinator;
+mod heartbeat;
+mod identity;
+mod lease;
+mod roster;
+#[cfg(test)]
+mod tests;
+mod writes;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use argosy_model::{Application, ApplicationSet, Config};
+use parking_lot::{Mutex, RwLock};
+use serde_json::Value;
+use tokio::sync::{Notify, broadcast, watch};
+use tokio::task::JoinSet;
+
+pub use self::claim::Claim;
+use self::coordinator::Coordinator;
+use self::heartbeat::Heartbeat;
+use self::identity::Identity;
+use crate::fence::Fence;
+use crate::hub::Connections;
+use crate::{ApiError, ApiResource, Client, StartError, Store};
+
+/// The duty of reporting on Applications whose destination is no registered cluster.
+const UNKNOWN_DESTINATIONS: &str = "unknown-destinations";
+
+pub struct Ownership {
+    config: watch::Receiver<Arc<Config>>,
+    board: Arc<Board>,
+    /// `None` for a process that only reads, and shares with nobody.
+    heartbeat: Option<Arc<Heartbeat>>,
+}
+
+/// What a replica needs of its hub.
+pub(crate) struct Surroundings {
+    pub namespace: String,
+    pub unfenced: Client,
+    pub fence: Arc<Fence>,
+    pub config: watch::Receiver<Arc<Config>>,
+    pub sets: Arc<Store<ApplicationSet>>,
+    pub connections: Arc<Connections>,
+}
+
+/// Where the engines' questions and the coordinator's answers meet.
+struct Board {
+    owned: RwLock<HashSet<Claim>>,
+    wanted: Mutex<HashSet<Claim>>,
+    more_wanted: Notify,
+    changes: watch::Sender<()>,
+    replicas: AtomicUsize,
+    announcements: broadcast::Sender<Value>,
+}
+
+impl Ownership {
+    pub(crate) fn sole(config: watch::Receiver<Arc<Config>>) -> Self {
+        let board = Board {
+            owned: RwLock::default(),
+            wanted: Mutex::default(),
+            more_wanted: Notify::new(),
+            changes: watch::Sender::new(()),
+            replicas: AtomicUsize::new(1),
+            announcements: broadcast::Sender::new(256),
+        };
+        Self { config, board: Arc::new(board), heartbeat: None }
+    }
+
+    pub(crate) async fn join(
+        name: Option<String>,
+        surroundings: Surroundings,
+        tasks: &mut JoinSet<()>,
+    ) -> Result<Self, StartError> {
+        let failed = |error| StartError::new(&ApiResource::leases(), error);
+        let ownership = Self::sole(surroundings.config.clone());
+        let heartbeat =
+            Heartbeat::start(Identity::new(name), &surroundings).await.map_err(failed)?;
+        tasks.spawn(heartbeat.clone().run());
+        let mut coordinator =
+            Coordinator::new(heartbeat.clone(), ownership.board.clone(), surroundings);
+        if let Err(error) = coordinator.start().await {
+            heartbeat.leave().await;
+            return Err(failed(error));
+        }
+        tasks.spawn(coordinator.run());
+        Ok(Self { heartbeat: Some(heartbeat), ..ownership })
+    }
+
+    /// Cheap. Asking about a claim that nobody holds has it assigned in the background.
+    pub fn owns(&self, claim: &Claim) -> bool {
+        if self.heartbeat.is_none() || self.board.owned.read().contains(claim) {
+            return true;
+        }
+        let mut wanted = self.board.wanted.lock();
+        if !wanted.contains(claim) {
+            wanted.insert(claim.clone());
+            self.board.more_wanted.notify_one();
+        }
+        false
+    }
+
+    /// An Application goes with its cluster.
+    pub fn owns_application(&self, app: &Application) -> bool {
+        let cluster = self.config.borrow().cluster_for(&app.spec.destination);
+        self.owns(&cluster.map_or_else(
+            |_| Claim::Duty(UNKNOWN_DESTINATIONS.into()),
+            |cluster| Claim::Cluster(cluster.server.clone()),
+        ))
+    }
+
+    /// Fires when this replica gains or gives up a claim.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.board.changes.subscribe()
+    }
+
+    pub fn replica(&self) -> &str {
+        self.heartbeat.as_ref().map_or("observer", |heartbeat| &heartbeat.identity.name)
+    }
+
+    /// How many replicas there are, counting this one.
+    pub fn replicas(&self) -> usize {
+        self.board.replicas.load(Ordering::Relaxed)
+    }
+
+    pub fn claims(&self) -> Vec<Claim> {
+        self.board.owned.read().iter().cloned().collect()
+    }
+
+    /// Whether the replica's Lease is fresh enough to write.
+    pub fn is_fresh(&self) -> bool {
+        self.heartbeat.as_ref().is_none_or(|heartbeat| heartbeat.fence.is_open())
+    }
+
+    /// Tells the other replicas, if there are any. One whose watch is down may miss it.
+    pub async fn announce(&self, message: &Value) -> Result<(), ApiError> {
+        match &self.heartbeat {
+            Some(heartbeat) if self.replicas() > 1 => heartbeat.announce(message).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// What the other replicas announce.
+    pub fn announcements(&self) -> broadcast::Receiver<Value> {
+        self.board.announcements.subscribe()
+    }
+
+    /// Ends once other replicas have taken this one's work. It can never write again.
+    pub async fn evicted(&self) {
+        match &self.heartbeat {
+            Some(heartbeat) => heartbeat.evicted.cancelled().await,
+            None => std::future::pending().await,
+        }
+    }
+
+    /// Stops writing, and frees every claim at once.
+    pub async fn leave(&self) {
+        if let Some(heartbeat) = &self.heartbeat {
+            heartbeat.leave().await;
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! HTTP to one API server: connections, credentials and their renewal.
+
+mod body;
+mod endpoint;
+mod lanes;
+mod usage;
+
+use std::sync::Arc;
+
+use argosy_model::error_chain;
+use bytes::Bytes;
+use chrono::Utc;
+use http::header::{AUTHORIZATION, USER_AGENT};
+use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
+use http_body_util::Full;
+use parking_lot::Mutex;
+use tokio::time::{Duration, Instant};
+
+pub(crate) use self::body::{Body, Lines};
+pub use self::endpoint::ConnectError;
+pub(crate) use self::endpoint::Endpoint;
+use self::lanes::Lanes;
+pub use self::usage::Usage;
+use crate::credentials::Grant;
+use crate::{ApiError, ConnectionState};
+
+const AGENT: &str = concat!("argosy/", env!("CARGO_PKG_VERSION"));
+/// A credential program runs no more often than this, however many requests fail.
+const RENEWAL_INTERVAL: Duration = Duration::from_secs(2);
+
+pub(crate) struct Response {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Body,
+}
+
+pub(crate) struct Transport {
+    endpoint: Endpoint,
+    login: tokio::sync::Mutex<Option<Login>>,
+    state: Mutex<ConnectionState>,
+    usage: Usage,
+}
+
+struct Login {
+    at: Instant,
+    outcome: Result<Arc<Session>, ApiError>,
+}
+
+/// Credentials, and the connections made with their client certificate.
+struct Session {
+    grant: Grant,
+    lanes: Arc<Lanes>,
+}
+
+impl Transport {
+    pub fn new(endpoint: Endpoint) -> Arc<Self> {
+        let (login, state, usage) = Default::default();
+        Arc::new(Self { endpoint, login, state, usage })
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    pub fn server(&self) -> &str {
+        &self.endpoint.server
+    }
+
+    pub fn state(&self) -> ConnectionState {
+        self.state.lock().clone()
+    }
+
+    pub fn usage(&self) -> &Usage {
+        &self.usage
+    }
+
+    /// Sends a request, and once more if fresh credentials may cure a 401.
+    pub async fn send(
+        &self,
+        method: &Method,
+        path: &str,
+        headers: &HeaderMap,
+        body: &Bytes,
+    ) -> Result<Response, ApiError> {
+        let request = || self.request(method, path, headers, body);
+        let outcome = async {
+            let session = self.session(None).await?;
+            let response = self.exchange(&session, request()?).await?;
+            if response.status != StatusCode::UNAUTHORIZED {
+                return Ok(response);
+            }
+            let renewed = self.session(Some(&session)).await?;
+            if renewed.grant.is_like(&session.grant) {
+                return Ok(response);
+            }
+            self.exchange(&renewed, request()?).await
+        };
+        let outcome = outcome.await;
+        self.record(method, &outcome);
+        outcome
+    }
+
+    fn request(
+        &self,
+        method: &Method,
+        path: &str,
+        headers: &HeaderMap,
+        body: &Bytes,
+    ) -> Result<Request<Full<Bytes>>, ApiError> {
+        let mut request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.server()))
+            .header(USER_AGENT, HeaderValue::from_static(AGENT))
+            .body(Full::new(body.clone()))
+            .map_err(|error| ApiError::InvalidRequest(error.to_string()))?;
+        request.headers_mut().extend(self.endpoint.headers.clone());
+        request.headers_mut().extend(headers.clone());
+        Ok(request)
+    }
+
+    async fn exchange(
+        &self,
+        session: &Session,
+        mut request: Request<Full<Bytes>>,
+    ) -> Result<Response, ApiError> {
+        if let Some(authorization) = &session.grant.authorization {
+            request.headers_mut().insert(AUTHORIZATION, authorization.clone());
+        }
+        let lane = session.lanes.pick();
+        let response = lane.request(request).await;
+        let (head, body) =
+            response.map_err(|error| unreachable(self.server(), &error))?.into_parts();
+        let body = Body::new(body, lane, self.server());
+        Ok(Response { status: head.status, headers: head.headers, body })
+    }
+
+    async fn session(&self, rejected: Option<&Arc<Session>>) -> Result<Arc<Session>, ApiError> {
+        let mut login = self.login.lock().await;
+        let current = login.as_ref().and_then(|login| login.outcome.as_ref().ok());
+        let usable = current.is_some_and(|session| {
+            session.grant.renew_at.is_none_or(|time| Utc::now() < time)
+                && !rejected.is_some_and(|rejected| Arc::ptr_eq(rejected, session))
+        });
+        if let Some(login) = &*login
+            && (usable || login.at.elapsed() < RENEWAL_INTERVAL)
+        {
+            return login.outcome.clone();
+        }
+        let outcome = Box::pin(self.log_in(current)).await;
+        *login = Some(Login { at: Instant::now(), outcome: outcome.clone() });
+        outcome
+    }
+
+    async fn log_in(&self, previous: Option<&Arc<Session>>) -> Result<Arc<Session>, ApiError> {
+        let failed = |error: &(dyn std::error::Error + 'static)| ApiError::Credentials {
+            server: self.server().into(),
+            cause: error_chain(error),
+        };
+        let grant = self.endpoint.credentials.grant().await.map_err(|error| failed(&error))?;
+        let lanes = match previous.filter(|previous| previous.grant.identity == grant.identity) {
+            Some(previous) => previous.lanes.clone(),
+            None => Lanes::new(&self.endpoint, grant.identity.as_ref()).map_err(|e| failed(&e))?,
+        };
+        Ok(Arc::new(Session { grant, lanes }))
+    }
+
+    fn record(&self, method: &Method, outcome: &Result<Response, ApiError>) {
+        let status = outcome.as_ref().map(|response| response.status);
+        self.usage.count_request(method, status.ok());
+        *self.state.lock() = match status {
+            Ok(StatusCode::UNAUTHORIZED) => {
+                ConnectionState::Failed(format!("{} rejects the credentials", self.server()))
+            }
+            Ok(_) => ConnectionState::Connected,
+            Err(error) => ConnectionState::Failed(error.to_string()),
+        };
+    }
+}
+
+/// Names the innermost cause: the layers above it only say "client error".
+fn unreachable(server: &str, error: &(dyn std::error::Error + 'static)) -> ApiError {
+    let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+    ApiError::Unreachable { server: server.into(), cause: cause.to_string() }
+}

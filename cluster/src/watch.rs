@@ -1,0 +1,228 @@
+//! A paged list and then a watch, for ever.
+//!
+//! ```text
+//! Listing ──last page──► Connecting ◄──timed out, or broke──► Watching
+//!    ▲                       │                                   │
+//!    └───────────────────────┴── version expired, or a day old ──┘
+//! ```
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::stream::{self, BoxStream, StreamExt};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use crate::client::{Call, Cursor, JSON};
+use crate::head::Head;
+use crate::transport::Lines;
+use crate::{ApiError, ApiResource, Client, ListOptions};
+
+const METADATA_ONLY: &str =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
+const WATCH_TIMEOUT: Duration = Duration::from_mins(10);
+/// How long past its timeout a watch may stay open before it counts as half-open.
+const WATCH_GRACE: Duration = Duration::from_secs(20);
+const RELIST_AFTER: Duration = Duration::from_hours(24);
+
+/// Each object is raw JSON. Those of a list may lack `apiVersion` and `kind`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum WatchEvent {
+    /// A list begins. It is complete at `Synced`, and void at `Failed` or another `Relisting`.
+    Relisting,
+    Listed(Bytes),
+    Synced,
+    Applied(Bytes),
+    Deleted(Bytes),
+    Failed(ApiError),
+    /// The watch works again after `Failed`, and has missed nothing.
+    Resumed,
+}
+
+pub fn watch(
+    client: Client,
+    resource: ApiResource,
+    namespace: String,
+    options: ListOptions,
+) -> BoxStream<'static, WatchEvent> {
+    let watcher = Watcher::new(client, resource, namespace, options);
+    stream::unfold(watcher, |mut watcher| async { Some((watcher.next().await, watcher)) }).boxed()
+}
+
+enum Phase {
+    Listing(Option<Cursor>),
+    Connecting,
+    Watching { lines: Lines, since: Instant, until: Instant },
+}
+
+pub(crate) struct Watcher {
+    client: Client,
+    resource: ApiResource,
+    namespace: String,
+    options: ListOptions,
+    phase: Phase,
+    pending: VecDeque<WatchEvent>,
+    version: String,
+    failed: bool,
+    backoff: Duration,
+    not_before: Option<Instant>,
+    relist_at: Instant,
+}
+
+impl Watcher {
+    pub fn new(
+        client: Client,
+        resource: ApiResource,
+        namespace: String,
+        options: ListOptions,
+    ) -> Self {
+        Self {
+            client,
+            resource,
+            namespace,
+            options,
+            phase: Phase::Listing(None),
+            pending: VecDeque::new(),
+            version: String::new(),
+            failed: false,
+            backoff: FIRST_BACKOFF,
+            not_before: None,
+            relist_at: Instant::now(),
+        }
+    }
+
+    /// The resourceVersion of the list or change that was returned last.
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    pub async fn next(&mut self) -> WatchEvent {
+        loop {
+            if let Some(event) = self.pending.pop_front() {
+                return event;
+            }
+            self.pending.shrink_to(4);
+            if let Some(time) = self.not_before.take() {
+                sleep_until(time).await;
+            }
+            if let Err(error) = self.step().await {
+                self.recover(error);
+            }
+        }
+    }
+
+    async fn step(&mut self) -> Result<(), ApiError> {
+        match &mut self.phase {
+            Phase::Listing(cursor) => {
+                let cursor = cursor.take();
+                self.list(cursor).await
+            }
+            Phase::Connecting if Instant::now() >= self.relist_at => self.list(None).await,
+            Phase::Connecting => self.connect().await,
+            Phase::Watching { lines, since, until } => {
+                let since = *since;
+                let line = timeout_at(*until, lines.next()).await.unwrap_or(Ok(None));
+                if since.elapsed() > Duration::from_secs(1) {
+                    self.backoff = FIRST_BACKOFF;
+                } else if line == Ok(None) {
+                    self.back_off();
+                }
+                let Some(line) = line? else {
+                    self.phase = Phase::Connecting;
+                    return Ok(());
+                };
+                self.receive(&line)
+            }
+        }
+    }
+
+    async fn list(&mut self, cursor: Option<Cursor>) -> Result<(), ApiError> {
+        self.phase = Phase::Listing(None);
+        let first = cursor.is_none();
+        let cursor = cursor.unwrap_or_default();
+        let page =
+            self.client.page(&self.resource, &self.namespace, &self.options, &cursor).await?;
+        if first {
+            self.version = page.resource_version;
+            self.pending.push_back(WatchEvent::Relisting);
+        }
+        self.pending.extend(page.items.into_iter().map(WatchEvent::Listed));
+        if page.next.is_some() {
+            self.phase = Phase::Listing(page.next);
+        } else {
+            self.pending.push_back(WatchEvent::Synced);
+            (self.phase, self.failed) = (Phase::Connecting, false);
+            self.relist_at = Instant::now() + jittered(RELIST_AFTER);
+        }
+        Ok(())
+    }
+
+    pub async fn connect(&mut self) -> Result<(), ApiError> {
+        let timeout = jittered(WATCH_TIMEOUT);
+        let query = (self.options.query(self.resource.collection_path(&self.namespace)?))
+            .with("watch", "true")
+            .with("allowWatchBookmarks", "true")
+            .with("resourceVersion", &self.version)
+            .with("timeoutSeconds", &timeout.as_secs().to_string());
+        let accept = if self.options.metadata_only { METADATA_ONLY } else { JSON };
+        let lines = self.client.open(Call::read(query, accept)).await?.body.lines();
+        let since = Instant::now();
+        self.phase = Phase::Watching { lines, since, until: since + timeout + WATCH_GRACE };
+        if std::mem::take(&mut self.failed) {
+            self.pending.push_back(WatchEvent::Resumed);
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, line: &[u8]) -> Result<(), ApiError> {
+        #[derive(Deserialize)]
+        struct Notice<'a> {
+            r#type: &'a str,
+            #[serde(borrow)]
+            object: &'a RawValue,
+        }
+        let notice: Notice = serde_json::from_slice(line).map_err(ApiError::malformed)?;
+        let object = notice.object.get().as_bytes();
+        let event = match notice.r#type {
+            "ADDED" | "MODIFIED" => Some(WatchEvent::Applied(Bytes::copy_from_slice(object))),
+            "DELETED" => Some(WatchEvent::Deleted(Bytes::copy_from_slice(object))),
+            "BOOKMARK" => None,
+            _ => return Err(ApiError::from_reply(500, object)),
+        };
+        self.version = Head::of(object)?.resource_version;
+        if let Some(event) = event {
+            self.client.transport.usage().count_event(&self.resource);
+            self.pending.push_back(event);
+        }
+        Ok(())
+    }
+
+    fn recover(&mut self, error: ApiError) {
+        let listing = matches!(self.phase, Phase::Listing(_));
+        // 404: the kind is gone, and may return empty. 504: our version is ahead of the server.
+        let resumable = !listing
+            && !matches!(error.code(), Some(404 | 410 | 504))
+            && !matches!(error, ApiError::Malformed(_));
+        self.phase = if resumable { Phase::Connecting } else { Phase::Listing(None) };
+        self.back_off();
+        // An expired version is routine.
+        if listing || error.code() != Some(410) {
+            self.failed = true;
+            self.pending.push_back(WatchEvent::Failed(error));
+        }
+    }
+
+    fn back_off(&mut self) {
+        self.not_before = Some(Instant::now() + jittered(self.backoff));
+        self.backoff = (self.backoff * 2).min(LONGEST_BACKOFF);
+    }
+}
+
+/// Between half and all of `longest`, so that a fleet's watches do not move in step.
+fn jittered(longest: Duration) -> Duration {
+    longest.mul_f64(rand::random_range(0.5..1.0))
+}
