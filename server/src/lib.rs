@@ -1,1 +1,7 @@
-//! Argosy's API, webhooks, login and web pages.
+//! Argosy's API, webhooks, login and web pages, on one port.
+
+mod listener;
+mod server;
+
+pub use listener::tls::TlsError;
+pub use server::{Backend, Server, ServerOptions};
