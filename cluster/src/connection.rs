@@ -8,7 +8,7 @@ use parking_lot::RwLock;
 use tokio::time::{Instant, sleep_until};
 
 use crate::fence::Guard;
-use crate::transport::{ConnectError, Endpoint, Transport, Usage};
+use crate::transport::{ConnectError, Endpoint, Transport};
 use crate::{ApiError, Client, Discovery};
 
 const DISCOVERY_INTERVAL: Duration = Duration::from_secs(1);
@@ -67,10 +67,6 @@ impl Connection {
 
     pub fn state(&self) -> ConnectionState {
         self.client.transport.state()
-    }
-
-    pub fn usage(&self) -> &Usage {
-        self.client.transport.usage()
     }
 
     /// What is known without asking.

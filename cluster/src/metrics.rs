@@ -20,10 +20,11 @@ impl Metrics {
         self.0.write().register_collector(Box::new(collector));
     }
 
-    /// Every series, in the OpenMetrics text format.
+    /// Every series, in the Prometheus text format.
     pub fn encode(&self) -> String {
         let mut text = String::new();
-        if prometheus_client::encoding::text::encode(&mut text, &self.0.read()).is_err() {
+        if prometheus_client::encoding::prometheus_text::encode(&mut text, &self.0.read()).is_err()
+        {
             tracing::warn!("a collector failed, so the metrics are incomplete");
         }
         text

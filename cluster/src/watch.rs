@@ -195,7 +195,7 @@ impl Watcher {
         };
         self.version = Head::of(object)?.resource_version;
         if let Some(event) = event {
-            self.client.transport.usage().count_event(&self.resource);
+            self.client.usage().count_event(&self.resource);
             self.pending.push_back(event);
         }
         Ok(())

@@ -17,7 +17,9 @@ pub struct Cli {
 
 impl Cli {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
-        logging::for_command();
+        if !matches!(self.command, Command::Run(_)) {
+            logging::for_command();
+        }
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .enable_all()
             .build()

@@ -8,6 +8,7 @@
 mod cli;
 mod commands;
 mod logging;
+mod run;
 
 use std::process::ExitCode;
 

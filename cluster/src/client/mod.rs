@@ -17,7 +17,7 @@ pub use self::options::{
 };
 pub(crate) use self::pages::Cursor;
 use crate::fence::Guard;
-use crate::transport::{ConnectError, Endpoint, Transport};
+use crate::transport::{ConnectError, Endpoint, Transport, Usage};
 use crate::{ApiError, ApiResource};
 
 /// Every call has a deadline. The namespace `""` means cluster scope, or all namespaces.
@@ -46,6 +46,10 @@ impl Client {
     /// The namespace of the kubeconfig's context, or of the pod.
     pub fn default_namespace(&self) -> &str {
         self.transport.endpoint().default_namespace()
+    }
+
+    pub fn usage(&self) -> &Usage {
+        self.transport.usage()
     }
 
     pub fn impersonating(&self, user: impl AsRef<str>) -> Self {

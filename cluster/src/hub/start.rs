@@ -45,7 +45,7 @@ pub enum StartError {
 }
 
 impl StartError {
-    pub(crate) fn new(resource: &ApiResource, error: ApiError) -> Self {
+    pub fn new(resource: &ApiResource, error: ApiError) -> Self {
         match error.code() {
             Some(403) => Self::Forbidden(error),
             Some(404) if resource.group == "argoproj.io" => Self::MissingCrd(resource.kind.clone()),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use argosy_model::GroupKind;
 use http::{Method, StatusCode};
 use parking_lot::Mutex;
 
@@ -10,7 +11,7 @@ use crate::ApiResource;
 #[derive(Default)]
 pub struct Usage {
     requests: Mutex<Vec<(Method, Option<StatusCode>, u64)>>,
-    events: Mutex<BTreeMap<ApiResource, u64>>,
+    events: Mutex<BTreeMap<GroupKind, u64>>,
 }
 
 impl Usage {
@@ -20,7 +21,7 @@ impl Usage {
     }
 
     /// The changes that watches have delivered.
-    pub fn events(&self) -> BTreeMap<ApiResource, u64> {
+    pub fn events(&self) -> BTreeMap<GroupKind, u64> {
         self.events.lock().clone()
     }
 
@@ -33,10 +34,6 @@ impl Usage {
     }
 
     pub(crate) fn count_event(&self, resource: &ApiResource) {
-        let mut events = self.events.lock();
-        match events.get_mut(resource) {
-            Some(count) => *count += 1,
-            None => drop(events.insert(resource.clone(), 1)),
-        }
+        *self.events.lock().entry(resource.group_kind()).or_default() += 1;
     }
 }

@@ -7,6 +7,8 @@ use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Run the operator
+    Run(Box<crate::run::Args>),
     /// Print the CustomResourceDefinitions, for `kubectl apply`
     Crds(crds::Args),
     /// Print a shell's completion script
@@ -16,6 +18,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Run(args) => Box::pin(crate::run::run(*args)).await,
             Self::Crds(args) => crds::run(args).await,
             Self::Completions(args) => completions::run(args).await,
         }

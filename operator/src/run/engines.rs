@@ -1,0 +1,50 @@
+//! Wires the engines and the server to one hub.
+
+use anyhow::anyhow;
+use argosy_cluster::Hub;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+use super::Args;
+
+/// They stop when this is dropped.
+#[derive(Default)]
+pub struct Engines(JoinSet<anyhow::Error>);
+
+pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<Engines> {
+    let mut engines = Engines::default();
+    std::fs::create_dir_all(args.cache_dir())?;
+    let probes = super::Probes::serve(listener);
+    probes.set_ready(hub.metrics().clone());
+    engines.spawn("the server", std::future::pending());
+    Ok(engines)
+}
+
+impl Engines {
+    fn spawn(&mut self, name: &'static str, engine: impl Future<Output = ()> + Send + 'static) {
+        self.spawn_fallible(name, async {
+            engine.await;
+            Ok(())
+        });
+    }
+
+    fn spawn_fallible(
+        &mut self,
+        name: &'static str,
+        engine: impl Future<Output = anyhow::Result<()>> + Send + 'static,
+    ) {
+        self.0.spawn(async move {
+            let cause = engine.await.err().unwrap_or_else(|| anyhow!("it ended by itself"));
+            cause.context(format!("{name} stopped"))
+        });
+    }
+
+    /// No engine ends unless something is badly wrong, and then a restart is the cure.
+    pub async fn failure(&mut self) -> anyhow::Error {
+        match self.0.join_next().await {
+            Some(Ok(error)) => error,
+            Some(Err(panic)) => panic.into(),
+            None => std::future::pending().await,
+        }
+    }
+}
