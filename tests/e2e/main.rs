@@ -1,0 +1,10 @@
+//! The end-to-end tests: the real binary against real API servers, one module for each area.
+
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "a helper's failure is a failed test"
+)]
+
+mod main_job;
