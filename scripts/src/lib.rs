@@ -11,8 +11,15 @@
 //! Text is compiled once and then run on JSON values. No language reaches files, the network or
 //! the environment, and a run that exceeds its limits ends with an error.
 
+pub mod actions;
+mod customizations;
 mod error;
 pub mod gotemplate;
+pub mod health;
+mod kinds;
+mod library;
+pub mod lua;
 pub mod rhai;
 
+pub use customizations::{Customizations, LoadError};
 pub use error::ScriptError;

@@ -1,0 +1,3 @@
+// kinds: addons.cluster.x-k8s.io/ClusterResourceSet
+
+obj.by_condition("ResourcesApplied")

@@ -1,0 +1,3 @@
+// kinds: bitnami.com/SealedSecret
+
+obj.by_condition("Synced")

@@ -1,0 +1,3 @@
+argoproj.io/CronWorkflow:
+  - Healthy: {}
+  - Degraded: {status: {conditions: [SubmissionError=True]}}

@@ -1,0 +1,3 @@
+argoproj.io/EventBus:
+  - Healthy: {status: {conditions: [Configured=True, Deployed=True]}}
+  - Degraded: {status: {conditions: [Configured=False]}}

@@ -1,0 +1,3 @@
+bitnami.com/SealedSecret:
+  - Healthy: {status: {conditions: [Synced=True]}}
+  - Degraded: {status: {conditions: [Synced=False]}}
