@@ -9,6 +9,7 @@ mod cli;
 mod commands;
 mod logging;
 mod run;
+mod table;
 
 use std::process::ExitCode;
 

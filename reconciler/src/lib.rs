@@ -1,1 +1,3 @@
 //! Compares and syncs Argosy's Applications.
+
+pub mod health;

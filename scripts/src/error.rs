@@ -4,12 +4,19 @@
 pub struct ScriptError {
     pub(crate) message: String,
     pub(crate) position: Option<(usize, usize)>,
-    pub(crate) missing_field: bool,
+    pub(crate) kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    MissingField,
+    Limit,
+    Other,
 }
 
 impl ScriptError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), position: None, missing_field: false }
+        Self { message: message.into(), position: None, kind: Kind::Other }
     }
 
     /// The cause, without the position.
@@ -24,6 +31,11 @@ impl ScriptError {
 
     /// Whether the script walked through a field that its input does not have.
     pub fn is_missing_field(&self) -> bool {
-        self.missing_field
+        self.kind == Kind::MissingField
+    }
+
+    /// Whether a Rhai script was stopped for its operations or its time.
+    pub fn is_limit(&self) -> bool {
+        self.kind == Kind::Limit
     }
 }

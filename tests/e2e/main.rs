@@ -7,4 +7,5 @@
     reason = "a helper's failure is a failed test"
 )]
 
+mod health;
 mod main_job;

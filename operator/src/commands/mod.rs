@@ -2,6 +2,7 @@
 
 mod completions;
 mod crds;
+mod health;
 
 use std::process::ExitCode;
 
@@ -9,6 +10,8 @@ use std::process::ExitCode;
 pub enum Command {
     /// Run the operator
     Run(Box<crate::run::Args>),
+    /// Assess the health of the objects in a file
+    Health(health::Args),
     /// Print the CustomResourceDefinitions, for `kubectl apply`
     Crds(crds::Args),
     /// Print a shell's completion script
@@ -19,6 +22,7 @@ impl Command {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Run(args) => Box::pin(crate::run::run(*args)).await,
+            Self::Health(args) => health::run(&args),
             Self::Crds(args) => crds::run(args).await,
             Self::Completions(args) => completions::run(args).await,
         }

@@ -8,7 +8,8 @@ use super::reading::{condition, degraded, explanation, healthy, holding, progres
 pub fn assess(object: &Value) -> Option<HealthStatus> {
     let ready = condition(object, "Ready");
     let generation = object["metadata"]["generation"].as_i64();
-    let observed = object["status"]["observedGeneration"].as_i64().or(ready["observedGeneration"].as_i64());
+    let observed =
+        object["status"]["observedGeneration"].as_i64().or(ready["observedGeneration"].as_i64());
     if observed.is_some() && observed < generation {
         return Some(unobserved());
     }

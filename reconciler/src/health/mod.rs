@@ -36,7 +36,10 @@ pub struct HealthRules {
 impl HealthRules {
     pub fn new(config: &Config, folder: &Customizations) -> Self {
         Self {
-            scripts: HealthScripts::new(&[&Customizations::from_settings(config.settings()), folder]),
+            scripts: HealthScripts::new(&[
+                &Customizations::from_settings(config.settings()),
+                folder,
+            ]),
             conventions_count: config.flag("resource.healthConventions").unwrap_or(false),
         }
     }
@@ -65,5 +68,6 @@ impl HealthRules {
 
 fn is_being_deleted(object: &Value) -> bool {
     let metadata = &object["metadata"];
-    !metadata["deletionTimestamp"].is_null() && items(&metadata["finalizers"]).iter().all(|name| name != HOOK_FINALIZER)
+    !metadata["deletionTimestamp"].is_null()
+        && items(&metadata["finalizers"]).iter().all(|name| name != HOOK_FINALIZER)
 }

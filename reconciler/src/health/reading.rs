@@ -61,5 +61,7 @@ pub fn holding<'a>(object: &'a Value, kind: &str) -> Option<&'a Value> {
 
 /// The message of a condition or a state, or else its reason.
 pub fn explanation(holder: &Value) -> &str {
-    Some(text(&holder["message"])).filter(|message| !message.is_empty()).unwrap_or(text(&holder["reason"]))
+    Some(text(&holder["message"]))
+        .filter(|message| !message.is_empty())
+        .unwrap_or(text(&holder["reason"]))
 }

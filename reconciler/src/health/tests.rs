@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::{Customizations, HealthRules};
 
 fn rules(settings: &Value) -> HealthRules {
-    let config_map = ConfigMap::from_value(&json!({"metadata": {"name": "argocd-cm"}, "data": settings}));
+    let config_map =
+        ConfigMap::from_value(&json!({"metadata": {"name": "argocd-cm"}, "data": settings}));
     HealthRules::new(&Config::new("argocd", [Arc::new(config_map)], []), &Customizations::default())
 }
 
@@ -23,12 +24,15 @@ fn scripted(key: &str, script: &str) -> Option<HealthStatus> {
 #[test]
 fn core_kinds_and_conventions_meet_their_cases() {
     let rules = rules(&json!({}));
-    let kinds: BTreeMap<String, Vec<BTreeMap<String, Value>>> = yaml::read(include_str!("cases.yaml")).unwrap();
+    let kinds: BTreeMap<String, Vec<BTreeMap<String, Value>>> =
+        yaml::read(include_str!("cases.yaml")).unwrap();
     for (name, rows) in kinds {
         let (api_version, kind) = name.split_once(' ').unwrap();
         for (expected, mut object) in rows.into_iter().flatten() {
             (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
-            let got = rules.assess(&object).map_or("None", |assessment| assessment.health.status.as_str());
+            let got = rules
+                .assess(&object)
+                .map_or("None", |assessment| assessment.health.status.as_str());
             assert_eq!(got, expected, "{object}");
         }
     }
@@ -36,7 +40,8 @@ fn core_kinds_and_conventions_meet_their_cases() {
 
 #[test]
 fn what_argo_cd_does_not_assess_counts_only_when_asked() {
-    let (taken_over, fresh) = (rules(&json!({})), rules(&json!({"resource.healthConventions": "true"})));
+    let (taken_over, fresh) =
+        (rules(&json!({})), rules(&json!({"resource.healthConventions": "true"})));
     for (object, counts_anyway) in [
         (ready("example.com/v1", "Site"), false),
         (ready("eventing.knative.dev/v1", "Broker"), false),
@@ -50,7 +55,9 @@ fn what_argo_cd_does_not_assess_counts_only_when_asked() {
 
 #[test]
 fn a_users_script_wins_over_the_built_in_rule() {
-    let lua = scripted("health.apps_Deployment", "return {status = 'Suspended', message = obj.kind}").unwrap();
+    let lua =
+        scripted("health.apps_Deployment", "return {status = 'Suspended', message = obj.kind}")
+            .unwrap();
     assert_eq!((lua.status, lua.message.as_str()), (HealthStatusCode::Suspended, "Deployment"));
     let rhai = scripted("health.rhai.apps_Deployment", "degraded(obj.kind)").unwrap();
     assert_eq!((rhai.status, rhai.message.as_str()), (HealthStatusCode::Degraded, "Deployment"));
@@ -59,12 +66,19 @@ fn a_users_script_wins_over_the_built_in_rule() {
 
 #[test]
 fn wildcards_and_open_libraries_come_from_the_single_key() {
-    let entry = |open| format!("'*/Dep*': {{health.lua.useOpenLibs: {open}, health.lua: \"return {{status = string.rep('Missing', 1)}}\"}}");
+    let entry = |open| {
+        format!(
+            "'*/Dep*': {{health.lua.useOpenLibs: {open}, health.lua: \"return {{status = string.rep('Missing', 1)}}\"}}"
+        )
+    };
     let status = |open| {
         let rules = rules(&json!({"resource.customizations": entry(open)}));
         rules.assess(&ready("apps/v1", "Deployment")).unwrap().health.status
     };
-    assert_eq!((status(true), status(false)), (HealthStatusCode::Missing, HealthStatusCode::Unknown));
+    assert_eq!(
+        (status(true), status(false)),
+        (HealthStatusCode::Missing, HealthStatusCode::Unknown)
+    );
 }
 
 #[test]
@@ -79,5 +93,8 @@ fn a_script_that_fails_gives_unknown_and_says_why() {
         assert_eq!(health.status, HealthStatusCode::Unknown);
         assert!(health.message.contains(cause), "{}", health.message);
     }
-    assert_eq!(rules(&json!({"resource.customizations.health.Pod": "return return"})).problems().len(), 1);
+    assert_eq!(
+        rules(&json!({"resource.customizations.health.Pod": "return return"})).problems().len(),
+        1
+    );
 }

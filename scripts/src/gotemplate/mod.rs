@@ -21,7 +21,7 @@ mod parse;
 pub(crate) mod patterns;
 mod print;
 mod printf;
-mod syntax;
+pub mod syntax;
 #[cfg(test)]
 mod tests;
 mod time;
@@ -133,6 +133,11 @@ impl Template {
                 TemplateError::Syntax { message: fault.message, line, column }
             })?;
         Ok(Self { text: text.into(), tree: Arc::new(tree), missing_key: options.missing_key })
+    }
+
+    /// The parsed form, for tools that translate a template.
+    pub fn tree(&self) -> &syntax::Tree {
+        &self.tree
     }
 
     /// JSON integers are Go's `int64`, other numbers its `float64`.

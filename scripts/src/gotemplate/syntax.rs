@@ -6,13 +6,13 @@ use super::Value;
 use super::functions::Function;
 
 #[derive(Debug)]
-pub(super) struct Tree {
+pub struct Tree {
     pub body: Vec<Node>,
     pub defined: HashMap<String, Vec<Node>>,
 }
 
 #[derive(Debug)]
-pub(super) enum Node {
+pub enum Node {
     Text { offset: usize, text: String },
     Action(Pipeline),
     If(Branch),
@@ -24,14 +24,14 @@ pub(super) enum Node {
 }
 
 #[derive(Debug)]
-pub(super) struct Branch {
+pub struct Branch {
     pub pipeline: Pipeline,
     pub body: Vec<Node>,
     pub otherwise: Vec<Node>,
 }
 
 #[derive(Debug)]
-pub(super) struct Pipeline {
+pub struct Pipeline {
     pub offset: usize,
     pub variables: Vec<String>,
     /// `=` rather than `:=`.
@@ -40,21 +40,21 @@ pub(super) struct Pipeline {
 }
 
 #[derive(Debug)]
-pub(super) struct Command {
+pub struct Command {
     pub head: Operand,
     pub arguments: Vec<Operand>,
 }
 
 /// A term and the fields after it, as in `$app.spec.project`.
 #[derive(Debug)]
-pub(super) struct Operand {
+pub struct Operand {
     pub offset: usize,
     pub term: Term,
     pub fields: Vec<String>,
 }
 
 #[derive(Debug)]
-pub(super) enum Term {
+pub enum Term {
     Dot,
     Literal(Value),
     Variable(String),

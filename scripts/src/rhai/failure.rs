@@ -3,7 +3,7 @@
 use rhai::{EvalAltResult, ParseError, Position};
 
 use super::limits;
-use crate::ScriptError;
+use crate::error::{Kind, ScriptError};
 
 impl From<ParseError> for ScriptError {
     fn from(error: ParseError) -> Self {
@@ -18,7 +18,14 @@ impl From<Box<EvalAltResult>> for ScriptError {
             return Self { position: cause.position.or(line_and_column(call)), ..cause };
         }
         let position = line_and_column(error.take_position());
-        Self { message: describe(&error), position, missing_field: is_about_nothing(&error) }
+        let kind = match *error {
+            EvalAltResult::ErrorTooManyOperations(_) | EvalAltResult::ErrorTerminated(..) => {
+                Kind::Limit
+            }
+            _ if is_about_nothing(&error) => Kind::MissingField,
+            _ => Kind::Other,
+        };
+        Self { message: describe(&error), position, kind }
     }
 }
 

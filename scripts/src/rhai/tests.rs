@@ -57,6 +57,7 @@ fn a_closure_may_use_the_input_that_it_walks() {
 
 #[test]
 fn runaway_scripts_are_stopped() {
+    assert!(eval("loop {}").unwrap_err().is_limit());
     for text in [
         "loop {}",
         "loop { try { loop {} } catch {} }",

@@ -13,9 +13,13 @@ const FAILURES: [(&str, &str); 4] = [
 ];
 
 pub fn assess(autoscaler: &Value) -> HealthStatus {
-    let annotated: Option<Value> = serde_json::from_str(text(&autoscaler["metadata"]["annotations"][CONDITIONS])).ok();
+    let annotated: Option<Value> =
+        serde_json::from_str(text(&autoscaler["metadata"]["annotations"][CONDITIONS])).ok();
     let conditions = annotated.as_ref().unwrap_or(&autoscaler["status"]["conditions"]);
-    items(conditions).iter().find_map(decide).unwrap_or_else(|| progressing("Waiting for the first scaling decision"))
+    items(conditions)
+        .iter()
+        .find_map(decide)
+        .unwrap_or_else(|| progressing("Waiting for the first scaling decision"))
 }
 
 /// The first condition that says anything decides. So metrics that are not there yet do not

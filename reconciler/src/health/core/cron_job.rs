@@ -7,7 +7,8 @@ use crate::health::reading::{degraded, healthy, items, unobserved};
 pub fn assess(cron_job: &Value) -> HealthStatus {
     let status = &cron_job["status"];
     // Times in UTC sort as text.
-    let (scheduled, succeeded) = (status["lastScheduleTime"].as_str(), status["lastSuccessfulTime"].as_str());
+    let (scheduled, succeeded) =
+        (status["lastScheduleTime"].as_str(), status["lastSuccessfulTime"].as_str());
     if cron_job["spec"]["suspend"] == true {
         healthy("The CronJob is suspended")
     } else if status.is_null() {

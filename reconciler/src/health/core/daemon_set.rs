@@ -6,7 +6,8 @@ use crate::health::reading::{count, healthy, is_unobserved, progressing, unobser
 pub fn assess(set: &Value) -> HealthStatus {
     let status = &set["status"];
     let wanted = count(&status["desiredNumberScheduled"]);
-    let (updated, available) = (count(&status["updatedNumberScheduled"]), count(&status["numberAvailable"]));
+    let (updated, available) =
+        (count(&status["updatedNumberScheduled"]), count(&status["numberAvailable"]));
     if is_unobserved(set) {
         unobserved()
     } else if set["spec"]["updateStrategy"]["type"] == "OnDelete" {

@@ -4,7 +4,8 @@ use serde_json::Value;
 use crate::health::reading::{condition, degraded, explanation, healthy, holding, progressing};
 
 pub fn assess(definition: &Value) -> HealthStatus {
-    let (names, established) = (condition(definition, "NamesAccepted"), condition(definition, "Established"));
+    let (names, established) =
+        (condition(definition, "NamesAccepted"), condition(definition, "Established"));
     if let Some(terminating) = holding(definition, "Terminating") {
         progressing(explanation(terminating))
     } else if names["status"] == "False" {

@@ -1,7 +1,10 @@
 use argosy_model::HealthStatus;
 use serde_json::Value;
 
-use crate::health::reading::{condition, count, degraded, explanation, healthy, is_unobserved, progressing, suspended, unobserved};
+use crate::health::reading::{
+    condition, count, degraded, explanation, healthy, is_unobserved, progressing, suspended,
+    unobserved,
+};
 
 pub fn assess(deployment: &Value) -> HealthStatus {
     let progress = condition(deployment, "Progressing");
@@ -18,8 +21,8 @@ pub fn assess(deployment: &Value) -> HealthStatus {
 
 fn unfinished_step(deployment: &Value) -> Option<String> {
     let wanted = count(&deployment["spec"]["replicas"]);
-    let [total, updated, available] =
-        ["replicas", "updatedReplicas", "availableReplicas"].map(|name| count(&deployment["status"][name]));
+    let [total, updated, available] = ["replicas", "updatedReplicas", "availableReplicas"]
+        .map(|name| count(&deployment["status"][name]));
     if updated < wanted {
         Some(format!("{updated} of {wanted} replicas are updated"))
     } else if total > updated {

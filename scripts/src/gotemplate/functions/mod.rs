@@ -59,14 +59,14 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<&'static Function> {
 }
 
 #[derive(Debug)]
-pub(super) struct Function {
+pub struct Function {
     pub name: &'static str,
     aliases: &'static [&'static str],
     arity: usize,
     takes_more: bool,
     /// What a call costs, beyond the size of its values.
-    pub steps: usize,
-    pub body: Body,
+    pub(super) steps: usize,
+    pub(super) body: Body,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -104,7 +104,7 @@ impl Function {
         Self { steps, ..self }
     }
 
-    pub fn check_arity(&self, given: usize) -> Result<(), String> {
+    pub(super) fn check_arity(&self, given: usize) -> Result<(), String> {
         if given == self.arity || (self.takes_more && given > self.arity) {
             return Ok(());
         }
