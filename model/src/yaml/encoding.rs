@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::YamlError;
 
 /// A byte order mark tells the encoding, and without one the zeros around a first ASCII character.
-pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, YamlError> {
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, YamlError> {
     let (name, text) = match bytes {
         [0xFF, 0xFE, 0, 0, ..] | [_, 0, 0, 0, ..] => ("UTF-32", utf32(bytes, u32::from_le_bytes)),
         [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, _, ..] => ("UTF-32", utf32(bytes, u32::from_be_bytes)),

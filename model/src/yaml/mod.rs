@@ -12,7 +12,7 @@ mod writer;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-pub use self::writer::write;
+pub use self::{encoding::decode, writer::write};
 
 /// The largest input.
 pub const MAX_BYTES: usize = 128 << 20;

@@ -1,0 +1,223 @@
+//! A repository's checked address, with all that is needed to reach it.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Weak};
+
+use argosy_model::{Config, Repository};
+use parking_lot::Mutex;
+use secrecy::{ExposeSecret, SecretString};
+
+use crate::address::{Address, Scheme};
+use crate::cache::Key;
+use crate::error::Result;
+use crate::http::trusted_certificates;
+use crate::{GitHubApp, GitHubAppKey, HttpOptions, SourceError};
+
+#[derive(Clone)]
+pub(crate) struct Access {
+    pub address: Address,
+    pub repository: Repository,
+    pub http: HttpOptions,
+    pub known_hosts: String,
+    /// Who shares a mirror and cached renders. It outlasts a rotation of the credentials.
+    pub scope: Key,
+    /// Changes with any credential or setting.
+    pub fingerprint: Key,
+    /// The URL and project to find current credentials by. `None` if they are borrowed.
+    pub looked_up_as: Option<(String, String)>,
+}
+
+pub(crate) enum Login {
+    Anonymous,
+    Basic(String, SecretString),
+    Bearer(SecretString),
+}
+
+impl Access {
+    pub fn new(repository: &Repository, config: &Config) -> Result<Self> {
+        let scope = Key::of(&repository.url).with([u8::from(repository.enable_lfs)]);
+        let address = Address::parse(&repository.url)?;
+        let certificate = Some(&repository.tls_client_cert_data).filter(|pem| !pem.is_empty());
+        let key = || repository.tls_client_cert_key.expose_secret().into();
+        let http = HttpOptions {
+            url: address.origin.clone(),
+            insecure: repository.insecure,
+            proxy: repository.proxy.clone(),
+            no_proxy: repository.no_proxy.clone(),
+            ca_pem: trusted_certificates(config, &address.origin).map(String::from),
+            client_certificate: certificate.map(|pem| (pem.clone(), key())),
+        };
+        let known_hosts = config.config_map("argocd-ssh-known-hosts-cm");
+        let known_hosts = known_hosts.and_then(|hosts| hosts.get("ssh_known_hosts"));
+        let known_hosts = known_hosts.filter(|_| address.scheme == Scheme::Ssh).unwrap_or_default();
+        let mut fingerprint = Fingerprint(scope.with_json(&(&http.ca_pem, known_hosts)));
+        repository.hash(&mut fingerprint);
+        let (repository, known_hosts) = (repository.clone(), known_hosts.into());
+        Ok(Self {
+            address,
+            repository,
+            http,
+            known_hosts,
+            scope,
+            fingerprint: fingerprint.0,
+            looked_up_as: None,
+        })
+    }
+
+    /// Access to a submodule or remote base. On the same server it has this repository's
+    /// credentials, elsewhere none: naming a repository in a commit must not unlock its Secret.
+    pub fn lend_to(&self, url: &str, config: &Config) -> Result<Arc<Self>> {
+        let mut repository = Repository {
+            proxy: self.http.proxy.clone(),
+            no_proxy: self.http.no_proxy.clone(),
+            ..Repository::anonymous(url)
+        };
+        let same_server = Address::parse(url)?.origin == self.address.origin;
+        if same_server {
+            repository = Repository { url: url.into(), ..self.repository.clone() };
+        }
+        let mut lent = Self::new(&repository, config)?;
+        if same_server && lent.address.password.is_none() {
+            lent.address.username.clone_from(&self.address.username);
+            lent.address.password.clone_from(&self.address.password);
+        }
+        let lender = if same_server { self.scope } else { Key::of(&self.http.proxy) };
+        (lent.scope, lent.fingerprint) = (lent.scope.with(lender), lent.fingerprint.with(lender));
+        Ok(Arc::new(lent))
+    }
+
+    /// The address without any password.
+    pub fn url(&self) -> &str {
+        &self.address.url
+    }
+
+    pub async fn login(&self, github: &GitHubApp) -> Result<Login> {
+        let Self { repository, address, .. } = self;
+        if let Some(key) = GitHubAppKey::of(repository) {
+            let http = || self.http.client();
+            let token = github.token_with(http, &key, address.owner()).await?;
+            return Ok(Login::Basic("x-access-token".into(), token));
+        }
+        self.plain_login()
+    }
+
+    pub fn plain_login(&self) -> Result<Login> {
+        let Self { repository, address, .. } = self;
+        if !repository.bearer_token.is_empty() {
+            return Ok(Login::Bearer(repository.bearer_token.expose_secret().into()));
+        }
+        let stored = Some(repository.password.expose_secret()).filter(|word| !word.is_empty());
+        if let Some(password) = stored.map(SecretString::from).or_else(|| address.password.clone())
+        {
+            let names = [&*repository.username, &address.username];
+            let username =
+                names.into_iter().find(|name| !name.is_empty()).unwrap_or("x-access-token");
+            return Ok(Login::Basic(username.into(), password));
+        }
+        if repository.use_azure_workload_identity || !repository.gcp_service_account_key.is_empty()
+        {
+            return Err(
+                self.failed(&"useAzureWorkloadIdentity and gcpServiceAccountKey are not supported")
+            );
+        }
+        Ok(match &*address.username {
+            "" => Login::Anonymous,
+            token => Login::Basic(token.into(), "".into()),
+        })
+    }
+
+    pub fn failed(&self, cause: &impl Display) -> SourceError {
+        SourceError::Fetch { url: self.url().into(), message: self.redact(cause) }
+    }
+
+    /// A server may echo what it was sent.
+    pub fn redact(&self, message: &impl Display) -> String {
+        let proxy = url::Url::parse(&self.http.proxy).ok();
+        let secrets = [
+            Some(self.repository.password.expose_secret()),
+            Some(self.repository.bearer_token.expose_secret()),
+            self.address.password.as_ref().map(ExposeSecret::expose_secret),
+            proxy.as_ref().and_then(url::Url::password),
+        ];
+        let secrets = secrets.into_iter().flatten().filter(|secret| secret.len() > 3);
+        secrets.fold(message.to_string(), |text, secret| text.replace(secret, "******"))
+    }
+}
+
+impl GitHubAppKey {
+    pub fn of(repository: &Repository) -> Option<Self> {
+        let installation = Some(repository.github_app_installation_id).filter(|id| *id != 0);
+        (!repository.github_app_private_key.is_empty()).then(|| Self {
+            app_id: repository.github_app_id.to_string(),
+            installation_id: installation.map(|id| id.to_string()),
+            private_key: repository.github_app_private_key.expose_secret().into(),
+            api_url: repository.github_app_enterprise_base_url.clone(),
+        })
+    }
+}
+
+/// Feeds a `Hash` into SHA-256, so that no field of a repository can be forgotten.
+struct Fingerprint(Key);
+
+impl Hasher for Fingerprint {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = self.0.with(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        0
+    }
+}
+
+/// Looks each repository up once per change of the configuration.
+#[derive(Default)]
+pub(crate) struct Accesses(Mutex<Known>);
+
+#[derive(Default)]
+struct Known {
+    built_for: Weak<Config>,
+    known: HashMap<Key, Arc<Access>>,
+}
+
+impl Accesses {
+    pub fn get(&self, config: &Arc<Config>, url: &str, project: &str) -> Result<Arc<Access>> {
+        let key = Key::of(url).with(project);
+        let Known { built_for, known } = &mut *self.0.lock();
+        if built_for.as_ptr() != Arc::as_ptr(config) || known.len() > 10_000 {
+            *built_for = Arc::downgrade(config);
+            known.clear();
+        }
+        if let Some(access) = known.get(&key) {
+            return Ok(access.clone());
+        }
+        let access = Arc::new(look_up(config, url, project)?);
+        known.insert(key, access.clone());
+        Ok(access)
+    }
+}
+
+fn look_up(config: &Config, url: &str, project: &str) -> Result<Access> {
+    let repository = stored(config, url, project);
+    let project = if repository == stored(config, url, "") { "" } else { project };
+    let access = Access::new(&repository, config)?;
+    Ok(Access {
+        scope: access.scope.with(project),
+        fingerprint: access.fingerprint.with(project),
+        looked_up_as: Some((url.into(), project.into())),
+        ..access
+    })
+}
+
+/// A registry is written with `oci://` in some places and without in others.
+fn stored(config: &Config, url: &str, project: &str) -> Repository {
+    let exact = config.repository(url, project);
+    let other = match url.split_once("://") {
+        _ if exact != Repository::anonymous(url) => return exact,
+        Some(("oci", bare)) => bare.into(),
+        None if !url.contains('@') => format!("oci://{url}"),
+        _ => return exact,
+    };
+    Repository { url: url.into(), ..config.repository(&other, project) }
+}

@@ -1,0 +1,327 @@
+//! Helm repositories and OCI registries: from a version or range to an archive's files.
+
+mod index;
+mod oci;
+
+use std::fs::File;
+use std::io::Seek;
+use std::sync::Arc;
+
+use reqwest::{Client, RequestBuilder};
+use secrecy::ExposeSecret;
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use self::index::Release;
+use self::oci::{Image, Registry};
+use crate::access::{Access, Login};
+use crate::address::Scheme;
+use crate::cache::{Disk, Freshness, Key, Memo};
+use crate::error::{Result, blocking};
+use crate::fetch::{Ages, Checkout};
+use crate::lanes::Lanes;
+use crate::limits::{DOWNLOAD_BYTES, MB, UNPACKED_BYTES};
+use crate::tree::archive::{Archive, inflate};
+use crate::versions::{Range, version};
+use crate::{SourceError, SourcesOptions, http};
+
+pub(crate) const CHART_LAYER: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
+
+/// What an entry with an open file or connection pool counts as, which bounds their number.
+const HANDLE_BYTES: usize = 64 * 1024;
+
+/// All is remembered by the fingerprint of the credentials that fetched it.
+pub(crate) struct Registries {
+    disk: Arc<Disk>,
+    lanes: Lanes,
+    media_types: Vec<String>,
+    clients: Memo<Client>,
+    indexes: Memo<Arc<File>>,
+    releases: Memo<Arc<[Release]>>,
+    tags: Memo<Arc<[String]>>,
+    images: Memo<Arc<Image>>,
+    archives: Memo<Archive>,
+}
+
+/// A downloaded archive, and the SHA-256 that its source promised, if it did.
+type Download = (NamedTempFile, String);
+
+impl Registries {
+    pub fn new(options: &SourcesOptions, disk: &Arc<Disk>) -> Self {
+        Self {
+            disk: disk.clone(),
+            lanes: Lanes::new(4),
+            media_types: options.oci_media_types.clone(),
+            clients: Memo::new(2 * MB, |_| HANDLE_BYTES),
+            indexes: Memo::new(MB, |_| HANDLE_BYTES),
+            releases: Memo::new(4 * MB, |releases| 300 * releases.len()),
+            tags: Memo::new(2 * MB, |tags| 50 * tags.len()),
+            images: Memo::new(MB, |image| 200 * image.layers.len()),
+            archives: Memo::new(16 * MB, |archive| archive.bytes.max(HANDLE_BYTES)),
+        }
+    }
+
+    /// `everywhere` sends the credentials also to other hosts that the index points to.
+    pub async fn chart(
+        &self,
+        access: &Arc<Access>,
+        name: &str,
+        wanted: &str,
+        everywhere: bool,
+        ages: Ages,
+    ) -> Result<Checkout> {
+        let wanted = if wanted.is_empty() { "*" } else { wanted };
+        let version = match Range::unless_exact(wanted) {
+            Some(range) => self.newest_chart(access, name, &range, ages).await?,
+            None => Some(wanted.into()),
+        };
+        let version = version.ok_or_else(|| unknown(access, name, wanted))?;
+        let key = access.fingerprint.with(name).with(&version);
+        let download = || async {
+            match access.address.scheme {
+                Scheme::Oci => self.pull_chart(access, name, &version, ages).await,
+                _ => self.download_chart(access, name, &version, everywhere, ages).await,
+            }
+        };
+        let title = format!("chart {name} {version}");
+        let archive = self.archive(access, key, title, true, ages.content, download).await?;
+        Ok(Checkout::detached(version, archive.tree))
+    }
+
+    pub async fn artifact(
+        &self,
+        access: &Arc<Access>,
+        wanted: &str,
+        ages: Ages,
+    ) -> Result<Checkout> {
+        let reference = match Range::unless_exact(wanted) {
+            Some(range) => self.newest_tag(access, "", &range, ages).await?,
+            None => Some(if wanted.is_empty() { "latest" } else { wanted }.into()),
+        };
+        let reference = reference.ok_or_else(|| unknown(access, "", wanted))?;
+        let image = self.image(access, "", &reference, ages).await?;
+        let layer = image.only_layer(&self.media_types).map_err(|why| access.failed(&why))?;
+        let (key, is_chart) =
+            (access.fingerprint.with(&layer.digest), layer.media_type == CHART_LAYER);
+        let download = || self.pull(access, "", &layer.digest);
+        let archive =
+            self.archive(access, key, access.url().into(), is_chart, ages.content, download);
+        Ok(Checkout::detached(image.digest.clone(), archive.await?.tree))
+    }
+
+    pub async fn check(&self, access: &Arc<Access>) -> Result<()> {
+        match access.address.scheme {
+            Scheme::Oci => self.registry(access, "").await?.ping().await,
+            _ => self.download_index(access).await.map(drop),
+        }
+    }
+
+    async fn newest_chart(
+        &self,
+        access: &Access,
+        name: &str,
+        range: &Range,
+        ages: Ages,
+    ) -> Result<Option<String>> {
+        if access.address.scheme == Scheme::Oci {
+            return self.newest_tag(access, name, range, ages).await;
+        }
+        let releases = self.releases(access, name, ages).await?;
+        Ok(range.highest(releases.iter().map(|release| &*release.version)).map(String::from))
+    }
+
+    async fn newest_tag(
+        &self,
+        access: &Access,
+        name: &str,
+        range: &Range,
+        ages: Ages,
+    ) -> Result<Option<String>> {
+        let list = || {
+            self.lanes.run(access.scope, async { self.registry(access, name).await?.tags().await })
+        };
+        let tags = self.tags.get(access.fingerprint.with(name), ages.expiring, list).await?;
+        Ok(range.highest(tags.iter().map(String::as_str)).map(String::from))
+    }
+
+    async fn releases(&self, access: &Access, name: &str, ages: Ages) -> Result<Arc<[Release]>> {
+        let read = || async {
+            let download = || self.download_index(access);
+            let index = self.indexes.get(access.fingerprint, ages.expiring, download).await?;
+            let (name, url) = (name.to_owned(), access.url().to_owned());
+            let failed = |message| SourceError::Fetch { url, message };
+            blocking(move || index::releases(&index, &name).map_err(failed)).await
+        };
+        self.releases.get(access.fingerprint.with(name), ages.expiring, read).await
+    }
+
+    async fn download_index(&self, access: &Access) -> Result<Arc<File>> {
+        let url = index::locate(access.url(), "index.yaml").map_err(|why| access.failed(&why))?;
+        let request = authorized(self.client(access).await?.get(url), &access.plain_login()?);
+        let saved = self.lanes.run(access.scope, self.save(access, request)).await?;
+        Ok(Arc::new(saved.into_file()))
+    }
+
+    async fn download_chart(
+        &self,
+        access: &Access,
+        name: &str,
+        wanted: &str,
+        everywhere: bool,
+        ages: Ages,
+    ) -> Result<Download> {
+        let pick = |releases: Arc<[Release]>| {
+            let same = |release: &&Release| {
+                version(wanted).is_some_and(|v| version(&release.version) == Some(v))
+            };
+            let exact = releases.iter().find(|release| release.version == wanted);
+            exact.or_else(|| releases.iter().find(same)).cloned()
+        };
+        let asked = ages.and_no_older_than_now();
+        let release = match pick(self.releases(access, name, ages).await?) {
+            // It may have been published since the last poll.
+            None => pick(self.releases(access, name, asked).await?),
+            known => known,
+        };
+        let release = release.ok_or_else(|| unknown(access, name, wanted))?;
+        let url = index::locate(access.url(), &release.url).map_err(|why| access.failed(&why))?;
+        let trusted = everywhere || url.origin().ascii_serialization() == access.address.origin;
+        let login = if trusted { access.plain_login()? } else { Login::Anonymous };
+        let request = authorized(self.client(access).await?.get(url), &login);
+        // Helm does not check an index's digests, and many indexes have wrong ones.
+        Ok((self.lanes.run(access.scope, self.save(access, request)).await?, String::new()))
+    }
+
+    async fn pull_chart(
+        &self,
+        access: &Access,
+        name: &str,
+        version: &str,
+        ages: Ages,
+    ) -> Result<Download> {
+        let image = self.image(access, name, version, ages).await?;
+        let types = [CHART_LAYER.into(), "application/tar+gzip".into()];
+        self.pull(
+            access,
+            name,
+            &image.only_layer(&types).map_err(|why| access.failed(&why))?.digest,
+        )
+        .await
+    }
+
+    async fn image(
+        &self,
+        access: &Access,
+        name: &str,
+        reference: &str,
+        ages: Ages,
+    ) -> Result<Arc<Image>> {
+        let freshness = if reference.contains(':') { ages.content } else { ages.expiring };
+        let fetch = || {
+            self.lanes.run(access.scope, async {
+                let image = self.registry(access, name).await?.image(reference).await?;
+                image.map(Arc::new).ok_or_else(|| unknown(access, name, reference))
+            })
+        };
+        self.images.get(access.fingerprint.with(name).with(reference), freshness, fetch).await
+    }
+
+    async fn pull(&self, access: &Access, name: &str, digest: &str) -> Result<Download> {
+        let (registry, mut file) = (self.registry(access, name).await?, self.disk.scratch_file()?);
+        self.lanes.run(access.scope, registry.blob(digest, &mut file)).await?;
+        Ok((file, digest.trim_start_matches("sha256:").into()))
+    }
+
+    async fn archive<F: Future<Output = Result<Download>>>(
+        &self,
+        access: &Access,
+        key: Key,
+        title: String,
+        is_chart: bool,
+        freshness: Freshness,
+        download: impl FnOnce() -> F,
+    ) -> Result<Archive> {
+        let (disk, scope) = (self.disk.clone(), access.scope);
+        let open = || async move {
+            let (stored, name) =
+                (disk.get(key).filter(|_| freshness.values.is_none()), title.clone());
+            if let Some(tar) = stored
+                && let Ok(archive) =
+                    blocking(move || Archive::open(&name, tar, is_chart, scope)).await
+            {
+                return Ok(archive);
+            }
+            let download = download().await?;
+            blocking(move || {
+                Archive::open(&title, store(&disk, key, &title, download)?, is_chart, scope)
+            })
+            .await
+        };
+        self.archives.get(key, freshness, open).await
+    }
+
+    async fn save(&self, access: &Access, request: RequestBuilder) -> Result<NamedTempFile> {
+        let mut file = self.disk.scratch_file()?;
+        let saved = http::download(request.send().await, DOWNLOAD_BYTES, &mut file).await;
+        saved.map(|()| file).map_err(|why| access.failed(&why))
+    }
+
+    async fn registry<'a>(&self, access: &'a Access, name: &str) -> Result<Registry<'a>> {
+        Registry::new(self.client(access).await?, access, name)
+    }
+
+    async fn client(&self, access: &Access) -> Result<Client> {
+        let http = access.http.clone();
+        let certificate =
+            http.client_certificate.as_ref().map(|(pem, key)| (pem, key.expose_secret()));
+        let key = Key::of("client").with_json(&(
+            http.insecure,
+            &http.proxy,
+            &http.no_proxy,
+            &http.ca_pem,
+            certificate,
+        ));
+        self.clients.get(key, Freshness::default(), || blocking(move || http.client())).await
+    }
+}
+
+fn store(disk: &Disk, key: Key, title: &str, (mut packed, promised): Download) -> Result<File> {
+    if !promised.is_empty()
+        && sha256(packed.as_file_mut()).map_err(SourceError::storage)? != promised
+    {
+        return Err(SourceError::file(title, "its content does not match its digest"));
+    }
+    packed.rewind().map_err(SourceError::storage)?;
+    let mut plain = disk.scratch_file()?;
+    inflate(title, packed, &mut plain, UNPACKED_BYTES)?;
+    disk.put(key, plain)
+}
+
+fn sha256(file: &mut File) -> std::io::Result<String> {
+    file.rewind()?;
+    let (mut hash, mut buffer) = (Sha256::new(), vec![0; 64 * 1024]);
+    loop {
+        match std::io::Read::read(file, &mut buffer)? {
+            0 => return Ok(hex::encode(hash.finalize())),
+            count => hash.update(&buffer[..count]),
+        }
+    }
+}
+
+fn authorized(request: RequestBuilder, login: &Login) -> RequestBuilder {
+    match login {
+        Login::Anonymous => request,
+        Login::Basic(username, password) => {
+            request.basic_auth(username, Some(password.expose_secret()))
+        }
+        Login::Bearer(token) => request.bearer_auth(token.expose_secret()),
+    }
+}
+
+fn unknown(access: &Access, name: &str, revision: &str) -> SourceError {
+    let url = format!("{}/{name}", access.url().trim_end_matches('/'));
+    SourceError::UnknownRevision {
+        url: url.trim_end_matches('/').into(),
+        revision: revision.into(),
+    }
+}

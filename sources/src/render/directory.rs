@@ -1,0 +1,198 @@
+//! Plain YAML, JSON and Jsonnet files.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use argosy_model::glob::Glob;
+use argosy_model::{ApplicationSourceDirectory, JsonnetVar, yaml};
+use serde_json::Value;
+
+use super::context::Context;
+use super::renders::{Scan, Slot};
+use super::{SourceType, imports};
+use crate::cache::Key;
+use crate::error::Result;
+use crate::limits::{MANIFEST_BYTES, too_large};
+use crate::manifests::Collector;
+use crate::tools::{Evaluation, Job, MAIN, Mount, Tool, Workspace};
+use crate::tree::{Found, Inputs, Selection, Tree, path};
+use crate::{Manifests, SourceError};
+
+const SKIP_MARK: &str = "+argocd:skip-file-rendering";
+
+struct Listing {
+    /// Each under the path that it was listed by, which for a link is not where it lies.
+    files: Vec<Found>,
+    /// The Jsonnet among them, and all that it imports.
+    jsonnet: Option<(Evaluation, Arc<Inputs>)>,
+    digest: Key,
+}
+
+impl Scan for Listing {
+    fn bytes(&self) -> usize {
+        150 * self.files.len() + self.jsonnet.as_ref().map_or(0, |(_, inputs)| inputs.bytes())
+    }
+}
+
+pub(super) async fn render(context: &Context<'_>) -> Result<Arc<Manifests>> {
+    let options = options(context);
+    let jsonnet = context.fetcher.config.flag("jsonnet.enable").unwrap_or(true);
+    let key = context.tree().identity.with_json(&(&context.folder.path, &options, jsonnet));
+    let prepare = || {
+        let (tree, folder) = (context.tree().clone(), context.folder.clone());
+        move || list(&tree, &folder, &options, jsonnet)
+    };
+    let listing = context.scan(key, prepare).await?;
+    let slot = Slot { key: listing.digest, volatile: false };
+    let render = || async {
+        let (evaluated, listing) = (evaluate(context, &listing).await?, listing.clone());
+        context.read(move || collect(&listing.files, evaluated)).await
+    };
+    context.cached(slot, SourceType::Directory, render).await
+}
+
+fn options(context: &Context) -> ApplicationSourceDirectory {
+    let mut options = context.source.directory.as_deref().cloned().unwrap_or_default();
+    for JsonnetVar { value, .. } in
+        options.jsonnet.ext_vars.iter_mut().chain(&mut options.jsonnet.tlas)
+    {
+        *value = context.substitute(value);
+    }
+    options
+}
+
+fn list(
+    tree: &Tree,
+    folder: &Found,
+    options: &ApplicationSourceDirectory,
+    jsonnet: bool,
+) -> Result<Listing> {
+    let mut files = manifest_files(tree, folder, options)?;
+    files.retain(|file| jsonnet || extension(&file.path) != "jsonnet");
+    let mut digest = tree.scope.with("directory");
+    for file in &files {
+        digest = digest.with(&file.path).with(file.node.id()?.as_bytes());
+    }
+    let programs = files.iter().filter(|file| extension(&file.path) == "jsonnet");
+    let programs: Vec<_> = programs.map(|file| file.path.clone()).collect();
+    if programs.is_empty() {
+        return Ok(Listing { files, jsonnet: None, digest });
+    }
+    // Later libraries win, and the source's own folder comes last.
+    let libraries = options.jsonnet.libs.iter().rev().map(|library| path::join_rooted("", library));
+    let evaluation = Evaluation {
+        files: programs,
+        libraries: libraries.chain([Ok(folder.path.clone())]).collect::<Result<_>>()?,
+        variables: options.jsonnet.ext_vars.clone(),
+        arguments: options.jsonnet.tlas.clone(),
+    };
+    let mut selection = Selection::new(tree);
+    imports::select(&mut selection, &evaluation)?;
+    let inputs = Arc::new(selection.finish()?);
+    let digest = digest.with(inputs.digest).with_json(&evaluation);
+    Ok(Listing { files, jsonnet: Some((evaluation, inputs)), digest })
+}
+
+fn manifest_files(
+    tree: &Tree,
+    folder: &Found,
+    options: &ApplicationSourceDirectory,
+) -> Result<Vec<Found>> {
+    let glob = |field: &str, pattern: &str| {
+        let glob = (!pattern.is_empty()).then(|| Glob::new(pattern)).transpose();
+        glob.map_err(|error| SourceError::Invalid(format!("directory.{field}: {error}")))
+    };
+    let (include, exclude) =
+        (glob("include", &options.include)?, glob("exclude", &options.exclude)?);
+    let mut files = Vec::new();
+    folder.walk(&mut |found| {
+        let name = found.path[folder.path.len()..].trim_start_matches('/');
+        let wanted = !found.node.is_folder()
+            && matches!(extension(name), "yaml" | "yml" | "json" | "jsonnet")
+            && include.as_ref().is_none_or(|glob| glob.matches(name))
+            && !exclude.as_ref().is_some_and(|glob| glob.matches(name));
+        if wanted {
+            let dangling =
+                || SourceError::file(&found.path, "it is a link to a file that does not exist");
+            let target = tree.find(&found.path)?.ok_or_else(dangling)?;
+            files.extend(
+                (!target.node.is_folder()).then(|| Found { path: found.path.clone(), ..target }),
+            );
+        }
+        Ok(options.recurse)
+    })?;
+    Ok(files)
+}
+
+fn extension(path: &str) -> &str {
+    path.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// The value of each Jsonnet file.
+async fn evaluate(context: &Context<'_>, listing: &Listing) -> Result<BTreeMap<String, Value>> {
+    let Some((evaluation, inputs)) = listing.jsonnet.clone() else { return Ok(BTreeMap::new()) };
+    let files = evaluation.files.clone();
+    let job =
+        Job { tool: Tool::Jsonnet(evaluation), folder: MAIN.into(), environment: BTreeMap::new() };
+    let workspace = Workspace::of(Mount { at: MAIN.into(), tree: context.tree().clone(), inputs });
+    let output = context.run(&context.renders().runner, job, workspace).await?;
+    context
+        .read(move || match yaml::read_documents(&output).map(|mut all| all.pop()) {
+            Ok(Some(Value::Array(values))) if values.len() == files.len() => {
+                Ok(files.into_iter().zip(values).collect())
+            }
+            Ok(_) => Err(SourceError::tool("jsonnet", "its output is incomplete")),
+            Err(error) => Err(SourceError::tool("jsonnet", error)),
+        })
+        .await
+}
+
+fn collect(files: &[Found], mut evaluated: BTreeMap<String, Value>) -> Result<Manifests> {
+    let (mut collector, mut size) = (Collector::default(), 0);
+    for file in files {
+        match evaluated.remove(&file.path) {
+            Some(Value::Array(objects)) => collector.add(&file.path, objects)?,
+            Some(object) => collector.add(&file.path, vec![object])?,
+            None => {
+                let bytes = file.read(MANIFEST_BYTES)?;
+                size += bytes.len();
+                if size > MANIFEST_BYTES {
+                    return Err(too_large("the sum of the source's manifests", MANIFEST_BYTES));
+                }
+                add_file(&mut collector, &file.path, &bytes)?;
+            }
+        }
+    }
+    Ok(collector.finish())
+}
+
+/// A YAML file that is no manifest, such as a CI workflow, is passed over even if it is broken.
+fn add_file(collector: &mut Collector, path: &str, bytes: &[u8]) -> Result<()> {
+    let text = yaml::decode(bytes)
+        .unwrap_or_else(|_| String::from_utf8_lossy(bytes).replace('\0', "").into());
+    if text.contains(SKIP_MARK) {
+        return Ok(());
+    }
+    let mut has_objects = false;
+    let added = yaml::read_documents(bytes)
+        .map_err(|error| SourceError::file(path, error))
+        .and_then(|documents| {
+            has_objects = documents.iter().any(|document| document["kind"].is_string());
+            if extension(path) == "json" && documents.len() != 1 {
+                return Err(SourceError::file(path, "a JSON file must hold exactly one object"));
+            }
+            collector.add(path, documents)
+        });
+    let matters = has_objects || extension(path) == "json" || looks_like_a_manifest(&text);
+    if matters { added } else { Ok(()) }
+}
+
+/// Passing over a damaged manifest would prune its objects, so this errs towards yes.
+fn looks_like_a_manifest(text: &str) -> bool {
+    let text = text.replace(['"', '\''], "").replace(" :", ":");
+    let starts_a_line =
+        |key| text.split(['\n', '\r', '\u{feff}']).any(|line: &str| line.starts_with(key));
+    let keys = ["apiVersion:", "kind:", "metadata:"];
+    keys.iter().all(|key| text.contains(key))
+        || starts_a_line("apiVersion:") && (starts_a_line("kind:") || starts_a_line("metadata:"))
+}

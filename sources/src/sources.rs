@@ -1,0 +1,199 @@
+//! The crate's front door.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use argosy_cluster::Metrics;
+use argosy_model::{Config, RepoKey, Repository};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::watch;
+
+use crate::access::{Access, Accesses};
+use crate::address::Scheme;
+use crate::cache::Disk;
+use crate::error::Result;
+use crate::events::Events;
+use crate::fetch::{Ages, Fetcher};
+use crate::git::Mirrors;
+use crate::metrics::Counters;
+use crate::registry::Registries;
+use crate::render::{self, Renders};
+use crate::{
+    CommitMetadata, GitHubApp, LocalRepos, Refresh, Refs, RenderRequest, Rendered, Snapshot,
+    SourceError, SourceEvent, SourcesOptions,
+};
+
+/// Clones share their mirrors and caches.
+#[derive(Clone)]
+pub struct Sources {
+    shared: Arc<Shared>,
+    local: Arc<LocalRepos>,
+}
+
+pub(crate) struct Shared {
+    pub config: watch::Receiver<Arc<Config>>,
+    pub accesses: Accesses,
+    pub git: Mirrors,
+    pub registries: Registries,
+    pub renders: Renders,
+    pub disk: Arc<Disk>,
+    pub events: Events,
+    pub last_poll: Mutex<Instant>,
+    github_app: GitHubApp,
+    counters: Counters,
+    /// The cache folder of an offline command, removed at the end.
+    _temporary: Option<tempfile::TempDir>,
+}
+
+impl Sources {
+    pub fn new(
+        options: SourcesOptions,
+        config: watch::Receiver<Arc<Config>>,
+        metrics: Option<&Metrics>,
+    ) -> Result<Self> {
+        Self::build(options, config, Counters::new(metrics), None)
+    }
+
+    /// For commands without a cluster. Repositories that are not local are fetched as the user.
+    pub fn offline(local: LocalRepos, config: Config) -> Result<Self> {
+        Self::offline_with(SourcesOptions { local, ..SourcesOptions::default() }, config)
+    }
+
+    /// Like [`Self::offline`]. The cache folder is a temporary one, whatever `options` say.
+    pub fn offline_with(options: SourcesOptions, config: Config) -> Result<Self> {
+        let folder = tempfile::tempdir().map_err(SourceError::storage)?;
+        let options = SourcesOptions { cache_dir: folder.path().into(), as_user: true, ..options };
+        Self::build(options, watch::channel(Arc::new(config)).1, Counters::new(None), Some(folder))
+    }
+
+    fn build(
+        options: SourcesOptions,
+        config: watch::Receiver<Arc<Config>>,
+        counters: Counters,
+        temporary: Option<tempfile::TempDir>,
+    ) -> Result<Self> {
+        let disk = Arc::new(Disk::open(&options.cache_dir, options.disk_bytes)?);
+        let (events, github_app) = (Events::default(), GitHubApp::default());
+        let shared = Shared {
+            config,
+            accesses: Accesses::default(),
+            git: Mirrors::new(&options, &disk, &events, &github_app, &counters),
+            registries: Registries::new(&options, &disk),
+            renders: Renders::new(&options, &disk, &counters),
+            last_poll: Mutex::new(Instant::now()),
+            disk,
+            events,
+            github_app,
+            counters,
+            _temporary: temporary,
+        };
+        Ok(Self { shared: Arc::new(shared), local: Arc::new(options.local) })
+    }
+
+    /// The same caches, with other folders standing for the repositories.
+    pub fn with_local(&self, local: LocalRepos) -> Self {
+        Self { shared: self.shared.clone(), local: Arc::new(local) }
+    }
+
+    /// The manifests of all sources, or the first reason why they are not complete.
+    pub async fn render(&self, request: RenderRequest<'_>) -> Result<Rendered> {
+        let fetcher = self.fetcher(request.app.spec.project_name(), request.refresh);
+        let attempt = || Box::pin(render::application(&fetcher, &request));
+        match attempt().await {
+            // The first attempt has noticed the damage, so the second fetches again.
+            Err(error) if error.is_storage() => {
+                self.shared.renders.forget_scans();
+                attempt().await
+            }
+            rendered => rendered,
+        }
+    }
+
+    /// The parameters that each source's plugin announces: none for a source without a plugin.
+    pub async fn plugin_parameters(&self, request: RenderRequest<'_>) -> Result<Vec<Vec<Value>>> {
+        let fetcher = self.fetcher(request.app.spec.project_name(), request.refresh);
+        Box::pin(render::plugin_parameters(&fetcher, &request)).await
+    }
+
+    pub async fn snapshot(
+        &self,
+        repo_url: &str,
+        revision: &str,
+        project: &str,
+        refresh: Refresh,
+    ) -> Result<Snapshot> {
+        let fetcher = self.fetcher(project, refresh);
+        Box::pin(fetcher.commit(repo_url, revision)).await.map(Snapshot)
+    }
+
+    pub async fn commit(
+        &self,
+        repo_url: &str,
+        revision: &str,
+        project: &str,
+    ) -> Result<CommitMetadata> {
+        let Snapshot(checkout) =
+            self.snapshot(repo_url, revision, project, Refresh::Cached).await?;
+        let local = || SourceError::Invalid("a local folder has no commit metadata".into());
+        checkout.git.ok_or_else(local)?.metadata()
+    }
+
+    pub async fn refs(&self, repo_url: &str, project: &str) -> Result<Refs> {
+        let fetcher = self.fetcher(project, Refresh::Normal);
+        self.shared.git.refs(&fetcher.access(repo_url)?, fetcher.ages.refs).await
+    }
+
+    /// Whether these credentials, which need not be stored yet, open the repository.
+    pub async fn check_access(&self, repository: &Repository) -> Result<()> {
+        let access = Arc::new(Access::new(repository, &self.config())?);
+        if repository.kind == "helm" || access.address.scheme == Scheme::Oci {
+            Box::pin(self.shared.registries.check(&access)).await
+        } else {
+            Box::pin(self.shared.git.check(&access)).await
+        }
+    }
+
+    /// Lists these repositories again, in the background. `Changed` follows for those that moved.
+    pub fn announce_push(&self, repositories: &[RepoKey]) {
+        for repository in repositories {
+            if !self.shared.git.hurry(repository) {
+                // Nothing is remembered of it, so whoever asks sees the push.
+                self.announce(SourceEvent::Changed(repository.clone()));
+            }
+        }
+    }
+
+    #[expect(clippy::needless_pass_by_value, reason = "events are made to be sent")]
+    pub fn announce(&self, event: SourceEvent) {
+        self.shared.events.send(&event);
+    }
+
+    /// `subscriber` must not block.
+    pub fn subscribe(&self, subscriber: impl Fn(&SourceEvent) + Send + Sync + 'static) {
+        self.shared.events.subscribe(Arc::new(subscriber));
+    }
+
+    /// Polls, retries what failed and evicts what is unused, until it is dropped.
+    pub async fn run(self) {
+        crate::poll::run(&self.shared).await;
+    }
+
+    pub fn github_app(&self) -> &GitHubApp {
+        &self.shared.github_app
+    }
+
+    /// How often a source was rendered because the cache had no answer.
+    pub fn renders(&self) -> u64 {
+        self.shared.counters.renders()
+    }
+
+    fn config(&self) -> Arc<Config> {
+        self.shared.config.borrow().clone()
+    }
+
+    pub(crate) fn fetcher<'a>(&'a self, project: &'a str, refresh: Refresh) -> Fetcher<'a> {
+        let ages = Ages::new(refresh, *self.shared.last_poll.lock());
+        Fetcher { shared: &self.shared, local: &self.local, config: self.config(), project, ages }
+    }
+}
