@@ -58,3 +58,31 @@ fn nanoseconds_in(unit: &str) -> Option<u128> {
         _ => return None,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terms_add_up() {
+        for (text, milliseconds) in [
+            ("0", 0),
+            ("90", 90_000),
+            ("1m30s", 90_000),
+            ("1.5m", 90_000),
+            (" .5s\n", 500),
+            ("1d", 86_400_000),
+        ] {
+            assert_eq!(parse(text), Ok(Duration::from_millis(milliseconds)), "{text}");
+        }
+    }
+
+    #[test]
+    fn anything_else_is_refused() {
+        for text in
+            ["", "s", "-1s", "1.5", "1m30", "1 m", "1w", "1.2.3s", "9999999h", &"9".repeat(60)]
+        {
+            assert!(parse(text).is_err(), "{text}");
+        }
+    }
+}

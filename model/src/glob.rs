@@ -157,3 +157,54 @@ fn class(input: &mut Input<'_>) -> Result<Token, &'static str> {
         ranges.push(first..=if is_range { input.nth(1).ok_or(UNCLOSED)? } else { first });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn each_kind_of_token_matches() {
+        for (pattern, matching, other) in [
+            ("", "", "a"),
+            ("a*", "a/b", "ba"),
+            ("*a*b", "xaxab", "xaxba"),
+            ("a?c", "aéc", "ac"),
+            ("[a-c-]x", "-x", "dx"),
+            ("[!a-c]", "d", "b"),
+            ("{a,b{c,d*}}e", "bdxe", "be"),
+            (r"\*,}", "*,}", "a,}"),
+        ] {
+            assert!(matches(pattern, matching) && !matches(pattern, other), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn only_a_double_star_crosses_the_separator() {
+        let crosses = |pattern| Glob::new(pattern).unwrap().with_separator('/').matches("a/b/c");
+        assert_eq!(["a/*", "a/b?c", "a/*/*", "a/**"].map(crosses), [false, false, true, true]);
+    }
+
+    #[test]
+    fn an_invalid_pattern_is_an_error_and_matches_nothing() {
+        for pattern in ["[a", "{a,b", "a\\", &"{".repeat(100_000)] {
+            assert!(Glob::new(pattern).is_err() && !matches(pattern, pattern));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::arbitrary::seeded())]
+
+        #[test]
+        fn it_agrees_with_a_regular_expression(pattern in "[ab*?]{0,6}", text in "[ab]{0,6}") {
+            let expression = format!("^{}$", pattern.replace('?', ".").replace('*', ".*"));
+            prop_assert_eq!(matches(&pattern, &text), regex::Regex::new(&expression).unwrap().is_match(&text));
+        }
+
+        #[test]
+        fn escaped_text_matches_itself(text in r"[a*?\[\]{},\\]{0,6}") {
+            prop_assert!(matches(&escape(&text), &text));
+        }
+    }
+}

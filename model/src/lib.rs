@@ -15,6 +15,8 @@
 
 #[macro_use]
 mod api;
+#[cfg(test)]
+mod arbitrary;
 mod config;
 pub mod crds;
 pub mod duration;

@@ -161,3 +161,63 @@ fn remove(message: &str, value: &str) -> String {
     }
     kept + &message[copied..]
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn with(field: &str, values: &Value) -> Value {
+        json!({"apiVersion": "v1", "kind": "Secret", field: values})
+    }
+
+    #[test]
+    fn masks_show_which_keys_changed() {
+        let mut desired = with("stringData", &json!({"same": "hunter2", "changed": "new"}));
+        let mut live = with("data", &json!({"same": "aHVudGVyMg==", "changed": "b2xk"}));
+        secret_versions(&mut [Some(&mut desired), None, Some(&mut live)]);
+        assert_eq!(desired["stringData"], json!({"same": MASK, "changed": MASK}));
+        assert_eq!(live["data"], json!({"same": MASK, "changed": "++++++++++++"}));
+    }
+
+    #[test]
+    fn no_copy_of_a_value_is_left() {
+        let applied = with("stringData", &json!({"key": "hunter2"})).to_string();
+        for copy in [applied.as_str(), "hunter2, not JSON"] {
+            let mut object = with("data", &json!("hunter2"));
+            let name = "kubectl.kubernetes.io/last-applied-configuration";
+            object["metadata"] = json!({"annotations": {name: copy, "token": "hunter2"}});
+            secret(&mut object);
+            secret_annotations(&mut [Some(&mut object)], &["token"]);
+            assert!(!object.to_string().contains("hunter2"), "{object}");
+        }
+    }
+
+    #[test]
+    fn other_kinds_are_left_alone() {
+        let original =
+            json!({"apiVersion": "example.com/v1", "kind": "Secret", "data": {"a": "visible"}});
+        let mut object = original.clone();
+        secret(&mut object);
+        assert_eq!((text("visible", &[&object]).as_str(), &object), ("visible", &original));
+    }
+
+    #[test]
+    fn messages_lose_every_spelling_of_a_value() {
+        let object = with(
+            "stringData",
+            &json!({"a": "hunter2", "b": "line one\n<two>", "c": 12_345_678, "d": "a"}),
+        );
+        for (message, expected) in [
+            ("got xhunter2x", "got x++++++++x"),
+            ("got aHVudGVyMg==", "got ++++++++"),
+            (r#"got "line one\n\u003ctwo\u003e""#, r#"got "++++++++""#),
+            ("got 12345678", "got ++++++++"),
+            ("[]byte{0x68, 0x75, 0x6e, 0x74, 0x65, 0x72, 0x32}", "[]byte{++++++++}"),
+            (r#"bad value "a""#, r#"bad value "++++++++""#),
+        ] {
+            assert_eq!(text(message, &[&object]), expected);
+        }
+    }
+}

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use percent_encoding::percent_decode_str;
+
 /// One key for a repository's HTTPS and SSH addresses, whatever their case, port, user, `.git`
 /// and trailing slash.
 ///
@@ -44,12 +46,15 @@ impl RepoUrl {
     pub(crate) fn parse(text: &str) -> Self {
         let text = text.trim().to_lowercase();
         let (scheme, rest) = match text.split_once("://") {
+            Some(("ssh", rest)) if !has_port(rest) => ("ssh", rest.replacen(':', "/", 1)),
             Some((scheme, rest)) => (scheme, rest.to_owned()),
             None if is_scp_like(&text) => ("ssh", text.replacen(':', "/", 1)),
             None => ("", text.clone()),
         };
-        // Parsing everything as HTTP gives all schemes the same treatment of dots and escapes.
-        let Ok(url) = url::Url::parse(&format!("http://{rest}")) else {
+        // A made-up scheme gives all the same treatment. Clients disagree on where a host ends when
+        // there is a backslash, so such an address has no host here, and gets no credentials.
+        let parsed = url::Url::parse(&format!("any://{rest}")).ok();
+        let Some(url) = parsed.filter(|_| !rest.contains('\\')) else {
             return Self { scheme: scheme.to_owned(), path: rest, ..Self::default() };
         };
         let usual_port = match scheme {
@@ -58,7 +63,8 @@ impl RepoUrl {
             "git" => 9418,
             _ => 443,
         };
-        let path = url.path().trim_matches('/').to_lowercase();
+        let path = percent_decode_str(url.path()).decode_utf8_lossy().to_lowercase();
+        let path = without_detours(&path);
         Self {
             scheme: scheme.to_owned(),
             host: url.host_str().unwrap_or_default().trim_end_matches('.').to_owned(),
@@ -92,6 +98,18 @@ impl RepoUrl {
     }
 }
 
+fn without_detours(path: &str) -> String {
+    let mut segments = Vec::new();
+    for segment in path.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." => segments.truncate(segments.len().saturating_sub(1)),
+            _ => segments.push(segment),
+        }
+    }
+    segments.join("/")
+}
+
 /// `user@host:path`
 fn is_scp_like(text: &str) -> bool {
     text.split_once(':').is_some_and(|(before, _)| before.contains('@') && !before.contains('/'))
@@ -113,4 +131,24 @@ pub(crate) fn rule_spelling(text: &str) -> String {
 fn has_port(address: &str) -> bool {
     let authority = address.split('/').next().unwrap_or_default();
     authority.rsplit_once(':').is_some_and(|(_, port)| port == "*" || port.parse::<u16>().is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RepoKey;
+
+    #[test]
+    fn a_repositorys_spellings_share_one_key() {
+        for url in [
+            "https://example.com/org/repo",
+            "https://user:secret@Example.com:443/Org/repo.git/",
+            "git@example.com:org/repo.git",
+            "ssh://git@example.com:2222/org/repo",
+            "ssh://git@example.com:org/repo",
+            "ssh://git@ssh.example.com:443/org/repo.git",
+        ] {
+            assert_eq!(RepoKey::new(url).as_str(), "example.com/org/repo", "{url}");
+        }
+        assert_ne!(RepoKey::new("https://example.com/a"), RepoKey::new("https://example.org/a"));
+    }
 }

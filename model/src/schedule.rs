@@ -136,3 +136,52 @@ impl Field {
         (is_sunday || (self.first..=self.last).contains(&value)).then_some(value)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn next(expression: &str, zone: &str, after: &str) -> Option<String> {
+        let due = Schedule::parse(expression, zone).unwrap().next_after(after.parse().unwrap());
+        due.map(|due| due.format("%m-%d %H:%M").to_string())
+    }
+
+    #[test]
+    fn fields_mean_what_they_do_in_cron() {
+        let monday_noon = "2030-01-07T12:00:00.5Z";
+        for (expression, due) in [
+            ("* * * * *", "01-07 12:01"),
+            ("0 12 * * *", "01-08 12:00"),
+            ("5/20 */24 * * *", "01-08 00:05"),
+            ("0 9 * * 0", "01-13 09:00"),
+            ("0 9 * * 7", "01-13 09:00"),
+            ("0 9 * * 3-5", "01-09 09:00"),
+            ("0 9 ? feb SAT,sun", "02-02 09:00"),
+            ("0 9 20 * fri", "01-11 09:00"),
+            ("0 9 8 * fri", "01-08 09:00"),
+            ("@monthly", "02-01 00:00"),
+        ] {
+            assert_eq!(next(expression, "", monday_noon).unwrap(), due, "{expression}");
+        }
+        assert_eq!(next("0 0 30 2 *", "", monday_noon), None);
+    }
+
+    #[test]
+    fn local_time_follows_daylight_saving() {
+        let berlin = |expression, after| next(expression, "Europe/Berlin", after).unwrap();
+        assert_eq!(berlin("0 9 * * *", "2030-03-30T00:00:00Z"), "03-30 08:00");
+        assert_eq!(berlin("0 9 * * *", "2030-03-31T00:00:00Z"), "03-31 07:00");
+        // The hour that comes twice.
+        assert_eq!(berlin("* * * * *", "2030-10-27T00:30:00Z"), "10-27 00:31");
+        assert_eq!(berlin("* * * * *", "2030-10-27T01:30:00Z"), "10-27 01:31");
+    }
+
+    #[test]
+    fn malformed_schedules_are_refused() {
+        for expression in
+            ["", "* * * *", "* * * * * *", "60 * * * *", "*/0 * * * *", "* 5-3 * * *", "* * * * 8"]
+        {
+            assert!(Schedule::parse(expression, "").is_err(), "{expression}");
+        }
+    }
+}

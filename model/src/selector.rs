@@ -150,3 +150,41 @@ impl fmt::Display for LabelSelectorRequirement {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_operator_matches_and_survives_printing() {
+        let labels =
+            [("env", "prod"), ("size", "3")].map(|(key, value)| (key.into(), value.into())).into();
+        for (text, matched) in [
+            ("", true),
+            ("env=prod, size == 3", true),
+            ("env=prod,size=4", false),
+            ("env!=prod", false),
+            ("absent!=x", true),
+            ("env in (dev, prod),size", true),
+            ("env notin (dev,prod)", false),
+            ("absent", false),
+            ("!absent", true),
+            ("size>2,size<4", true),
+            ("env>2", false),
+        ] {
+            let selector = LabelSelector::parse(text).unwrap();
+            assert_eq!(selector.matches(&labels), matched, "{text}");
+            assert_eq!(LabelSelector::parse(&selector.to_string()), Ok(selector));
+        }
+    }
+
+    #[test]
+    fn malformed_selectors_are_refused() {
+        for text in ["a=b,", "=b", "a in b", "a in (b", "a b", "a>b", "a=b=c", "!a=b"] {
+            assert!(LabelSelector::parse(text).is_err(), "{text}");
+        }
+        let typo: LabelSelector =
+            crate::yaml::read("matchExpressions: [{key: a, operator: notin}]").unwrap();
+        assert!(typo.validate().is_err() && !typo.matches(&BTreeMap::new()));
+    }
+}

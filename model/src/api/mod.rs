@@ -24,3 +24,6 @@ pub use self::{
     metadata::*, operation::*, pull_request::*, resource::*, scalars::*, scm_provider::*,
     source::*, status::*,
 };
+
+#[cfg(test)]
+mod tests;

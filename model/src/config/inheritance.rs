@@ -24,6 +24,9 @@ pub(super) fn parse_global_projects(text: &str) -> Result<Vec<GlobalProject>, St
 
 impl Config {
     /// The rules that hold for a project's Applications.
+    ///
+    /// While `globalProjects` cannot be read no destination is permitted, because a typo there
+    /// would otherwise lift every inherited denial and window.
     pub fn effective_project(&self, project: &AppProject, all: &[Arc<AppProject>]) -> AppProject {
         let name = &project.metadata.name;
         let mut effective = project.clone();
@@ -33,6 +36,9 @@ impl Config {
         effective.spec.destinations.extend(clusters.flat_map(|each| destinations_in(each)));
         for global in self.global_projects_of(project, all) {
             inherit(&mut effective.spec, global.spec.clone());
+        }
+        if self.global_projects.is_none() {
+            effective.spec.destinations.clear();
         }
         effective
     }
@@ -45,6 +51,7 @@ impl Config {
     ) -> Vec<&'a Arc<AppProject>> {
         self.global_projects
             .iter()
+            .flatten()
             .filter(|global| global.project_name != project.metadata.name)
             .filter(|global| global.label_selector.matches(&project.metadata.labels))
             .filter_map(|global| all.iter().find(|each| each.metadata.name == global.project_name))

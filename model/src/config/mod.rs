@@ -31,7 +31,8 @@ pub struct Config {
     clusters: Clusters,
     readable: Repositories,
     writable: Repositories,
-    global_projects: Vec<GlobalProject>,
+    /// `None` when the setting cannot be read.
+    global_projects: Option<Vec<GlobalProject>>,
     poll_interval: Duration,
     problems: Vec<String>,
 }
@@ -63,13 +64,18 @@ impl Config {
         let poll_interval = reader.setting("timeout.reconciliation", |text| {
             duration::parse(text).map_err(|error| error.to_string())
         });
-        let global_projects = reader.setting("globalProjects", inheritance::parse_global_projects);
+        let global_projects = match settings.get("globalProjects") {
+            Some(text) if !text.trim().is_empty() => {
+                reader.setting("globalProjects", inheritance::parse_global_projects)
+            }
+            _ => Some(Vec::new()),
+        };
         Self {
             namespace,
             clusters: reader.clusters(),
             readable: reader.repositories("repository", "repo-creds"),
             writable: reader.repositories("repository-write", "repo-write-creds"),
-            global_projects: global_projects.unwrap_or_default(),
+            global_projects,
             poll_interval: poll_interval.unwrap_or(DEFAULT_POLL_INTERVAL),
             problems: reader.problems,
             maps: config_maps,
@@ -218,3 +224,6 @@ impl<'a> Reader<'a> {
         found
     }
 }
+
+#[cfg(test)]
+mod tests;

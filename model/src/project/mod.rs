@@ -5,3 +5,6 @@ mod permissions;
 mod windows;
 
 pub use self::{impersonation::ServiceAccountError, windows::WindowError};
+
+#[cfg(test)]
+mod tests;

@@ -103,3 +103,6 @@ fn settle_numbers(value: &mut Value, levels_left: usize) -> bool {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -3,21 +3,57 @@
 use std::{borrow::Cow, collections::HashMap};
 
 use serde_json::{Map, Value};
-use serde_saphyr::granit_parser::{self, Event, Marker, Parser, ScalarStyle, Tag};
+use serde_saphyr::granit_parser::{
+    self, ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Tag,
+};
 
 use super::{MAX_ALIAS_BYTES, MAX_DEPTH, YamlError, scalar};
 
 type Failure = Cow<'static, str>;
 
+/// How much text may be parsed again for the sake of [`respell`].
+const MAX_REPARSED_BYTES: usize = 32 << 20;
+
 pub(super) fn read(text: &str) -> Result<Vec<Value>, YamlError> {
     reject_control_characters(text)?;
+    let (mut text, mut reparsed_bytes) = (Cow::Borrowed(text), 0);
+    loop {
+        let error = match build(&text) {
+            Ok(outcome) => return outcome,
+            Err(error) => error,
+        };
+        reparsed_bytes += text.len();
+        match respell(&text, &error).filter(|_| reparsed_bytes <= MAX_REPARSED_BYTES) {
+            Some(respelled) => text = respelled.into(),
+            None => return Err(located(error.info(), error.marker())),
+        }
+    }
+}
+
+/// The outer error is one of syntax, the inner one of meaning.
+fn build(text: &str) -> Result<Result<Vec<Value>, YamlError>, ScanError> {
     let options = granit_parser::options! { emit_comments: false };
     let mut builder = Builder::default();
     for step in Parser::new_from_str_with_options(text, options) {
-        let (event, span) = step.map_err(|error| located(error.info(), error.marker()))?;
-        builder.take(event).map_err(|message| located(message, &span.start))?;
+        let (event, span) = step?;
+        if let Err(message) = builder.take(event) {
+            return Ok(Err(located(message, &span.start)));
+        }
     }
-    Ok(builder.documents)
+    Ok(Ok(builder.documents))
+}
+
+/// Mends what the YAML specification forbids but Kubernetes reads, and so real files contain:
+/// `"a"# note`, `[python, -]`, and a byte order mark where two files were joined.
+fn respell(text: &str, error: &ScanError) -> Option<String> {
+    let (found, mended) = match error.kind() {
+        ErrorKind::CommentNotSeparated => ('#', " #"),
+        ErrorKind::PlainScalarStartsWithDashFlowIndicator => ('-', "'-'"),
+        ErrorKind::BomInsideDocument => ('\u{feff}', ""),
+        _ => return None,
+    };
+    let (before, rest) = text.split_at(text.char_indices().nth(error.marker().index())?.0);
+    Some([before, mended, rest.strip_prefix(found)?].concat())
 }
 
 fn located(message: impl Into<String>, marker: &Marker) -> YamlError {
