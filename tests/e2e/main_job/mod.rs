@@ -2,4 +2,5 @@
 
 mod bad_input;
 mod crds;
+mod demo;
 mod story;
