@@ -3,7 +3,7 @@
 use std::process::{Output, Stdio};
 use std::time::Duration;
 
-use argosy_model::{AwsAuthConfig, ExecProviderConfig};
+use argosy_model::ExecProviderConfig;
 use chrono::{DateTime, TimeDelta, Utc};
 use kube::config::ExecConfig;
 use serde::Deserialize;
@@ -16,7 +16,7 @@ const DEADLINE: Duration = Duration::from_secs(30);
 const DEFAULT_API_VERSION: &str = "client.authentication.k8s.io/v1beta1";
 const EARLY_RENEWAL: TimeDelta = TimeDelta::seconds(30);
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Program {
     command: String,
     args: Vec<String>,
@@ -113,19 +113,5 @@ impl From<&ExecConfig> for Program {
             api_version: config.api_version.clone().unwrap_or_default(),
             install_hint: config.install_hint.clone().unwrap_or_default(),
         }
-    }
-}
-
-impl From<&AwsAuthConfig> for Program {
-    fn from(config: &AwsAuthConfig) -> Self {
-        let options = [
-            ("cluster-name", &config.cluster_name),
-            ("role-arn", &config.role_arn),
-            ("profile", &config.profile),
-        ];
-        let given = options.into_iter().filter(|(_, value)| !value.is_empty());
-        let options = given.map(|(option, value)| format!("--{option}={value}"));
-        let args = ["eks".into(), "get-token".into()].into_iter().chain(options).collect();
-        Self { command: "aws".into(), args, ..Self::default() }
     }
 }

@@ -1,5 +1,6 @@
 //! The ways of proving who we are to an API server.
 
+mod cloud;
 mod exec;
 
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use http::HeaderValue;
 use kube::config::AuthInfo;
 
+use self::cloud::Cloud;
 use self::exec::Program;
 use crate::ConnectError;
 
@@ -23,6 +25,7 @@ pub(crate) enum Credentials {
     Fixed(HeaderValue),
     TokenFile(PathBuf),
     Program(Program),
+    Cloud(Box<Cloud>),
 }
 
 /// Credentials as they stand at one time.
@@ -48,6 +51,8 @@ pub(crate) enum CredentialsError {
     Token(#[from] ConnectError),
     #[error("{command} {problem}")]
     Program { command: String, problem: String },
+    #[error("{0}")]
+    Cloud(String),
 }
 
 impl Credentials {
@@ -67,9 +72,10 @@ impl Credentials {
 
     pub fn of_cluster(config: &ClusterConfig) -> Result<Self, ConnectError> {
         Ok(if let Some(aws) = &config.aws_auth_config {
-            Self::Program(aws.into())
+            Self::Cloud(Cloud::aws(aws).into())
         } else if let Some(exec) = &config.exec_provider_config {
-            Self::Program(exec.into())
+            let program = || Self::Program(exec.into());
+            Cloud::replacing(exec)?.map_or_else(program, |cloud| Self::Cloud(cloud.into()))
         } else if !config.bearer_token.is_empty() {
             Self::Fixed(bearer(config.bearer_token.expose_secret())?)
         } else if !config.username.is_empty() {
@@ -93,6 +99,7 @@ impl Credentials {
                 Grant::token(&read(path.clone()).await?, Utc::now() + TOKEN_FILE_LIFE)
             }
             Self::Program(program) => program.run().await,
+            Self::Cloud(cloud) => cloud.grant().await,
         }
     }
 }
