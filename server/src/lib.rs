@@ -2,6 +2,7 @@
 
 mod listener;
 mod server;
+pub mod webhook;
 
 pub use listener::tls::TlsError;
 pub use server::{Backend, Server, ServerOptions};

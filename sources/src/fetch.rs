@@ -74,6 +74,8 @@ pub(crate) struct Fetcher<'a> {
     pub config: Arc<Config>,
     pub project: &'a str,
     pub ages: Ages,
+    /// Stops short of rendering: each source gives no objects, and its cache key as their digest.
+    pub keys_only: bool,
 }
 
 impl Fetcher<'_> {

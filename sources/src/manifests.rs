@@ -33,6 +33,10 @@ impl Manifests {
         Self { stored: stored.unwrap_or(json).into(), digest, warnings: Vec::new() }
     }
 
+    pub(crate) fn placeholder(digest: Key) -> Self {
+        Self { digest, ..Self::new(&[]) }
+    }
+
     /// Equal for equal objects, whatever they were rendered from.
     pub fn digest(&self) -> [u8; 32] {
         self.digest.0

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 
 use crate::access::{Access, Accesses};
 use crate::address::Scheme;
-use crate::cache::Disk;
+use crate::cache::{Disk, Key};
 use crate::error::Result;
 use crate::events::Events;
 use crate::fetch::{Ages, Fetcher};
@@ -110,6 +110,15 @@ impl Sources {
         }
     }
 
+    /// A digest of all that rendering would read, found without rendering. Equal digests mean equal
+    /// manifests, as far as the tools are deterministic.
+    pub async fn content_key(&self, request: RenderRequest<'_>) -> Result<[u8; 32]> {
+        let fetcher = self.fetcher(request.app.spec.project_name(), request.refresh);
+        let fetcher = Fetcher { keys_only: true, ..fetcher };
+        let keys = Box::pin(render::application(&fetcher, &request)).await?.sources;
+        Ok(keys.iter().fold(Key::of("sources"), |key, each| key.with(each.manifests.digest())).0)
+    }
+
     /// The parameters that each source's plugin announces: none for a source without a plugin.
     pub async fn plugin_parameters(&self, request: RenderRequest<'_>) -> Result<Vec<Vec<Value>>> {
         let fetcher = self.fetcher(request.app.spec.project_name(), request.refresh);
@@ -194,6 +203,13 @@ impl Sources {
 
     pub(crate) fn fetcher<'a>(&'a self, project: &'a str, refresh: Refresh) -> Fetcher<'a> {
         let ages = Ages::new(refresh, *self.shared.last_poll.lock());
-        Fetcher { shared: &self.shared, local: &self.local, config: self.config(), project, ages }
+        Fetcher {
+            shared: &self.shared,
+            local: &self.local,
+            config: self.config(),
+            project,
+            ages,
+            keys_only: false,
+        }
     }
 }

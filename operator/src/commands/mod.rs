@@ -3,6 +3,7 @@
 mod completions;
 mod crds;
 mod health;
+mod renderer;
 
 use std::process::ExitCode;
 
@@ -10,6 +11,8 @@ use std::process::ExitCode;
 pub enum Command {
     /// Run the operator
     Run(Box<crate::run::Args>),
+    /// Run Helm, Kustomize, Jsonnet or a plugin for the operator, as its sidecar
+    Renderer(renderer::Args),
     /// Assess the health of the objects in a file
     Health(health::Args),
     /// Print the CustomResourceDefinitions, for `kubectl apply`
@@ -22,6 +25,7 @@ impl Command {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Run(args) => Box::pin(crate::run::run(*args)).await,
+            Self::Renderer(args) => renderer::run(args).await,
             Self::Health(args) => health::run(&args),
             Self::Crds(args) => crds::run(args).await,
             Self::Completions(args) => completions::run(args).await,

@@ -13,7 +13,9 @@ pub struct Engines(JoinSet<anyhow::Error>);
 
 pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<Engines> {
     let mut engines = Engines::default();
-    std::fs::create_dir_all(args.cache_dir())?;
+    let options = args.sources.options(args.cache_dir());
+    let sources = argosy_sources::Sources::new(options, hub.config_changes(), Some(hub.metrics()))?;
+    engines.spawn("polling", sources.clone().run());
     let probes = super::Probes::serve(listener);
     probes.set_ready(hub.metrics().clone());
     engines.spawn("the server", std::future::pending());

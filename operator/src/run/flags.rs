@@ -41,6 +41,8 @@ pub struct Args {
     #[command(flatten)]
     pub metrics: super::metrics::Flags,
     #[command(flatten)]
+    pub sources: super::sources::Flags,
+    #[command(flatten)]
     pub traces: super::traces::Flags,
 }
 

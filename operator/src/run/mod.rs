@@ -12,6 +12,7 @@ mod flags;
 mod metrics;
 pub mod params;
 mod probes;
+mod sources;
 mod traces;
 
 use std::net::SocketAddr;

@@ -25,6 +25,9 @@ const FLAGS: &[(&str, &str)] = &[
     ("otlp.attrs", "otlp-attrs"),
     ("otlp.headers", "otlp-headers"),
     ("otlp.insecure", "otlp-insecure"),
+    ("reposerver.enable.git.submodule", "git-submodules"),
+    ("reposerver.oci.layer.media.types", "oci-layer-media-types"),
+    ("reposerver.parallelism.limit", "render-parallelism"),
     ("server.insecure", "insecure"),
 ];
 

@@ -190,6 +190,9 @@ impl Context<'_> {
 
     /// What memory holds for `slot`.
     pub fn peek(&self, slot: Slot) -> Option<Result<Arc<Manifests>>> {
+        if self.fetcher.keys_only {
+            return Some(Ok(Manifests::placeholder(slot.key).into()));
+        }
         let Renders { manifests, counters, .. } = self.renders();
         manifests.peek(slot.key, self.freshness(slot)).inspect(|_| counters.looked_up(true))
     }

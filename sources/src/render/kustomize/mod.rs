@@ -56,7 +56,9 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Arc<Manifests>> {
     let job = Job { tool: Tool::Kustomize { program, arguments }, folder, environment };
     let build = Build { context, job, key, volatile: bases.traits.volatile };
     // What generators and plugins read cannot be told from outside, and they may not fail without it.
-    if bases.traits.has_generators || runs_plugins && bases.traits.has_plugins {
+    if bases.traits.has_generators
+        || bases.traits.has_plugins && (runs_plugins || context.fetcher.keys_only)
+    {
         return build.whole(&bases.workspace).await;
     }
     build.narrow_first(&bases.workspace).await
@@ -73,7 +75,7 @@ impl Build<'_> {
     async fn narrow_first(&self, workspace: &Workspace) -> Result<Arc<Manifests>> {
         // Marks the inputs whose render needs more, so that it is not tried after each back-off.
         let needs_more = Slot { key: self.key.with(workspace.key()).with("more"), volatile: false };
-        if self.context.peek(needs_more).is_some() {
+        if !self.context.fetcher.keys_only && self.context.peek(needs_more).is_some() {
             return self.whole(workspace).await;
         }
         match self.with(workspace).await {
