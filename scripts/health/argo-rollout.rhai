@@ -10,17 +10,17 @@ fn without_phase(obj) {
     if progress?.reason in ["ProgressDeadlineExceeded", "RolloutAborted"] {
         return degraded(progress);
     }
-    if obj.spec.paused == true || !(status.pauseConditions ?? []).is_empty() {
+    if obj.spec?.paused == true || !(status.pauseConditions ?? []).is_empty() {
         return suspended("The rollout is paused");
     }
 
-    let wanted = obj.spec.replicas ?? 1;
+    let wanted = obj.spec?.replicas ?? 1;
     let updated = status.updatedReplicas ?? 0;
     let available = status.availableReplicas ?? 0;
     if status.currentPodHash == () || updated < wanted || available < updated {
         return progressing(`${updated} of ${wanted} replicas are updated, ${available} available`);
     }
-    let is_blue_green = obj.spec.strategy?.blueGreen != ();
+    let is_blue_green = obj.spec?.strategy?.blueGreen != ();
     let active = status.blueGreen?.activeSelector ?? status.activeSelector;
     let stable = status.stableRS ?? status.canary?.stableRS ?? active;
     if stable != status.currentPodHash || (is_blue_green && active != stable) {

@@ -2,7 +2,7 @@
 // kinds: controlplane.cluster.x-k8s.io/AWSManagedControlPlane
 // advisory: cluster.x-k8s.io/MachineSet controlplane.cluster.x-k8s.io/KubeadmControlPlane
 
-if obj.spec.paused == true {
+if obj.spec?.paused == true {
     return suspended("Reconciliation is paused");
 }
 let status = obj.status;

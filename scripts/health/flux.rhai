@@ -5,7 +5,7 @@
 
 if obj.spec?.suspend == true {
     suspended("Reconciliation is suspended")
-} else if obj.kind == "HelmRepository" && obj.spec.type == "oci" && obj.conditions().is_empty() {
+} else if obj.kind == "HelmRepository" && obj.spec?.type == "oci" && obj.conditions().is_empty() {
     healthy("An OCI repository has nothing to reconcile")
 } else if obj.is_true("Stalled") {
     degraded(obj.condition("Stalled"))

@@ -1,0 +1,9 @@
+// kinds: serving.kserve.io/InferenceService
+
+if obj.is_true("Stopped") {
+    suspended("The service is stopped")
+} else if obj.status.modelStatus?.transitionStatus == "InProgress" {
+    progressing("The model is loading")
+} else {
+    obj.by_condition("Ready")
+}

@@ -1,0 +1,10 @@
+// kinds: minio.min.io/Tenant
+
+let state = obj.status.currentState;
+if state == "Initialized" {
+    healthy()
+} else if state.matches("not controlled|not set|already exists|Different|not allowed") {
+    degraded(state)
+} else {
+    progressing(state)
+}

@@ -1,0 +1,12 @@
+// kinds: apps.openshift.io/DeploymentConfig
+
+let progress = obj.condition("Progressing");
+if obj.is_stale() {
+    waiting()
+} else if progress.status == "False" {
+    degraded(progress)
+} else if progress.reason == "NewReplicationControllerAvailable" {
+    healthy(progress)
+} else {
+    progressing(progress)
+}

@@ -1,0 +1,3 @@
+projectcontour.io/HTTPProxy:
+  - Healthy: {status: {conditions: [Valid=True]}}
+  - Degraded: {status: {conditions: [Valid=False]}}

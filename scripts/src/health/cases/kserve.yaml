@@ -1,0 +1,5 @@
+serving.kserve.io/InferenceService:
+  - Healthy: {status: {conditions: [Ready=True, Stopped=False]}}
+  - Suspended: {status: {conditions: [Ready=False, Stopped=True]}}
+  - Degraded: {status: {conditions: [Ready=False]}}
+  - Progressing: {status: {conditions: [Ready=False], modelStatus: {transitionStatus: InProgress}}}
