@@ -39,6 +39,11 @@ impl Client {
         Ok(Self::new(transport, Guard::Open))
     }
 
+    /// The same for one chosen context of a kubeconfig.
+    pub fn from_kubeconfig(config: kube::Config) -> Result<Self, ConnectError> {
+        Ok(Self::new(Transport::new(Endpoint::from_kubeconfig(config)?), Guard::Open))
+    }
+
     pub fn server(&self) -> &str {
         self.transport.server()
     }

@@ -4,6 +4,8 @@ use argosy_model::{ObjectMeta, Time};
 use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tokio_util::task::TaskTracker;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::{ApiResource, Client, WriteOptions};
 
@@ -24,18 +26,26 @@ struct Event {
     time: Time,
 }
 
-pub(super) struct Recorder(mpsc::Sender<Event>);
+pub(super) struct Recorder {
+    queue: mpsc::Sender<(Event, TaskTrackerToken)>,
+    unsent: TaskTracker,
+}
 
 impl Recorder {
     pub fn start(client: &Client, tasks: &mut JoinSet<()>) -> Self {
-        let (queue, mut queued) = mpsc::channel::<Event>(QUEUE_LENGTH);
+        let (queue, mut queued) = mpsc::channel::<(Event, TaskTrackerToken)>(QUEUE_LENGTH);
         let client = client.clone();
         tasks.spawn(async move {
-            while let Some(event) = queued.recv().await {
+            while let Some((event, _unsent)) = queued.recv().await {
                 event.send(&client).await;
             }
         });
-        Self(queue)
+        Self { queue, unsent: TaskTracker::new() }
+    }
+
+    pub async fn flush(&self) {
+        self.unsent.close();
+        self.unsent.wait().await;
     }
 
     pub fn record(
@@ -46,7 +56,7 @@ impl Recorder {
         reason: &str,
         message: &str,
     ) {
-        let Ok(slot) = self.0.try_reserve() else { return };
+        let Ok(slot) = self.queue.try_reserve() else { return };
         let reference = ObjectMeta {
             name: about.name.clone(),
             namespace: about.namespace.clone(),
@@ -54,13 +64,14 @@ impl Recorder {
             resource_version: about.resource_version.clone(),
             ..ObjectMeta::default()
         };
-        slot.send(Event {
+        let event = Event {
             about: (about_kind, reference),
             kind,
             reason: reason.into(),
             message: message[..message.floor_char_boundary(LONGEST_MESSAGE)].into(),
             time: Time::now(),
-        });
+        };
+        slot.send((event, self.unsent.token()));
     }
 }
 

@@ -37,6 +37,8 @@ pub enum Role {
     /// Holds no Lease and owns everything. Its clients refuse every write but dry runs.
     #[default]
     ReadOnly,
+    /// A short-lived command. It holds no Lease, runs no engine, and writes what its user asks for.
+    Command,
     /// Shares the work with other replicas. The name, by default the host's and the process
     /// number, must be unique among those that are running.
     Replica { name: Option<String> },
@@ -118,6 +120,11 @@ impl Hub {
         message: impl AsRef<str>,
     ) {
         self.0.recorder.record(T::KIND, about.metadata(), kind, reason.as_ref(), message.as_ref());
+    }
+
+    /// Waits until the queued Events have been sent, as a command must before it exits.
+    pub async fn flush_events(&self) {
+        self.0.recorder.flush().await;
     }
 
     pub fn ownership(&self) -> &Ownership {

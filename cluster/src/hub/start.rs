@@ -67,6 +67,7 @@ impl Hub {
         let fence = Arc::new(Fence::new());
         let guard = match options.role {
             Role::ReadOnly => Guard::ReadOnly,
+            Role::Command => Guard::Open,
             Role::Replica { .. } => Guard::Fenced(fence.clone(), Arc::default()),
         };
         let client = Client::new(home.transport.clone(), guard);
@@ -86,7 +87,7 @@ impl Hub {
         tasks.spawn(connections.clone().forget_removed());
         let recorder = Recorder::start(&client, &mut tasks);
         let ownership = match options.role {
-            Role::ReadOnly => Ownership::sole(config.clone()),
+            Role::ReadOnly | Role::Command => Ownership::sole(config.clone()),
             Role::Replica { name } => {
                 let surroundings = Surroundings {
                     namespace: namespace.clone(),

@@ -57,7 +57,7 @@ impl Endpoint {
         Self::from_kubeconfig(config)
     }
 
-    fn from_kubeconfig(mut network: kube::Config) -> Result<Self, ConnectError> {
+    pub fn from_kubeconfig(mut network: kube::Config) -> Result<Self, ConnectError> {
         let user = std::mem::take(&mut network.auth_info);
         let (credentials, headers) = (Credentials::of_kubeconfig(&user)?, impersonation(&user)?);
         network.auth_info = AuthInfo {
