@@ -23,6 +23,7 @@ pub mod duration;
 pub mod glob;
 pub mod mask;
 pub mod patch;
+pub mod path;
 mod project;
 mod repo_url;
 mod schedule;

@@ -5,6 +5,7 @@
 //!   lua ─────────┴─► actions   restart, scale, promote...           (actions/*)
 //!   rhai ──────────► triggers, generators and filters
 //!   gotemplate ────► ApplicationSets and Argo CD's notification templates
+//!   jq ────────────► the fields that a comparison ignores
 //!   tera ──────────► Argosy's notification templates
 //! ```
 //!
@@ -16,6 +17,7 @@ mod customizations;
 mod error;
 pub mod gotemplate;
 pub mod health;
+pub mod jq;
 mod kinds;
 mod library;
 pub mod lua;

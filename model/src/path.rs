@@ -1,0 +1,104 @@
+//! Concrete paths into an object.
+
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Field(String),
+    Index(usize),
+}
+
+pub type Path = Vec<Step>;
+
+impl Step {
+    pub fn field(name: &str) -> Self {
+        Self::Field(name.to_owned())
+    }
+
+    pub fn get<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        match self {
+            Self::Field(name) => value.get(name),
+            Self::Index(at) => value.get(at),
+        }
+    }
+
+    fn get_mut<'a>(&self, value: &'a mut Value) -> Option<&'a mut Value> {
+        match self {
+            Self::Field(name) => value.get_mut(name),
+            Self::Index(at) => value.get_mut(at),
+        }
+    }
+}
+
+/// The path that a JSON pointer stands for in `value`, if something is there.
+pub fn of_pointer(pointer: &str, mut value: &Value) -> Option<Path> {
+    let mut path = Path::new();
+    for token in pointer.strip_prefix('/')?.split('/') {
+        let step = match value {
+            Value::Array(_) => Step::Index(token.parse().ok()?),
+            _ => Step::Field(token.replace("~1", "/").replace("~0", "~")),
+        };
+        value = step.get(value)?;
+        path.push(step);
+    }
+    Some(path)
+}
+
+/// Removes all the paths, which are sorted, each as it was before any other was removed.
+pub fn remove_all(value: &mut Value, paths: &[Path]) {
+    for (last, parents) in paths.iter().rev().filter_map(|path| path.split_last()) {
+        match (parents.iter().try_fold(&mut *value, |value, step| step.get_mut(value)), last) {
+            (Some(Value::Object(fields)), Step::Field(name)) => drop(fields.remove(name)),
+            (Some(Value::Array(items)), &Step::Index(at)) if at < items.len() => {
+                drop(items.remove(at));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether [`graft`] adds what the target lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Graft {
+    Always,
+    OverExisting,
+}
+
+/// Copies what `source` has at `path` to the same place in `target`, where list items may have
+/// moved: a named item is found by its name.
+pub fn graft(target: &mut Value, source: &Value, path: &[Step], mode: Graft) {
+    let Some((step, rest)) = path.split_first() else {
+        return target.clone_from(source);
+    };
+    let Some(from) = step.get(source) else { return };
+    let adds = mode == Graft::Always;
+    match step {
+        Step::Field(name) => {
+            let Some(fields) = target.as_object_mut() else { return };
+            if let Some(child) = fields.get_mut(name) {
+                graft(child, from, rest, mode);
+            } else if adds {
+                let mut child =
+                    if from.is_array() { Value::Array(vec![]) } else { serde_json::json!({}) };
+                let empty = child.clone();
+                graft(&mut child, from, rest, mode);
+                if rest.is_empty() || child != empty {
+                    fields.insert(name.clone(), child);
+                }
+            }
+        }
+        &Step::Index(at) => {
+            let inserts = adds && rest.is_empty();
+            let Some(list) = target.as_array_mut() else { return };
+            let counterpart = match from.get("name") {
+                Some(name) => list.iter().position(|item| item.get("name") == Some(name)),
+                None => (!inserts).then_some(at),
+            };
+            match counterpart.and_then(|at| list.get_mut(at)) {
+                Some(item) => graft(item, from, rest, mode),
+                None if inserts => list.insert(at.min(list.len()), from.clone()),
+                None => {}
+            }
+        }
+    }
+}
