@@ -2,6 +2,7 @@
 
 use anyhow::anyhow;
 use argosy_cluster::Hub;
+use argosy_reconciler::Reconciler;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
@@ -16,6 +17,8 @@ pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<En
     let options = args.sources.options(args.cache_dir());
     let sources = argosy_sources::Sources::new(options, hub.config_changes(), Some(hub.metrics()))?;
     engines.spawn("polling", sources.clone().run());
+    let reconciler = Reconciler::new(hub.clone(), sources.clone(), args.reconciler.options()?);
+    engines.spawn("the reconciler", reconciler.clone().run());
     let probes = super::Probes::serve(listener);
     probes.set_ready(hub.metrics().clone());
     engines.spawn("the server", std::future::pending());

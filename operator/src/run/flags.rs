@@ -41,12 +41,22 @@ pub struct Args {
     #[command(flatten)]
     pub metrics: super::metrics::Flags,
     #[command(flatten)]
+    pub reconciler: super::reconciler::Flags,
+    #[command(flatten)]
     pub sources: super::sources::Flags,
     #[command(flatten)]
     pub traces: super::traces::Flags,
 }
 
 impl Args {
+    pub fn role(&self) -> Role {
+        if self.reconciler.observe {
+            Role::ReadOnly
+        } else {
+            Role::Replica { name: self.replica_name.clone() }
+        }
+    }
+
     pub fn cache_dir(&self) -> std::path::PathBuf {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let caches = variable("XDG_CACHE_HOME").map(std::path::PathBuf::from);

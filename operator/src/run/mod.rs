@@ -12,6 +12,7 @@ mod flags;
 mod metrics;
 pub mod params;
 mod probes;
+mod reconciler;
 mod sources;
 mod traces;
 
@@ -20,7 +21,7 @@ use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use argosy_cluster::{Client, Hub, Role, StartError};
+use argosy_cluster::{Client, Hub, StartError};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
@@ -66,7 +67,7 @@ async fn configure(args: Args) -> anyhow::Result<(Client, Args, Vec<String>)> {
 async fn operate(client: Client, args: &Args, stop: &mut StopSignals) -> anyhow::Result<Ending> {
     let listener = bind(args.listen, "--listen").await?;
     let probes = Probes::serve(bind(args.metrics_listen, "--metrics-listen").await?);
-    let options = args.hub.options(&client, Role::Replica { name: args.replica_name.clone() });
+    let options = args.hub.options(&client, args.role());
     let hub = tokio::select! {
         hub = Hub::connect_with(client, options) => hub?,
         () = stop.received() => return Ok(Ending::Asked),

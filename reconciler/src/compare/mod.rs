@@ -1,0 +1,143 @@
+//! Pairs an Application's desired objects with its live ones, and judges each pair.
+
+mod facts;
+mod judge;
+mod memo;
+mod orphans;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use argosy_cluster::Discovery;
+use argosy_model::ObjectKey;
+use argosy_scripts::jq::JqError;
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
+use serde_json::Value;
+
+pub use self::facts::{Facts, Generation, images};
+pub use self::judge::{Judge, Verdict};
+pub use self::memo::Memo;
+pub use self::orphans::{find_orphans, watch_orphans};
+use crate::desired::{Desired, Manifest, Role};
+use crate::live::{Hold, Live, LiveError, LiveObject};
+use crate::marks::APPLY_MANAGER;
+use crate::object::{Object, items};
+use crate::tracking::is_crd;
+
+/// Requests that one Application has in flight at once.
+pub const PARALLEL_REQUESTS: usize = 8;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CompareError {
+    #[error(transparent)]
+    Live(#[from] LiveError),
+    #[error(transparent)]
+    Jq(#[from] JqError),
+    #[error("could not compare {key}: {message}")]
+    DryRun { key: String, message: String },
+}
+
+impl CompareError {
+    pub fn is_transient(&self) -> bool {
+        !matches!(self, Self::Jq(_) | Self::Live(LiveError::OutOfBounds { .. }))
+    }
+}
+
+/// A complete render beside a complete view of the cluster. Nothing else can call for a prune.
+pub struct Comparison<'a> {
+    pub desired: &'a Desired,
+    pub discovery: Arc<Discovery>,
+    pub live: BTreeMap<ObjectKey, Present>,
+    /// For each desired resource that exists.
+    pub verdicts: BTreeMap<&'a ObjectKey, Verdict>,
+    /// The Application's live objects that are not among its desired resources: hooks, and
+    /// objects that Git no longer has.
+    pub leftovers: Vec<Manifest>,
+}
+
+#[derive(Clone)]
+pub struct Present {
+    pub object: Arc<LiveObject>,
+    pub facts: Arc<Facts>,
+}
+
+impl<'a> Comparison<'a> {
+    pub async fn new(
+        desired: &'a Desired,
+        judge: &Judge<'_>,
+        hold: &mut Option<Hold>,
+    ) -> Result<Self, CompareError> {
+        let live = judge.scope.view(desired, hold).boxed().await?;
+        let discovery = &*live.discovery;
+        let pairs = desired
+            .resources
+            .iter()
+            .filter_map(|(key, manifest)| Some((key, manifest, live.objects.get(key)?)));
+        let judging: Vec<_> = pairs
+            .map(|(key, manifest, object)| {
+                async move {
+                    Ok::<_, CompareError>((key, judge.verdict(manifest, object, discovery).await?))
+                }
+                .boxed()
+            })
+            .collect();
+        let verdicts =
+            stream::iter(judging).buffer_unordered(PARALLEL_REQUESTS).try_collect().await?;
+        let leftovers = leftovers(desired, &live, &judge.scope.instance);
+        Ok(Self {
+            desired,
+            live: judge.survey(&live),
+            discovery: live.discovery,
+            verdicts,
+            leftovers,
+        })
+    }
+
+    /// The leftovers that a sync may prune.
+    pub fn extraneous(&self) -> impl Iterator<Item = &Manifest> {
+        self.leftovers.iter().filter(|left| self.is_extraneous(left))
+    }
+
+    pub fn is_extraneous(&self, leftover: &Manifest) -> bool {
+        let Desired { skipped, hooks, .. } = self.desired;
+        let in_git =
+            skipped.contains(&leftover.key) || hooks.iter().any(|hook| hook.key == leftover.key);
+        leftover.role == Role::Resource && !in_git
+    }
+
+    pub fn is_synced(&self, key: &ObjectKey) -> bool {
+        matches!(self.verdicts.get(key), Some(Verdict::Synced { .. }))
+    }
+
+    /// False if time alone may change the outcome: a CRD may arrive, or a policy relent.
+    pub fn is_conclusive(&self) -> bool {
+        self.desired.manifests().all(|manifest| manifest.resource(&self.discovery).is_ok())
+            && !self.verdicts.values().any(|verdict| *verdict == Verdict::Refused)
+    }
+
+    pub fn is_deleting(&self, key: &ObjectKey) -> bool {
+        self.live.get(key).is_some_and(|present| present.object.deleting)
+    }
+}
+
+/// The Application's own live objects that `desired` does not have as resources.
+pub fn leftovers(desired: &Desired, live: &Live, instance: &str) -> Vec<Manifest> {
+    let owned = live.objects.iter().filter(|(key, object)| {
+        object.belongs_to(instance) && !desired.resources.contains_key(key) && !is_crd(key)
+    });
+    owned
+        .map(|(_, object)| object.parse())
+        .filter(|object| !inherited_its_mark(object))
+        .map(Manifest::new)
+        .collect()
+}
+
+/// Controllers copy labels and annotations to what they create. Most also set an owner; a
+/// StatefulSet's claims and a Service's Endpoints have none, and must never be pruned for it.
+fn inherited_its_mark(object: &Value) -> bool {
+    let managers = items(&object["metadata"]["managedFields"]);
+    let applied_by_us = managers.iter().any(|entry| entry["manager"] == APPLY_MANAGER);
+    let derived = !items(&object["metadata"]["ownerReferences"]).is_empty()
+        || matches!(object.text("kind"), "PersistentVolumeClaim" | "Endpoints");
+    derived && !applied_by_us
+}

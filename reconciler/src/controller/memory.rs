@@ -1,0 +1,161 @@
+//! What is remembered of each Application between passes. All of it can be lost.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use argosy_cluster::{Hub, WorkQueue};
+use argosy_model::{AppProject, Application, ObjectName};
+use parking_lot::Mutex;
+
+use super::observe::Disagreement;
+use crate::compare::{Facts, Judge, Memo, Verdict};
+use crate::live::{Hold, LiveCluster, OrphanHold, Wake};
+use crate::metrics::Counters;
+use crate::scope::Scope;
+use crate::settings::Settings;
+use crate::tracking::application_of;
+
+/// The Applications in hand, and the queues that lead to them.
+pub struct Roster {
+    hub: Hub,
+    slots: Mutex<HashMap<ObjectName, Arc<Slot>>>,
+    pub queue: WorkQueue<ObjectName>,
+    /// Applications that only need a new revision in their status.
+    pub backlog: WorkQueue<ObjectName>,
+}
+
+#[derive(Default)]
+pub struct Slot {
+    /// The Application or its live objects have changed since the last pass began.
+    disturbed: AtomicBool,
+    pub memory: tokio::sync::Mutex<Memory>,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    pub setting: Option<Setting>,
+    /// A digest of the manifests of the last pass, if it left nothing to do or to wait for.
+    pub settled_on: Option<u64>,
+    pub recall: Recall,
+    pub holds: Holds,
+    /// Since when comparing has failed in a way that tends to pass.
+    pub troubled_since: Option<Instant>,
+    pub disagreement: Option<Disagreement>,
+}
+
+/// The surroundings of the last pass.
+pub struct Setting {
+    pub live: Arc<LiveCluster>,
+    project: Arc<AppProject>,
+    settings: Arc<Settings>,
+    cluster: Arc<argosy_model::Cluster>,
+}
+
+#[derive(Default)]
+pub struct Recall {
+    verdicts: Memo<Verdict>,
+    facts: Memo<Arc<Facts>>,
+}
+
+#[derive(Default)]
+pub struct Holds {
+    pub target: Option<Hold>,
+    pub operation: Option<Hold>,
+    pub orphans: Option<OrphanHold>,
+}
+
+impl Memory {
+    /// Forgets whatever rests on surroundings that have changed.
+    pub fn enter(&mut self, scope: &Scope) {
+        let Scope { live, project, settings, cluster, .. } = scope;
+        let known = self.setting.as_ref();
+        let same_rules = known.is_some_and(|known| Arc::ptr_eq(&known.settings, settings));
+        if !same_rules {
+            self.recall.facts = Memo::default();
+        }
+        let same_place = known.is_some_and(|known| {
+            Arc::ptr_eq(&known.live, live)
+                && (Arc::ptr_eq(&known.cluster, cluster) || known.cluster == *cluster)
+        });
+        let same_project = known.is_some_and(|known| {
+            Arc::ptr_eq(&known.project, project) || known.project.spec == project.spec
+        });
+        if !(same_rules && same_place && same_project) {
+            self.settled_on = None;
+        }
+        self.setting = Some(Setting {
+            live: live.clone(),
+            project: project.clone(),
+            settings: settings.clone(),
+            cluster: cluster.clone(),
+        });
+    }
+}
+
+impl Recall {
+    pub fn judge<'a>(&'a self, scope: &'a Scope, counters: &'a Counters) -> Judge<'a> {
+        Judge { scope, verdicts: &self.verdicts, facts: &self.facts, counters }
+    }
+
+    pub fn sweep(&self) {
+        self.verdicts.sweep();
+        self.facts.sweep();
+    }
+}
+
+impl Slot {
+    pub fn take_disturbance(&self) -> bool {
+        self.disturbed.swap(false, Ordering::AcqRel)
+    }
+}
+
+impl Roster {
+    pub fn new(hub: Hub) -> Self {
+        Self { hub, slots: Mutex::default(), queue: WorkQueue::new(), backlog: WorkQueue::new() }
+    }
+
+    pub fn slot(&self, name: &ObjectName) -> Arc<Slot> {
+        self.slots.lock().entry(name.clone()).or_default().clone()
+    }
+
+    pub fn release(&self, name: &ObjectName) -> Option<Arc<Slot>> {
+        self.slots.lock().remove(name)
+    }
+
+    /// Queues a full pass. One that is merely queued ends early if its inputs are the same.
+    pub fn disturb(&self, name: ObjectName) {
+        if let Some(slot) = self.slots.lock().get(&name) {
+            slot.disturbed.store(true, Ordering::Release);
+        }
+        self.queue.add(name);
+    }
+
+    pub fn queue_where(&self, mut concerned: impl FnMut(&Application) -> bool) {
+        for app in self.hub.applications().list().iter().filter(|app| concerned(app)) {
+            self.queue.add(app.metadata.object_name());
+        }
+    }
+}
+
+impl Wake for Roster {
+    fn instance(&self, instance: &str) {
+        let name = application_of(instance, self.hub.namespace());
+        if self.slots.lock().contains_key(&name) {
+            self.disturb(name);
+        }
+    }
+
+    fn cluster(&self, server: &str) {
+        let config = self.hub.config();
+        for app in self.hub.applications().list() {
+            if config
+                .cluster_for(&app.spec.destination)
+                .is_ok_and(|cluster| cluster.server == server)
+            {
+                self.disturb(app.metadata.object_name());
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The shell around the pure parts: which Application to look at when, and one pass over it.
+
+mod deletion;
+mod engine;
+mod memory;
+mod observe;
+mod operate;
+mod pass;
+mod schedule;
+mod target;
+mod triggers;
+
+pub use self::engine::{Engine, ReconcilerOptions};
+pub use self::schedule::run;
+pub use self::target::{Problem, Target};

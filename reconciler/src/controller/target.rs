@@ -1,0 +1,119 @@
+//! Rendering what an Application asks for, and the reasons why that can fail.
+
+use argosy_sources::{Refresh, RenderRequest, Rendered, SourceError, Sources};
+use futures::FutureExt;
+use serde_json::Value;
+
+use crate::compare::CompareError;
+use crate::desired::Desired;
+use crate::live::LiveError;
+use crate::object::{Object, digest};
+use crate::scope::{Scope, SpecError};
+use crate::status::{COMPARISON_ERROR, Condition, INVALID_SPEC_ERROR};
+use crate::sync::operation::Release;
+
+/// Why an Application cannot be compared.
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error(transparent)]
+    Spec(#[from] SpecError),
+    #[error("{0}")]
+    Settings(String),
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error(transparent)]
+    Compare(#[from] CompareError),
+}
+
+impl From<LiveError> for Problem {
+    fn from(error: LiveError) -> Self {
+        Self::Compare(error.into())
+    }
+}
+
+impl Problem {
+    /// Whether it may go away with nothing changed.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::Spec(_) | Self::Settings(_) => false,
+            Self::Source(error) => error.is_transient(),
+            Self::Compare(error) => error.is_transient(),
+        }
+    }
+
+    pub(crate) fn condition(&self) -> Condition {
+        let kind =
+            if matches!(self, Self::Spec(_)) { INVALID_SPEC_ERROR } else { COMPARISON_ERROR };
+        Condition::new(kind, self.to_string())
+    }
+}
+
+/// A release with its revisions resolved, and its manifests.
+pub struct Target {
+    pub release: Release,
+    rendered: Rendered,
+}
+
+impl Target {
+    pub async fn render(
+        sources: &Sources,
+        scope: &Scope,
+        mut release: Release,
+        refresh: Refresh,
+    ) -> Result<Self, Problem> {
+        scope.check(&release.sources)?;
+        if let Some(error) = scope.settings.errors.first() {
+            return Err(Problem::Settings(error.clone()));
+        }
+        let discovery = if refresh == Refresh::Hard {
+            scope.live.rediscover().await?
+        } else {
+            scope.live.discovery().await?
+        };
+        let request = RenderRequest {
+            app: &scope.app,
+            instance_name: &scope.instance,
+            project: Some(&scope.project),
+            sources: &release.sources,
+            revisions: &release.revisions,
+            capabilities: Some(scope.live.capabilities(&discovery)),
+            refresh,
+        };
+        let rendered = sources.render(request).boxed().await?;
+        release.revisions = rendered.sources.iter().map(|source| source.revision.clone()).collect();
+        Ok(Self { release, rendered })
+    }
+
+    /// Equal for equal manifests, whatever their revisions.
+    pub fn digest(&self) -> u64 {
+        let sources = self.rendered.sources.iter();
+        digest(
+            sources.map(|source| (source.manifests.digest(), &source.warnings)).collect::<Vec<_>>(),
+        )
+    }
+
+    pub fn source_types(&self) -> Vec<String> {
+        self.rendered.sources.iter().map(|source| source.source_type.as_str().to_owned()).collect()
+    }
+
+    pub async fn desired(&self, scope: &Scope) -> Result<Desired, LiveError> {
+        let sources = &self.rendered.sources;
+        let mut desired =
+            place(sources.iter().flat_map(|source| source.manifests.objects()).collect(), scope)
+                .await?;
+        let warnings = sources.iter().flat_map(|source| &source.warnings);
+        desired.warnings.extend(warnings.map(|warning| Condition::new("SourceWarning", warning)));
+        Ok(desired)
+    }
+}
+
+/// A kind that the cluster did not have when it was last asked may have arrived since.
+pub(super) async fn place(objects: Vec<Value>, scope: &Scope) -> Result<Desired, LiveError> {
+    let mut discovery = scope.live.discovery().await?;
+    if objects.iter().any(|object| {
+        discovery.find(object.group(), object.version(), object.text("kind")).is_none()
+    }) {
+        discovery = scope.live.rediscover().await?;
+    }
+    Ok(scope.desired(objects, &discovery))
+}

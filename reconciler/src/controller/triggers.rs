@@ -1,0 +1,126 @@
+//! The changes that call for a pass, apart from those of live objects.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use argosy_cluster::Change;
+use argosy_model::{Application, RepoKey};
+use argosy_sources::SourceEvent;
+
+use super::Engine;
+use super::memory::Roster;
+use crate::marks::{DELETION_APPROVED, MIGRATION_MANAGER, REFRESH, SKIP_RECONCILE};
+use crate::scope::sources_of;
+use crate::sync::hooks;
+
+pub async fn follow(engine: &Arc<Engine>) {
+    let (hub, roster) = (&engine.hub, &engine.roster);
+    let weak = Arc::downgrade(engine);
+    let _applications = hub.applications().subscribe(move |change| {
+        weak.upgrade().inspect(|engine| on_application(engine, change));
+    });
+    let by_project = roster.clone();
+    // A global project changes others than itself, and a pass with nothing new costs next to nothing.
+    let _projects = hub.projects().subscribe(move |change| {
+        if change.old.as_ref().map(|old| &old.spec) != change.new.as_ref().map(|new| &new.spec) {
+            by_project.queue_where(|_| true);
+        }
+    });
+    let weak = Arc::downgrade(roster);
+    engine.sources.subscribe(move |event| {
+        weak.upgrade().inspect(|roster| on_source(roster, event));
+    });
+    let (mut config, mut ownership) = (hub.config_changes(), hub.ownership().changes());
+    loop {
+        roster.queue_where(|_| true);
+        let changed = tokio::select! {
+            changed = config.changed() => changed,
+            changed = ownership.changed() => changed,
+        };
+        if changed.is_err() {
+            return;
+        }
+    }
+}
+
+fn on_application(engine: &Arc<Engine>, change: &Change<Application>) {
+    match (&change.old, &change.new) {
+        (Some(old), Some(new)) if old.metadata.uid == new.metadata.uid => {
+            if engine.options.observe || matters(old, new) {
+                engine.roster.disturb(change.name.clone());
+            }
+        }
+        (old, _) => {
+            if let Some(old) = old {
+                tokio::spawn(bury(engine.clone(), old.clone()));
+            }
+            engine.roster.disturb(change.name.clone());
+        }
+    }
+}
+
+fn matters(old: &Application, new: &Application) -> bool {
+    let annotation = |app: &'_ Application, key: &str| app.metadata.annotations.get(key).cloned();
+    let verdicts = |app: &Application| {
+        let status = &app.status;
+        (
+            status.sync.status,
+            status.health.status,
+            status.operation_state.as_ref().map(|state| state.phase),
+        )
+    };
+    // Our own write removes the refresh annotation.
+    let refresh =
+        annotation(new, REFRESH).is_some() && annotation(old, REFRESH) != annotation(new, REFRESH);
+    refresh
+        || old.spec != new.spec
+        || old.operation != new.operation
+        || old.metadata.deletion_timestamp != new.metadata.deletion_timestamp
+        || old.metadata.finalizers != new.metadata.finalizers
+        || old.status.source_hydrator != new.status.source_hydrator
+        || verdicts(old) != verdicts(new)
+        || [SKIP_RECONCILE, DELETION_APPROVED, MIGRATION_MANAGER]
+            .iter()
+            .any(|key| annotation(old, key) != annotation(new, key))
+}
+
+/// An Application without a finalizer can vanish in the middle of a sync. Its hooks would keep
+/// our finalizer, and their namespace could never be deleted.
+async fn bury(engine: Arc<Engine>, app: Arc<Application>) {
+    let Ok(cluster) = engine.hub.config().cluster_for(&app.spec.destination) else { return };
+    engine.counters.forget(&app, &cluster.server);
+    let unfinished = app.status.operation_state.iter().filter(|state| !state.phase.is_finished());
+    let results =
+        unfinished.flat_map(|state| &state.sync_result).flat_map(|result| &result.resources);
+    let hooks: Vec<_> = results
+        .filter(|result| !result.hook_type.is_empty())
+        .map(argosy_model::ResourceResult::key)
+        .collect();
+    if hooks.is_empty() || engine.options.observe || !engine.hub.ownership().owns_application(&app)
+    {
+        return;
+    }
+    let Ok(scope) = engine.scope(app) else { return };
+    for hook in hooks {
+        if let Err(error) = hooks::release(&scope.live, &hook).await {
+            tracing::warn!(%hook, %error, "could not release the hook of a deleted Application");
+        }
+    }
+}
+
+fn on_source(roster: &Roster, event: &SourceEvent) {
+    match event {
+        SourceEvent::Polled => roster.queue_where(|_| true),
+        SourceEvent::Changed(repository) => {
+            let mut known: HashMap<String, bool> = HashMap::new();
+            let mut is_changed = |url: &String| match known.get(url) {
+                Some(&changed) => changed,
+                None => *known.entry(url.clone()).or_insert(RepoKey::new(url) == *repository),
+            };
+            roster.queue_where(|app| {
+                sources_of(app).iter().any(|source| is_changed(&source.repo_url))
+            });
+        }
+        SourceEvent::PullRequests(_) => {}
+    }
+}

@@ -1,0 +1,140 @@
+//! An Application's objects side by side, for the API and the web pages. It reads on demand, so
+//! any replica can answer, and nothing leaves here with a Secret's value in it.
+
+use std::sync::Arc;
+
+use argosy_model::{Application, ObjectKey, mask};
+use argosy_sources::Refresh;
+use serde_json::Value;
+
+use crate::compare::{Comparison, Judge, Memo, find_orphans, watch_orphans};
+use crate::controller::{Engine, Problem, Target};
+use crate::desired::Manifest;
+use crate::diff::{self, Difference, Ownership};
+use crate::object::Object;
+use crate::scope::Scope;
+use crate::sync::operation::Release;
+
+#[derive(Clone, Debug, Default)]
+pub struct ResourceView {
+    pub key: ObjectKey,
+    pub version: String,
+    pub hook: bool,
+    pub modified: bool,
+    pub target: Option<Value>,
+    pub live: Option<Value>,
+    /// The live object without its status, the server's metadata and the ignored fields.
+    pub normalized_live: Option<Value>,
+    /// The same of what a sync would leave.
+    pub predicted_live: Option<Value>,
+    pub differences: Vec<Difference>,
+}
+
+pub async fn manifests(
+    engine: &Engine,
+    app: &Application,
+    revisions: &[String],
+) -> Result<Vec<Value>, Problem> {
+    let scope = engine.scope(Arc::new(app.clone()))?;
+    let release = Release { revisions: revisions.to_vec(), ..Release::target_of(app) };
+    let refresh =
+        if revisions.iter().all(String::is_empty) { Refresh::Cached } else { Refresh::Normal };
+    let desired =
+        Target::render(&engine.sources, &scope, release, refresh).await?.desired(&scope).await?;
+    let mut objects: Vec<Value> =
+        desired.manifests().map(|manifest| manifest.body.clone()).collect();
+    for object in &mut objects {
+        conceal(&scope, &mut [Some(object)]);
+    }
+    Ok(objects)
+}
+
+pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<ResourceView>, Problem> {
+    let scope = engine.scope(Arc::new(app.clone()))?;
+    let desired = Target::render(&engine.sources, &scope, Release::target_of(app), Refresh::Cached)
+        .await?
+        .desired(&scope)
+        .await?;
+    let judge = Judge {
+        scope: &scope,
+        verdicts: &Memo::default(),
+        facts: &Memo::default(),
+        counters: &engine.counters,
+    };
+    let comparison = Comparison::new(&desired, &judge, &mut None).await?;
+    let mut views = Vec::new();
+    for manifest in desired.resources.values() {
+        views.push(desired_view(manifest, &comparison, &judge).await);
+    }
+    views.extend(comparison.leftovers.iter().map(|leftover| ResourceView {
+        key: leftover.key.clone(),
+        version: leftover.body.version().to_owned(),
+        hook: !comparison.is_extraneous(leftover),
+        modified: comparison.is_extraneous(leftover),
+        live: Some(leftover.body.clone()),
+        normalized_live: Some(diff::content(leftover.body.clone(), false)),
+        ..ResourceView::default()
+    }));
+    for ResourceView { target, live, normalized_live, predicted_live, .. } in &mut views {
+        conceal(&scope, &mut [target, live, normalized_live, predicted_live].map(Option::as_mut));
+    }
+    Ok(views)
+}
+
+pub async fn orphans(engine: &Engine, app: &Application) -> Result<Vec<ObjectKey>, Problem> {
+    let scope = engine.scope(Arc::new(app.clone()))?;
+    scope.check(&crate::scope::sources_of(app))?;
+    let Some(hold) = watch_orphans(&scope, &*scope.live.discovery().await?) else {
+        return Ok(Vec::new());
+    };
+    Ok(find_orphans(&scope, &hold, &engine.hub).await)
+}
+
+async fn desired_view(
+    manifest: &Manifest,
+    comparison: &Comparison<'_>,
+    judge: &Judge<'_>,
+) -> ResourceView {
+    let mut view = ResourceView {
+        key: manifest.key.clone(),
+        version: manifest.body.version().to_owned(),
+        modified: !comparison.is_synced(&manifest.key),
+        target: Some(manifest.body.clone()),
+        predicted_live: Some(manifest.body.clone()),
+        ..ResourceView::default()
+    };
+    let Some(live) = comparison.live.get(&manifest.key).map(|present| present.object.parse())
+    else {
+        return view;
+    };
+    let ignored = judge.ignored(manifest).unwrap_or_default();
+    let predicted = if !view.modified {
+        live.clone()
+    } else if let Ok(applied) =
+        judge.dry_run(manifest, Some(live.clone()), &ignored, &comparison.discovery).await
+    {
+        applied.after
+    } else {
+        let ownership = Ownership::of(
+            &live,
+            judge.scope.predecessors(judge.scope.options().on(&manifest.body)),
+        );
+        diff::merge(&ignored.align(&manifest.body, &live), &live, &ownership)
+    };
+    let [before, after] =
+        [live.clone(), predicted].map(|object| judge.content(manifest, ignored.strip(object)));
+    view.differences = diff::differences(&before, &after, &live);
+    ResourceView {
+        live: Some(live),
+        normalized_live: Some(before),
+        predicted_live: Some(after),
+        ..view
+    }
+}
+
+fn conceal(scope: &Scope, versions: &mut [Option<&mut Value>]) {
+    mask::secret_versions(versions);
+    let names: Vec<&str> =
+        scope.settings.sensitive_annotations.iter().map(String::as_str).collect();
+    mask::secret_annotations(versions, &names);
+}

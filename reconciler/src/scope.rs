@@ -1,0 +1,279 @@
+//! An Application with its project, cluster and settings resolved: all that acting for it needs.
+
+use std::sync::Arc;
+
+use argosy_cluster::{ApiResource, Client, DeleteOptions, Discovery, Hub, Propagation};
+use argosy_model::{
+    AppProject, Application, ApplicationSource, Cluster, ManagedNamespaceMetadata, ObjectKey, Time,
+    error_chain,
+};
+use serde_json::Value;
+
+use crate::apply::ApplyError;
+use crate::desired::{Desired, Manifest, Options, Placement};
+use crate::diff::Predecessors;
+use crate::live::{
+    Address, Hold, Interest, Live, LiveCluster, LiveClusters, LiveError, LiveObject,
+};
+use crate::marks::{DELETION_APPROVED, MIGRATION_MANAGER};
+use crate::object::Object;
+use crate::settings::Settings;
+
+pub struct Scope {
+    pub app: Arc<Application>,
+    pub instance: String,
+    pub project: Arc<AppProject>,
+    pub cluster: Arc<Cluster>,
+    pub settings: Arc<Settings>,
+    pub live: Arc<LiveCluster>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SpecError {
+    #[error("project {0} does not exist")]
+    NoProject(String),
+    #[error("project {project} does not accept Applications in namespace {namespace}")]
+    ForeignNamespace { project: String, namespace: String },
+    #[error("{0}")]
+    NoCluster(String),
+    #[error("cluster {server} cannot be used: {message}")]
+    BadCredentials { server: String, message: String },
+    #[error("project {project} does not allow namespace {namespace:?} on cluster {server}")]
+    Destination { project: String, server: String, namespace: String },
+    #[error("project {project} does not allow repository {url}")]
+    Repository { project: String, url: String },
+    #[error("the spec has none of source, sources and sourceHydrator")]
+    NoSource,
+}
+
+impl Scope {
+    pub fn resolve(
+        app: Arc<Application>,
+        hub: &Hub,
+        settings: Arc<Settings>,
+        clusters: &LiveClusters,
+    ) -> Result<Self, SpecError> {
+        let cluster = hub.config().cluster_for(&app.spec.destination);
+        let cluster = cluster.map_err(|error| SpecError::NoCluster(error_chain(&error)))?;
+        let name = app.spec.project_name();
+        let project = hub.project(name).ok_or_else(|| SpecError::NoProject(name.to_owned()))?;
+        if !project.permits_app_namespace(&app.metadata.namespace, hub.namespace()) {
+            let namespace = app.metadata.namespace.clone();
+            return Err(SpecError::ForeignNamespace { project: name.to_owned(), namespace });
+        }
+        let connection = hub.connection(&cluster).map_err(|error| SpecError::BadCredentials {
+            server: cluster.server.clone(),
+            message: error_chain(&error),
+        })?;
+        let live = clusters.get(connection, &cluster.namespaces, &settings.tracking);
+        Ok(Self {
+            instance: app.instance_name(hub.namespace()),
+            app,
+            project,
+            cluster,
+            settings,
+            live,
+        })
+    }
+
+    /// Whether the project allows deploying these sources to the Application's destination.
+    pub fn check(&self, sources: &[ApplicationSource]) -> Result<(), SpecError> {
+        let (project, namespace) = (|| self.project.metadata.name.clone(), self.namespace());
+        if sources.is_empty() {
+            return Err(SpecError::NoSource);
+        }
+        if let Some(source) = sources.iter().find(|source| !self.project.permits_source(source)) {
+            return Err(SpecError::Repository {
+                project: project(),
+                url: without_credentials(&source.repo_url),
+            });
+        }
+        if !self.project.permits_destination(&self.cluster, namespace) {
+            let (server, namespace) = (self.cluster.server.clone(), namespace.to_owned());
+            return Err(SpecError::Destination { project: project(), server, namespace });
+        }
+        Ok(())
+    }
+
+    /// Why the project forbids touching this object, if it does.
+    pub fn prohibition(&self, key: &ObjectKey) -> Option<String> {
+        let (project, namespaced) = (&self.project.metadata.name, !key.namespace.is_empty());
+        if !self.project.permits_resource(&key.group, &key.kind, &key.name, namespaced) {
+            Some(format!(
+                "resource {}:{} is not permitted in project {project}",
+                key.group, key.kind
+            ))
+        } else if namespaced && !self.project.permits_destination(&self.cluster, &key.namespace) {
+            Some(format!("namespace {} is not permitted in project {project}", key.namespace))
+        } else {
+            None
+        }
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.app.spec.destination.namespace
+    }
+
+    pub fn options(&self) -> Options<'_> {
+        options_of(&self.app)
+    }
+
+    pub fn managed_namespace_metadata(&self) -> Option<&ManagedNamespaceMetadata> {
+        self.app.spec.sync_policy.as_ref()?.managed_namespace_metadata.as_ref()
+    }
+
+    /// Whether somebody has confirmed deletions since `time`. An older approval was for others.
+    pub fn deletion_approved_since(&self, time: Option<Time>) -> bool {
+        let approval = self.app.metadata.annotations.get(DELETION_APPROVED);
+        let approved = approval.and_then(|text| chrono::DateTime::parse_from_rfc3339(text).ok());
+        approved.zip(time).is_some_and(|(approved, time)| approved >= time.0)
+    }
+
+    pub fn predecessors(&self, options: Options<'_>) -> Predecessors<'_> {
+        Predecessors {
+            none: options.disabled("ClientSideApplyMigration")
+                || options.enabled("DisableClientSideApplyMigration"),
+            server_side: options.enabled("ServerSideApply"),
+            named: self.app.metadata.annotations.get(MIGRATION_MANAGER).map(String::as_str),
+        }
+    }
+
+    pub fn is_self(&self, key: &ObjectKey) -> bool {
+        is_own_key(key, &self.app)
+    }
+
+    /// The client for writes: the project's ServiceAccount, where impersonation is on.
+    pub fn writer(&self) -> Result<Client, String> {
+        if !self.settings.impersonate {
+            return Ok(self.live.client().clone());
+        }
+        let account = self.project.service_account(&self.cluster, &self.app);
+        Ok(self.live.client().impersonating(account.map_err(|error| error_chain(&error))?))
+    }
+
+    pub fn desired(&self, objects: Vec<Value>, discovery: &Discovery) -> Desired {
+        let placement = Placement {
+            instance: &self.instance,
+            namespace: self.namespace(),
+            server: &self.cluster.server,
+            settings: &self.settings,
+            scope: &|group, kind| Some(discovery.preferred(group, kind)?.namespaced),
+        };
+        Desired::new(objects, &placement)
+    }
+
+    /// The live objects that the Application owns or `desired` names, as far as its project lets
+    /// it see them.
+    pub async fn view(
+        &self,
+        desired: &Desired,
+        hold: &mut Option<Hold>,
+    ) -> Result<Live, LiveError> {
+        let status = &self.app.status;
+        let results = status
+            .operation_state
+            .iter()
+            .flat_map(|state| &state.sync_result)
+            .flat_map(|result| &result.resources);
+        let former = status
+            .resources
+            .iter()
+            .map(|resource| Address { key: resource.key(), version: &resource.version });
+        // A sync lists the namespace that it created, which is no resource of the Application.
+        let synced = results
+            .filter(|result| result.kind != "Namespace")
+            .map(|result| Address { key: result.key(), version: &result.version });
+        let mut interest = Interest {
+            objects: desired.manifests().map(address_of).collect(),
+            former: former
+                .chain(synced)
+                .filter(|address| self.is_in_bounds(&address.key))
+                .collect(),
+        };
+        interest.objects.retain(|address| self.may_see(&address.key));
+        interest.former.retain(|address| self.may_see(&address.key));
+        if let Some(outside) =
+            interest.objects.iter().find(|address| !self.is_in_bounds(&address.key))
+        {
+            return Err(LiveError::OutOfBounds {
+                server: self.cluster.server.clone(),
+                key: outside.key.to_string(),
+            });
+        }
+        // The hold before this one keeps the watches running until the new one has them.
+        let _before = hold.take();
+        let mut live = self.live.view(&interest, hold.insert(Hold::new(&self.instance))).await?;
+        live.objects.retain(|key, _| self.may_see(key));
+        Ok(live)
+    }
+
+    fn may_see(&self, key: &ObjectKey) -> bool {
+        self.prohibition(key).is_none()
+            && !self.settings.filter.excludes(&key.group, &key.kind, &self.cluster.server)
+    }
+
+    fn is_in_bounds(&self, key: &ObjectKey) -> bool {
+        let Cluster { namespaces, cluster_resources, .. } = &*self.cluster;
+        namespaces.is_empty()
+            || namespaces.contains(&key.namespace)
+            || (key.namespace.is_empty() && *cluster_resources)
+    }
+
+    /// Deletes this very object: one that has taken its name since is left alone.
+    pub async fn delete(
+        &self,
+        client: &Client,
+        key: &ObjectKey,
+        object: &LiveObject,
+        propagation: Propagation,
+    ) -> Result<(), ApplyError> {
+        let resource = self.resource(key).await?;
+        let options =
+            DeleteOptions { uid: Some(object.uid.to_string()), propagation, dry_run: false };
+        match client.delete(&resource, &key.namespace, &key.name, &options).await {
+            Err(error) if !error.is_conflict() => Err(ApplyError::new(&error, &[])),
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn resource(&self, key: &ObjectKey) -> Result<ApiResource, ApplyError> {
+        let discovery = self.live.discovery().await?;
+        let resource = discovery.preferred(&key.group, &key.kind).cloned();
+        resource.ok_or_else(|| ApplyError::invalid(format!("the cluster has no kind {}", key.kind)))
+    }
+}
+
+/// Whether the key is the Application's own, as in an app-of-apps that manages itself.
+pub fn is_own_key(key: &ObjectKey, app: &Application) -> bool {
+    (&*key.group, &*key.kind) == ("argoproj.io", "Application")
+        && (&key.namespace, &key.name) == (&app.metadata.namespace, &app.metadata.name)
+}
+
+pub fn options_of(app: &Application) -> Options<'_> {
+    Options::new(app.spec.sync_policy.as_ref().map_or(&[], |policy| &policy.sync_options))
+}
+
+fn address_of(manifest: &Manifest) -> Address<'_> {
+    Address { key: manifest.key.clone(), version: manifest.body.version() }
+}
+
+fn without_credentials(url: &str) -> String {
+    match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split_once('@')?))) {
+        Some((scheme, (user, place))) if !user.contains('/') => format!("{scheme}://{place}"),
+        _ => url.to_owned(),
+    }
+}
+
+/// The sources that the Application deploys: with a hydrator, the branch that it writes to.
+pub fn sources_of(app: &Application) -> std::borrow::Cow<'_, [ApplicationSource]> {
+    match &app.spec.source_hydrator {
+        Some(hydrator) => vec![hydrator.source_to_sync()].into(),
+        None => app.spec.sources().into(),
+    }
+}
+
+impl From<LiveError> for ApplyError {
+    fn from(error: LiveError) -> Self {
+        Self { cause: crate::apply::Cause::Unavailable, message: error.to_string() }
+    }
+}

@@ -1,0 +1,257 @@
+//! The one writer of an Application's status, `operation`, refresh annotation and finalizers.
+
+use std::sync::Arc;
+
+use argosy_cluster::{ApiError, Hub, Patch, WriteOptions};
+use argosy_model::{Application, ApplicationStatus, OperationPhase, Time, patch::merge_diff};
+use serde_json::{Value, json};
+
+use super::events;
+use crate::marks::REFRESH;
+use crate::metrics::Counters;
+use crate::object::Object;
+
+const TRIES: usize = 8;
+
+pub struct Update {
+    pub status: ApplicationStatus,
+    pub operation: OperationChange,
+    /// The status answers the refresh that the Application asked for.
+    pub refreshed: bool,
+    pub add_finalizers: Vec<&'static str>,
+    pub remove_finalizers: Vec<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OperationChange {
+    None,
+    /// The operation in the status is ours, and becomes the Application's.
+    Request,
+    Clear,
+}
+
+impl Update {
+    pub fn of(status: ApplicationStatus) -> Self {
+        Self {
+            status,
+            operation: OperationChange::None,
+            refreshed: false,
+            add_finalizers: Vec::new(),
+            remove_finalizers: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    #[error("the Application has changed since it was read")]
+    Outdated,
+    #[error("could not write the Application's status")]
+    Api(#[source] ApiError),
+}
+
+pub struct StatusWriter<'a> {
+    pub hub: &'a Hub,
+    pub counters: &'a Counters,
+}
+
+impl StatusWriter<'_> {
+    /// Writes what differs, if anything does. `base` is the Application that the update was
+    /// worked out from; what others have written since is kept.
+    pub async fn write(
+        &self,
+        base: &Application,
+        update: &Update,
+    ) -> Result<Arc<Application>, WriteError> {
+        let (store, name) = (self.hub.applications(), base.metadata.object_name());
+        let mut latest = store.get(&name);
+        for _ in 0..TRIES {
+            let current = latest
+                .filter(|current| current.metadata.uid == base.metadata.uid)
+                .ok_or(WriteError::Outdated)?;
+            let Some(patch) = patch(base, &current, update, Time::now())? else {
+                return Ok(current);
+            };
+            match store.patch(&name, Patch::Merge(&patch), &WriteOptions::default()).await {
+                Ok(written) => {
+                    events::record(self.hub, self.counters, &current, &written);
+                    return Ok(written);
+                }
+                Err(error) if error.is_not_found() => return Err(WriteError::Outdated),
+                Err(error) if error.is_conflict() => {}
+                Err(error) => return Err(WriteError::Api(error)),
+            }
+            latest = match store.get(&name).filter(|newer| !Arc::ptr_eq(newer, &current)) {
+                Some(newer) => Some(newer),
+                None => store.fetch(&name).await.map_err(WriteError::Api)?,
+            };
+        }
+        Err(WriteError::Outdated)
+    }
+}
+
+fn patch(
+    base: &Application,
+    current: &Application,
+    update: &Update,
+    now: Time,
+) -> Result<Option<Value>, WriteError> {
+    let mut status = rebase(base, current, update)?;
+    let mut patch = json!({});
+    match update.operation {
+        OperationChange::Request => patch
+            .set("operation", json!(status.operation_state.as_ref().map(|state| &state.operation))),
+        OperationChange::Clear
+            if current.operation.is_some() && current.operation == base.operation =>
+        {
+            patch.set("operation", Value::Null);
+        }
+        _ => {}
+    }
+    let request = |app: &Application| app.metadata.annotations.get(REFRESH).cloned();
+    let answers =
+        update.refreshed && request(current).is_some() && request(current) == request(base);
+    if answers {
+        patch.child("metadata").child("annotations").set(REFRESH, Value::Null);
+    }
+    if let Some(finalizers) = finalizers(current, update) {
+        patch.child("metadata").set("finalizers", finalizers);
+    }
+    if answers || status != current.status {
+        status.reconciled_at = Some(now);
+        patch.set("status", status_patch(&current.status, &status));
+    }
+    if patch == json!({}) {
+        return Ok(None);
+    }
+    patch.child("metadata").set("resourceVersion", &*current.metadata.resource_version);
+    Ok(Some(patch))
+}
+
+/// Our status, with what others may write in it taken from the current one.
+fn rebase(
+    base: &Application,
+    current: &Application,
+    update: &Update,
+) -> Result<ApplicationStatus, WriteError> {
+    let overtaken = current.operation.is_some()
+        || current.spec != base.spec
+        || current.metadata.deletion_timestamp.is_some();
+    if update.operation == OperationChange::Request && overtaken {
+        return Err(WriteError::Outdated);
+    }
+    let mut status = update.status.clone();
+    status.source_hydrator = current.status.source_hydrator.clone();
+    status.reconciled_at = current.status.reconciled_at;
+    let theirs = &current.status.operation_state;
+    if status.operation_state == base.status.operation_state {
+        status.operation_state.clone_from(theirs);
+    } else if let (Some(ours), Some(theirs)) = (&mut status.operation_state, theirs)
+        && theirs.phase == OperationPhase::Terminating
+        && theirs.started_at == ours.started_at
+        && !ours.phase.is_finished()
+    {
+        ours.phase = OperationPhase::Terminating;
+    }
+    Ok(status)
+}
+
+fn finalizers(current: &Application, update: &Update) -> Option<Vec<String>> {
+    let before = &current.metadata.finalizers;
+    let mut after: Vec<String> = before
+        .iter()
+        .filter(|name| !update.remove_finalizers.contains(&name.as_str()))
+        .cloned()
+        .collect();
+    if current.metadata.deletion_timestamp.is_none() {
+        after.extend(
+            update
+                .add_finalizers
+                .iter()
+                .map(ToString::to_string)
+                .filter(|name| !before.contains(name)),
+        );
+    }
+    (after != *before).then_some(after)
+}
+
+/// A field that the stored object lacks reads as its default, so a difference alone may leave out
+/// what the CRD requires. Each part that changed is therefore sent whole.
+fn status_patch(stored: &ApplicationStatus, next: &ApplicationStatus) -> Value {
+    let mut next = json!(next);
+    let mut patch = merge_diff(&json!(stored), &next).unwrap_or_else(|| json!({}));
+    for field in ["sync", "health", "operationState"] {
+        if let Some(whole) =
+            next.unset(field).filter(|_| field != "operationState" || patch.get(field).is_some())
+        {
+            fill(patch.child(field), whole);
+        }
+    }
+    patch
+}
+
+fn fill(patch: &mut Value, whole: Value) {
+    match whole {
+        Value::Object(fields) if patch.is_object() => {
+            fields.into_iter().for_each(|(name, field)| fill(&mut patch[name], field));
+        }
+        whole => *patch = whole,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use argosy_model::{Operation, SyncStatusCode};
+
+    use super::*;
+    use crate::sync::operation::begin;
+
+    fn running() -> Application {
+        let mut app = Application { operation: Some(Box::default()), ..Application::default() };
+        app.status.operation_state = Some(Box::new(begin(Operation::default(), Time::now())));
+        app
+    }
+
+    fn patch_for(base: &Application, current: &Application, update: &Update) -> Value {
+        patch(base, current, update, Time::now()).unwrap().unwrap_or_default()
+    }
+
+    #[test]
+    fn an_unchanged_status_is_not_written() {
+        let app = running();
+        assert_eq!(patch_for(&app, &app, &Update::of(app.status.clone())), Value::Null);
+    }
+
+    #[test]
+    fn progress_does_not_undo_a_request_to_terminate() {
+        let (base, mut current) = (running(), running());
+        current.status.operation_state.clone_from(&base.status.operation_state);
+        current.status.operation_state.as_mut().unwrap().phase = OperationPhase::Terminating;
+        let mut update = Update::of(base.status.clone());
+        update.status.operation_state.as_mut().unwrap().message = "waiting".into();
+        assert_eq!(
+            patch_for(&base, &current, &update)["status"]["operationState"]["phase"],
+            "Terminating"
+        );
+    }
+
+    #[test]
+    fn an_automated_sync_yields_to_an_operation_that_came_first() {
+        let update = Update { operation: OperationChange::Request, ..Update::of(running().status) };
+        let outcome = patch(&Application::default(), &running(), &update, Time::now());
+        assert!(matches!(outcome, Err(WriteError::Outdated)));
+    }
+
+    #[test]
+    fn a_refresh_is_answered_only_by_the_pass_that_saw_it() {
+        let (before, mut asking) = (Application::default(), Application::default());
+        asking.metadata.annotations.insert(REFRESH.into(), "hard".into());
+        let mut update = Update { refreshed: true, ..Update::of(ApplicationStatus::default()) };
+        update.status.sync.status = SyncStatusCode::Synced;
+        assert!(patch_for(&before, &asking, &update)["metadata"].get("annotations").is_none());
+        assert_eq!(
+            patch_for(&asking, &asking, &update)["metadata"]["annotations"],
+            json!({REFRESH: null})
+        );
+    }
+}
