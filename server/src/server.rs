@@ -1,11 +1,11 @@
 //! Puts the parts together.
 
 use argosy_cluster::Hub;
-use axum::Router;
+use argosy_sources::Sources;
 use tokio::net::TcpListener;
 
-use crate::listener;
 use crate::listener::tls::{self, PemPair, TlsError};
+use crate::{listener, webhook};
 
 #[derive(Clone, Debug, Default)]
 pub struct ServerOptions {
@@ -21,6 +21,7 @@ pub struct ServerOptions {
 #[derive(Clone)]
 pub struct Backend {
     pub hub: Hub,
+    pub sources: Sources,
 }
 
 pub struct Server {
@@ -39,7 +40,8 @@ impl Server {
         let secure = !self.options.insecure;
         let fallback = secure.then(|| PemPair::self_signed(hub.namespace())).transpose()?;
         let tls = fallback.as_ref().map(|pair| tls::acceptor(hub.clone(), pair)).transpose()?;
-        listener::serve(listener, Router::new(), tls).await;
+        let routes = webhook::router(hub.clone(), self.backend.sources.clone());
+        listener::serve(listener, routes, tls).await;
         Ok(())
     }
 }

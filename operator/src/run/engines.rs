@@ -19,9 +19,10 @@ pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<En
     engines.spawn("polling", sources.clone().run());
     let reconciler = Reconciler::new(hub.clone(), sources.clone(), args.reconciler.options()?);
     engines.spawn("the reconciler", reconciler.clone().run());
-    let probes = super::Probes::serve(listener);
-    probes.set_ready(hub.metrics().clone());
-    engines.spawn("the server", std::future::pending());
+
+    let backend = argosy_server::Backend { hub: hub.clone(), sources };
+    let server = argosy_server::Server::new(args.server.options(), backend);
+    engines.spawn_fallible("the server", async { Ok(server.serve(listener).await?) });
     Ok(engines)
 }
 

@@ -24,9 +24,8 @@ pub struct Args {
         value_name = "ADDR"
     )]
     pub metrics_listen: SocketAddr,
-    /// Serve plain HTTP, for use behind a proxy that ends TLS
-    #[arg(long, env = "ARGOSY_INSECURE")]
-    pub insecure: bool,
+    #[command(flatten)]
+    pub server: super::server::Flags,
     /// Where to keep mirrors and renders; it may be deleted at any time [default: ~/.cache/argosy/run]
     #[arg(long, env = "ARGOSY_CACHE_DIR", value_name = "DIR")]
     pub cache_dir: Option<std::path::PathBuf>,

@@ -13,6 +13,7 @@ mod metrics;
 pub mod params;
 mod probes;
 mod reconciler;
+mod server;
 mod sources;
 mod traces;
 

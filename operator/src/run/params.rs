@@ -117,9 +117,9 @@ mod tests {
     fn a_flag_overrules_the_config_map_which_overrules_the_default() {
         let stored = params(&[("server.insecure", "true"), ("controller.log.level", "debug")]);
         let args = beneath(vec!["--insecure=false".into()], &stored).unwrap();
-        assert_eq!((args.insecure, args.log_level.as_str()), (false, "debug"));
-        assert!(beneath(vec![], &stored).unwrap().insecure);
-        assert!(!beneath(vec![], &Params::new()).unwrap().insecure);
+        assert_eq!((args.server.insecure, args.log_level.as_str()), (false, "debug"));
+        assert!(beneath(vec![], &stored).unwrap().server.insecure);
+        assert!(!beneath(vec![], &Params::new()).unwrap().server.insecure);
     }
 
     #[test]
