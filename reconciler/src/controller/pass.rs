@@ -86,15 +86,31 @@ async fn examine(
         let (revision, revisions) = target.release.revision_fields();
         if (&revision, &revisions) == (&app.status.sync.revision, &app.status.sync.revisions) {
             return Ok(None);
-        } else if lane == Lane::Urgent && app.status.sync.status == SyncStatusCode::Synced {
-            engine.roster.backlog.add(app.metadata.object_name());
-            return Ok(None);
+        } else if app.status.sync.status == SyncStatusCode::Synced && !engine.options.observe {
+            return restate(engine, &app, &target.release, lane).boxed().await.map(|()| None);
         }
     }
     if refresh == Refresh::Hard {
         memory.recall = Recall::default();
     }
     scope.live.in_turn(|| work(engine, &scope, memory, target).boxed()).await
+}
+
+/// A commit that changed nothing for this Application only puts a new revision in its status,
+/// once those that it did change have had their turn.
+async fn restate(
+    engine: &Engine,
+    app: &Application,
+    release: &Release,
+    lane: Lane,
+) -> Result<(), WriteError> {
+    if lane == Lane::Urgent {
+        engine.roster.backlog.add(app.metadata.object_name());
+        return Ok(());
+    }
+    let mut status = app.status.clone();
+    (status.sync.revision, status.sync.revisions) = release.revision_fields();
+    engine.writer().write(app, &Update::of(status)).await.map(drop)
 }
 
 fn requested_refresh(app: &Application) -> Refresh {

@@ -8,7 +8,7 @@ use argosy_model::{ObjectKey, ResourceIgnoreDifferences, glob};
 use argosy_scripts::jq::{JqError, Query};
 use serde_json::Value;
 
-use super::{content, ownership};
+use super::{KnownField, content, ownership};
 use crate::settings::Settings;
 
 /// What is ignored in one object.
@@ -17,6 +17,8 @@ pub struct Ignored<'a> {
     pointers: Vec<&'a str>,
     queries: Vec<Arc<Query>>,
     managers: Vec<&'a str>,
+    /// Where a difference in spelling is none.
+    typed: Vec<&'a KnownField>,
 }
 
 impl<'a> Ignored<'a> {
@@ -28,13 +30,17 @@ impl<'a> Ignored<'a> {
         settings: &'a Settings,
     ) -> Result<Self, JqError> {
         let mut ignored = Self::default();
-        for rule in rules.iter().chain(&settings.ignored).filter(|rule| names(rule, key)) {
+        let rules = rules.iter().chain(&settings.customized.ignored);
+        for rule in rules.filter(|rule| names(rule, key)) {
             ignored.pointers.extend(rule.json_pointers.iter().map(String::as_str));
             ignored.managers.extend(rule.managed_fields_managers.iter().map(String::as_str));
             for expression in &rule.jq_path_expressions {
                 ignored.queries.push(settings.jq.compile(expression)?);
             }
         }
+        let known = settings.customized.known_types.iter();
+        let known = known.filter(|(of, _)| of.group == key.group && of.kind == key.kind);
+        ignored.typed.extend(known.flat_map(|(_, fields)| fields));
         let aggregated = key.kind == "ClusterRole" && desired.get("aggregationRule").is_some();
         if aggregated && settings.compare.ignore_aggregated_roles {
             ignored.pointers.push("/rules");
@@ -48,7 +54,10 @@ impl<'a> Ignored<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.pointers.is_empty() && self.queries.is_empty() && self.managers.is_empty()
+        self.pointers.is_empty()
+            && self.queries.is_empty()
+            && self.managers.is_empty()
+            && self.typed.is_empty()
     }
 
     /// The manifest with the live object's values in the ignored places. Leaving those out would
@@ -59,6 +68,7 @@ impl<'a> Ignored<'a> {
             return aligned;
         }
         let source = content(live.clone(), false);
+        self.typed.iter().for_each(|field| field.respell(&mut aligned, &source));
         path::remove_all(&mut aligned, &self.paths(desired));
         for path in self.paths(&source) {
             path::graft(&mut aligned, &source, &path, Graft::Always);
@@ -89,7 +99,7 @@ impl<'a> Ignored<'a> {
 
 impl Hash for Ignored<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.pointers, &self.managers).hash(state);
+        (&self.pointers, &self.managers, &self.typed).hash(state);
         self.queries.iter().for_each(|query| query.text().hash(state));
     }
 }

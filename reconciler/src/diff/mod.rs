@@ -8,6 +8,7 @@
 mod differences;
 mod fields;
 mod ignore;
+mod known_types;
 mod merge;
 mod ownership;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use serde_json::Value;
 
 pub use self::differences::{Difference, differences};
 pub use self::ignore::Ignored;
+pub use self::known_types::KnownField;
 pub use self::ownership::{Ownership, Predecessors};
 use crate::object::{Object, strip_server_metadata};
 

@@ -175,3 +175,17 @@ fn a_difference_names_its_field_and_the_last_writer() {
     let found: Vec<String> = found.iter().map(ToString::to_string).collect();
     assert_eq!(found, [r#"spec["a.b"]"#, "spec.replicas (last written by hpa)"]);
 }
+
+#[test]
+fn a_known_type_is_respelled_in_its_own_kind_alone() {
+    let settings = Settings::of(&[(
+        "resource.customizations.knownTypeFields.example.com_Disk",
+        "- {field: spec.size, type: core/Quantity}",
+    )]);
+    let (git, live) = (json!({"spec": {"size": "1024Mi"}}), json!({"spec": {"size": "1Gi"}}));
+    for (kind, expected) in [("Disk", &live), ("Tape", &git)] {
+        let key = ObjectKey::new("example.com", kind, "shop", "web");
+        let ignored = Ignored::in_object(&key, &git, &[], &settings).unwrap();
+        assert_eq!(ignored.align(&git, &live), *expected);
+    }
+}

@@ -1,13 +1,14 @@
 //! The keys of `argocd-cm` that steer comparing and syncing.
 
+mod customized;
 mod filter;
-mod ignored;
 
 use argosy_model::{Config, yaml};
 use argosy_scripts::jq::JqCache;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use self::customized::Customized;
 pub use self::filter::ResourceFilter;
 use crate::health::{Customizations, HealthRules};
 use crate::tracking::{Method, Tracking};
@@ -15,7 +16,7 @@ use crate::tracking::{Method, Tracking};
 pub struct Settings {
     pub tracking: Tracking,
     pub filter: ResourceFilter,
-    pub ignored: Vec<argosy_model::ResourceIgnoreDifferences>,
+    pub customized: Customized,
     pub compare: CompareOptions,
     pub impersonate: bool,
     pub health: HealthRules,
@@ -50,7 +51,7 @@ impl Settings {
                 keys.yaml("resource.inclusions"),
                 keys.yaml("resource.exclusions"),
             ),
-            ignored: ignored::read(&mut keys),
+            customized: Customized::read(&mut keys),
             compare: keys.yaml("resource.compareoptions"),
             impersonate: config.flag("application.sync.impersonation.enabled") == Some(true),
             health: HealthRules::new(config, customizations),
