@@ -42,6 +42,7 @@ impl Access {
         let certificate = Some(&repository.tls_client_cert_data).filter(|pem| !pem.is_empty());
         let key = || repository.tls_client_cert_key.expose_secret().into();
         let http = HttpOptions {
+            same_origin_only: false,
             url: address.origin.clone(),
             insecure: repository.insecure,
             proxy: repository.proxy.clone(),

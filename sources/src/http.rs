@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use argosy_model::{Config, error_chain};
-use reqwest::{Certificate, Client, Identity, NoProxy, Proxy, Response};
+use reqwest::{Certificate, Client, Identity, NoProxy, Proxy, Response, redirect};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::SourceError;
@@ -23,6 +23,8 @@ pub struct HttpOptions {
     pub ca_pem: Option<String>,
     /// A certificate and its key, both in PEM.
     pub client_certificate: Option<(String, SecretString)>,
+    /// Follows no redirect to another origin, for credentials in a header other than Authorization.
+    pub same_origin_only: bool,
 }
 
 /// Building a client reads the system's certificates, so keep it for further requests.
@@ -59,6 +61,17 @@ impl HttpOptions {
             let pem = format!("{certificate}\n{}", key.expose_secret());
             let identity = Identity::from_pem(pem.as_bytes()).map_err(bad("client certificate"))?;
             builder = builder.identity(identity);
+        }
+        if self.same_origin_only {
+            builder =
+                builder.redirect(redirect::Policy::custom(|attempt| match attempt.previous() {
+                    [first, rest @ ..]
+                        if rest.len() < 10 && first.origin() == attempt.url().origin() =>
+                    {
+                        attempt.follow()
+                    }
+                    _ => attempt.stop(),
+                }));
         }
         if !self.proxy.is_empty() {
             let proxy = Proxy::all(&self.proxy).map_err(bad("proxy"))?;

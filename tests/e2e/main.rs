@@ -7,5 +7,6 @@
     reason = "a helper's failure is a failed test"
 )]
 
+mod applicationsets;
 mod health;
 mod main_job;

@@ -31,6 +31,7 @@ mod applications;
 mod cli;
 mod cluster;
 mod git;
+mod gitea;
 pub mod manifests;
 mod operator;
 mod process;
@@ -48,6 +49,7 @@ pub use self::{
     cli::{Finished, argosy, argosy_binary, finish},
     cluster::{Account, ApiError, AuditEvent, Cluster},
     git::{Content, GitServer, Repo},
+    gitea::Gitea,
     operator::Operator,
     process::Process,
     recorder::{Recorder, Reply, Request, http},

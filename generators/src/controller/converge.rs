@@ -1,0 +1,268 @@
+//! Generates a set, and creates, updates and deletes its Applications to match.
+
+use std::{collections::HashSet, sync::Arc};
+
+use argosy_cluster::{ApiError, EventKind, Patch, WriteOptions};
+use argosy_model::{Application, Time};
+use serde_json::json;
+
+use super::{
+    desired::{Candidate, Desired, Settled},
+    pass::{Memory, Pass},
+    writer::{Miss, each},
+};
+use crate::{
+    Failure, Policy, Stage, blocking,
+    decide::{
+        APPROVE_DELETION,
+        guard::{LEDGER, Ledger, Limit, MAX_DELETIONS, Request, Verdict},
+        rollout::{Steps, suspend_automation},
+        update::{Update, Updater, fingerprint},
+    },
+    error::summary,
+};
+
+/// A set's own settings, checked before anything is written.
+struct Rules {
+    policy: Policy,
+    updater: Updater,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Write {
+    Created,
+    Updated,
+    Nothing,
+}
+
+impl Pass<'_> {
+    pub(super) async fn converge(&self, memory: &mut Memory, steps: Option<&Steps>) {
+        let earlier_failures = std::mem::take(&mut memory.failures);
+        (memory.held, memory.unfinished) = (None, false);
+        if let Err(failure) = self.try_converge(memory, steps).await {
+            memory.failures.push(failure);
+        }
+        if !memory.failures.is_empty() && memory.failures != earlier_failures {
+            let message = summary(&memory.failures);
+            tracing::warn!(set = %self.name, "{message}");
+            self.controller.hub.record_event(
+                &*self.set,
+                EventKind::Warning,
+                "ErrorOccurred",
+                message,
+            );
+        }
+    }
+
+    async fn try_converge(
+        &self,
+        memory: &mut Memory,
+        steps: Option<&Steps>,
+    ) -> Result<(), Failure> {
+        let mut desired = self.desired(memory).await;
+        memory.settled = std::mem::take(&mut desired.settled);
+        memory.failures = std::mem::take(&mut desired.failures);
+        let rules = self.rules()?;
+        if self.options().dry_run {
+            return Ok(());
+        }
+        if let Some(steps) = steps {
+            self.protect_deletion_order(steps).await?;
+            desired
+                .candidates
+                .iter_mut()
+                .for_each(|candidate| suspend_automation(&mut candidate.application));
+        }
+        let mut doomed =
+            if rules.policy.deletes() { self.doomed(memory, &desired).await? } else { Vec::new() };
+        let writes = self.write_all(memory, &rules, desired.candidates).await;
+        // What is going may be the old name of what could not be created.
+        if !memory.failures.is_empty() || memory.unfinished {
+            doomed.clear();
+        }
+        if let Some(steps) = steps {
+            steps.keep_next_to_delete(&mut doomed);
+        }
+        let mut deleted = 0;
+        for outcome in self.delete_all(doomed).await {
+            deleted += usize::from(memory.note(outcome).is_some());
+        }
+        self.announce(&writes, deleted);
+        Ok(())
+    }
+
+    fn rules(&self) -> Result<Rules, Failure> {
+        let wrong = |field, cause: &dyn std::fmt::Display| {
+            Failure::new(Stage::Generating, field, cause.to_string())
+        };
+        if self.options().progressive_syncs {
+            Steps::of(&self.set.spec).map_err(|error| wrong("strategy", &error))?;
+        }
+        Ok(Rules {
+            policy: Policy::of(&self.set, self.options())
+                .map_err(|error| wrong("syncPolicy", &error))?,
+            updater: Updater::new(&self.set, self.options())
+                .map_err(|error| wrong("ignoreApplicationDifferences", &error))?,
+        })
+    }
+
+    async fn desired(&self, memory: &mut Memory) -> Desired {
+        let expansion =
+            self.controller.expander.expand(&self.set, &self.config, &memory.memo).await;
+        memory.memo.forget_unused();
+        let settled = std::mem::take(&mut memory.settled);
+        let (hub, config, set) =
+            (self.controller.hub.clone(), self.config.clone(), self.set.clone());
+        blocking(move || {
+            let mut desired = Desired::render(expansion, settled);
+            desired.validate(&hub, &config, &set);
+            desired
+        })
+        .await
+    }
+
+    /// The Applications that may be deleted, with those that are on their way out already.
+    async fn doomed(
+        &self,
+        memory: &mut Memory,
+        desired: &Desired,
+    ) -> Result<Vec<Arc<Application>>, Failure> {
+        let members = self.members();
+        let (mut size, mut going, mut unwanted) = (members.len(), Vec::new(), Vec::new());
+        for member in
+            members.into_iter().filter(|member| !desired.names.contains(&member.metadata.name))
+        {
+            if member.metadata.deletion_timestamp.is_some()
+                || memory.released.contains(&member.metadata.uid)
+            {
+                going.push(member);
+                size -= 1;
+            } else {
+                unwanted.push(member);
+            }
+        }
+        let creates = desired
+            .candidates
+            .iter()
+            .any(|new| self.application(&new.application.metadata.name).is_none());
+        match self.ask_guard(memory, &unwanted, size, creates).await? {
+            Verdict::Delete => going.append(&mut unwanted),
+            Verdict::Hold(held) => memory.held = Some(held),
+            Verdict::Keep => return Ok(Vec::new()),
+        }
+        memory.released =
+            going.iter().map(|member| member.metadata.uid.clone()).collect::<HashSet<_>>();
+        Ok(going)
+    }
+
+    async fn ask_guard(
+        &self,
+        memory: &mut Memory,
+        unwanted: &[Arc<Application>],
+        size: usize,
+        creates: bool,
+    ) -> Result<Verdict, Failure> {
+        let limit = Limit::of(&self.set).unwrap_or_else(|error| {
+            memory.failures.push(Failure::new(Stage::Generating, MAX_DELETIONS, error.to_string()));
+            Limit::Standard
+        });
+        let request = Request {
+            limit,
+            unwanted: &unwanted.iter().map(|application| &application.metadata).collect::<Vec<_>>(),
+            size,
+            creates,
+            complete: memory.failures.is_empty(),
+            approval: self.set.metadata.annotation(APPROVE_DELETION),
+        };
+        let mut ledger = Ledger::of(&self.set);
+        let verdict = ledger.judge(&request, Time::now());
+        if ledger != Ledger::of(&self.set) {
+            self.patch_set(
+                &json!({"metadata": {"annotations": {LEDGER: ledger.to_annotation()}}}),
+                None,
+            )
+            .await?;
+        }
+        Ok(verdict)
+    }
+
+    async fn write_all(
+        &self,
+        memory: &mut Memory,
+        rules: &Rules,
+        candidates: Vec<Candidate>,
+    ) -> Vec<Write> {
+        let outcomes = each(candidates, |Candidate { element, application }| async move {
+            let (write, live) = self.write(rules, &application).await?;
+            let settled = live.map(|live| Settled { element, fingerprint: fingerprint(&live) });
+            Ok((write, application.metadata.name, settled))
+        });
+        let mut writes = Vec::new();
+        for outcome in outcomes.await {
+            if let Some((write, name, settled)) = memory.note(outcome) {
+                memory.settled.extend(settled.map(|settled| (name, settled)));
+                writes.push(write);
+            }
+        }
+        writes
+    }
+
+    /// Also gives the live Application, if it is now as generated.
+    async fn write(
+        &self,
+        rules: &Rules,
+        generated: &Application,
+    ) -> Result<(Write, Option<Arc<Application>>), Miss> {
+        let (store, name) = (self.controller.hub.applications(), generated.metadata.object_name());
+        self.check_still_current()?;
+        let miss = |error: ApiError| Miss::of(&name.name, &error);
+        let Some(live) = store.get(&name) else {
+            let created = store.create(&rules.updater.creation(generated)).await;
+            if created.as_ref().is_err_and(ApiError::is_conflict) {
+                // Either our watch is behind, or it cannot read this one; the latter is an error.
+                store.fetch(&name).await.map_err(miss)?;
+            }
+            return Ok((Write::Created, Some(created.map_err(miss)?)));
+        };
+        if live.metadata.deletion_timestamp.is_some() {
+            return Err(Miss::Raced);
+        }
+        let update =
+            rules.policy.updates().then(|| rules.updater.update(&live, generated)).flatten();
+        let patch = match &update {
+            // Nothing tells us of changes to an Application that is not ours.
+            None => return Ok((Write::Nothing, Some(live).filter(|live| self.is_member(live)))),
+            Some(Update::Merge(patch)) => Patch::Merge(patch),
+            Some(Update::Json(patch)) => Patch::Json(patch),
+        };
+        let live = store.patch(&name, patch, &WriteOptions::default()).await.map_err(miss)?;
+        // Somebody's edit may have slipped in just before ours.
+        Ok((
+            Write::Updated,
+            Some(live).filter(|live| rules.updater.update(live, generated).is_none()),
+        ))
+    }
+
+    /// One event for the pass, not one for each Application.
+    fn announce(&self, writes: &[Write], deleted: usize) {
+        let count = |kind| writes.iter().filter(|write| **write == kind).count();
+        let (created, updated) = (count(Write::Created), count(Write::Updated));
+        if created + updated + deleted > 0 {
+            tracing::info!(set = %self.name, created, updated, deleted, "wrote Applications");
+            let message =
+                format!("Applications: {created} created, {updated} updated, {deleted} deleted");
+            self.controller.hub.record_event(&*self.set, EventKind::Normal, "Generated", message);
+        }
+    }
+}
+
+impl Memory {
+    fn note<T>(&mut self, outcome: Result<T, Miss>) -> Option<T> {
+        match outcome {
+            Ok(done) => return Some(done),
+            Err(Miss::Raced) => self.unfinished = true,
+            Err(Miss::Failed(failure)) => self.failures.push(failure),
+        }
+        None
+    }
+}

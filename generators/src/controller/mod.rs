@@ -1,0 +1,125 @@
+//! The shell around the decisions: it hears of changes, runs one pass per set at a time, and writes.
+
+mod converge;
+mod desired;
+mod inbox;
+mod metrics;
+mod pass;
+mod subscriptions;
+mod teardown;
+mod writer;
+
+use std::{
+    collections::HashMap,
+    panic::AssertUnwindSafe,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use argosy_cluster::{Claim, Hub, WorkQueue};
+use argosy_model::{Application, ApplicationSet, ObjectName};
+use argosy_sources::Sources;
+use futures::FutureExt;
+use parking_lot::Mutex;
+use tokio::task::JoinSet;
+
+use self::{
+    inbox::Inboxes,
+    metrics::PassTimes,
+    pass::{Memory, Pass},
+};
+use crate::{Expander, GenerateError, GeneratorsOptions, HeldDeletions};
+
+/// How many sets are worked on at a time. Most of a pass is spent waiting.
+const CONCURRENT_SETS: usize = 64;
+const AFTER_PANIC: Duration = Duration::from_mins(1);
+
+/// Keeps the Applications of every ApplicationSet as their generators and template say.
+#[derive(Clone)]
+pub struct Generators(Arc<Controller>);
+
+struct Controller {
+    hub: Hub,
+    expander: Expander,
+    queue: WorkQueue<ObjectName>,
+    inboxes: Inboxes,
+    /// A set's entry is taken out for the length of its pass.
+    memories: Mutex<HashMap<ObjectName, Memory>>,
+    pass_times: PassTimes,
+}
+
+impl Generators {
+    pub fn new(hub: Hub, sources: Sources, options: GeneratorsOptions) -> Self {
+        let pass_times = metrics::register(&hub);
+        let expander = Expander::new(sources, options).with_hub(hub.clone());
+        let (queue, inboxes, memories) = (WorkQueue::new(), Inboxes::default(), Mutex::default());
+        Self(Arc::new(Controller { hub, expander, queue, inboxes, memories, pass_times }))
+    }
+
+    /// Runs until it is dropped.
+    pub async fn run(self) {
+        let _subscriptions = subscriptions::subscribe(&self.0);
+        let mut workers = JoinSet::new();
+        for _ in 0..CONCURRENT_SETS {
+            workers.spawn(self.0.clone().work());
+        }
+        subscriptions::follow(&self.0).await;
+    }
+
+    /// What a set would generate now. It need not exist, and nothing is written.
+    pub async fn generate(&self, set: &ApplicationSet) -> Result<Vec<Application>, GenerateError> {
+        let mut set = set.clone();
+        if set.metadata.namespace.is_empty() {
+            self.0.hub.namespace().clone_into(&mut set.metadata.namespace);
+        }
+        let generated = self.0.expander.generate(&set, &self.0.hub.config()).await;
+        if generated.failures.is_empty() {
+            Ok(generated.applications)
+        } else {
+            Err(GenerateError(generated.failures))
+        }
+    }
+
+    /// The deletions of a set that wait for approval.
+    pub fn held_deletions(&self, set: &ApplicationSet) -> Option<HeldDeletions> {
+        HeldDeletions::of(set)
+    }
+}
+
+impl Controller {
+    async fn work(self: Arc<Self>) {
+        loop {
+            let work = self.queue.next().await;
+            // A panic takes the set's memory with it, so its next pass starts afresh.
+            if AssertUnwindSafe(self.visit(&work)).catch_unwind().await.is_err() {
+                tracing::error!(set = %*work, "a pass over an ApplicationSet panicked");
+                self.queue.add_after((*work).clone(), AFTER_PANIC);
+            }
+        }
+    }
+
+    async fn visit(&self, name: &ObjectName) {
+        let memory = self.memories.lock().remove(name);
+        let news = self.inboxes.take_news(name);
+        let Some(set) = self.hub.application_sets().get(name) else {
+            self.pass_times.forget(name);
+            return self.inboxes.close(name);
+        };
+        if !self.owns(name) {
+            return;
+        }
+        let started = Instant::now();
+        let same_set = |memory: &Memory| memory.uid == set.metadata.uid;
+        let mut memory = memory.filter(same_set).unwrap_or_else(|| Memory::new(&set));
+        let pass = Pass { controller: self, name, config: self.hub.config(), set };
+        if let Some(due) = pass.run(&mut memory, news).await {
+            self.queue.add_after(name.clone(), due.saturating_duration_since(Instant::now()));
+        }
+        self.memories.lock().insert(name.clone(), memory);
+        self.pass_times.observe(name, started.elapsed());
+    }
+
+    fn owns(&self, set: &ObjectName) -> bool {
+        self.hub.ownership().owns(&Claim::ApplicationSet(set.clone()))
+    }
+}

@@ -1,0 +1,277 @@
+use std::sync::Arc;
+
+use argosy_model::{
+    Application, ApplicationSet, ApplicationSetStatus, ObjectMeta, Resource, Time, yaml,
+};
+use chrono::TimeDelta;
+use serde_json::{Value, json};
+
+use super::{
+    HeldDeletions, Policy,
+    guard::{Ledger, Limit, MAX_DELETIONS, Request, Verdict},
+    status::{Observed, next_status},
+    update::{Update, Updater, concerns_set, fingerprint},
+};
+use crate::{Failure, GeneratorsOptions, Stage, testing::set};
+
+fn application(text: &str) -> Application {
+    let mut application = Application::from_value(yaml::read_value(text).unwrap()).unwrap();
+    application.metadata.name = "shop".into();
+    application
+}
+
+/// The patch that a set with `spec` sends for one of its own Applications, without the UID.
+fn patch(spec: &str, live: &str, generated: &str) -> Option<Value> {
+    let options =
+        GeneratorsOptions { preserved_labels: vec!["global".into()], ..Default::default() };
+    let updater = Updater::new(&set(spec), &options).unwrap();
+    let live = Application::from_value(updater.creation(&application(live))).unwrap();
+    Some(match updater.update(&live, &application(generated))? {
+        Update::Json(patch) => patch,
+        Update::Merge(mut patch) => {
+            assert!(patch["metadata"].as_object_mut().unwrap().remove("uid").is_some());
+            patch
+        }
+    })
+}
+
+#[test]
+fn what_others_may_add_and_empty_sections_cause_no_write() {
+    let live = "metadata:
+  labels: {global: a, own: b}
+  annotations: {ticket: c, argocd.argoproj.io/refresh: hard, notified.notifications.argoproj.io: '{}'}
+  finalizers: [post-delete-finalizer.argocd.argoproj.io/cleanup, f]
+spec: {source: {repoURL: r}}";
+    let generated = "{metadata: {finalizers: [f], labels: {own: other}}, spec: {source: {repoURL: r, helm: {}}, syncPolicy: {}}}";
+    assert_eq!(
+        patch("preservedFields: {labels: [own], annotations: [ticket]}", live, generated),
+        None
+    );
+}
+
+#[test]
+fn strays_are_removed_key_by_key() {
+    let live = "{metadata: {labels: {stray: x}}, spec: {project: a, revisionHistoryLimit: 1}}";
+    let expected =
+        json!({"metadata": {"labels": {"stray": null}}, "spec": {"revisionHistoryLimit": null}});
+    assert_eq!(patch("", live, "spec: {project: a}"), Some(expected));
+}
+
+#[test]
+fn adopting_an_application_needs_the_version_that_was_seen() {
+    let updater = Updater::new(&set(""), &GeneratorsOptions::default()).unwrap();
+    let live = application("metadata: {resourceVersion: '7'}");
+    let Some(Update::Merge(patch)) = updater.update(&live, &application("{}")) else {
+        panic!("no patch")
+    };
+    assert_eq!(patch["metadata"]["resourceVersion"], "7");
+    assert_eq!(patch["metadata"]["ownerReferences"][0]["uid"], "set-uid");
+}
+
+#[test]
+fn a_null_in_helm_values_is_written_as_a_value() {
+    let patch =
+        patch("", "spec: {}", "spec: {source: {helm: {valuesObject: {probe: null}}}}").unwrap();
+    assert_eq!(patch[0]["value"]["source"]["helm"]["valuesObject"], json!({"probe": null}));
+}
+
+#[test]
+fn ignored_fields_stay_for_the_named_application_only() {
+    let rule = |name| {
+        format!(
+            "ignoreApplicationDifferences: [{{name: {name}, jsonPointers: [/spec/syncPolicy/automated, /spec/source/helm/values]}}]"
+        )
+    };
+    let (live, generated) = (
+        "spec: {source: {helm: {values: mine}}}",
+        "spec: {source: {}, syncPolicy: {automated: {}}}",
+    );
+    assert_eq!(patch(&rule("shop"), live, generated), None);
+    assert!(patch(&rule("other"), live, generated).is_some());
+}
+
+#[test]
+fn ignored_fields_inside_a_list_survive_a_change_beside_them() {
+    let rule = r#"ignoreApplicationDifferences: [{jqPathExpressions: ['.spec.sources[] | select(.repoURL == "a").targetRevision']}]"#;
+    let sources = |a, b| {
+        format!(
+            "spec: {{sources: [{{repoURL: a, targetRevision: {a}}}, {{repoURL: b, targetRevision: {b}}}]}}"
+        )
+    };
+    assert_eq!(patch(rule, &sources("fix", "v1"), &sources("main", "v1")), None);
+    let patch = patch(rule, &sources("fix", "v1"), &sources("main", "v2")).unwrap();
+    assert_eq!(patch["spec"], yaml::read_value(&sources("fix", "v2")).unwrap()["spec"]);
+}
+
+#[test]
+fn an_ignored_value_never_lands_in_another_item_and_a_new_item_starts_whole() {
+    let live = "spec: {sources: [{repoURL: a, targetRevision: fix}]}";
+    let (a, b) = ("{repoURL: a, targetRevision: main}", "{repoURL: b, targetRevision: v1}");
+    let revisions = |expression: &str, sources: String| {
+        let rule =
+            format!("ignoreApplicationDifferences: [{{jqPathExpressions: ['{expression}']}}]");
+        let patch = patch(&rule, live, &format!("spec: {{sources: [{sources}]}}")).unwrap();
+        [0, 1].map(|at| patch["spec"]["sources"][at]["targetRevision"].clone())
+    };
+    let of_a = r#".spec.sources[] | select(.repoURL == "a").targetRevision"#;
+    assert_eq!(revisions(of_a, format!("{b}, {a}")), ["v1", "main"]);
+    assert_eq!(revisions(".spec.sources[].targetRevision", format!("{a}, {b}")), ["fix", "v1"]);
+}
+
+#[test]
+fn only_edits_concern_the_set() {
+    let plain = application("{}");
+    for (text, concerns) in [
+        ("status: {sync: {status: Synced}}", false),
+        ("operation: {sync: {}}", false),
+        ("metadata: {annotations: {notified.notifications.argoproj.io: x}}", false),
+        ("metadata: {annotations: {note: x}}", true),
+        ("metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}", true),
+        ("spec: {project: other}", true),
+    ] {
+        assert_eq!(concerns_set(&plain, &application(text)), concerns, "{text}");
+        assert_eq!(fingerprint(&plain) != fingerprint(&application(text)), concerns, "{text}");
+    }
+}
+
+#[test]
+fn the_administrators_policy_wins_unless_overrides_are_allowed() {
+    let own = set("syncPolicy: {applicationsSync: create-update}");
+    for (set, policy, policy_override, expected) in [
+        (&set(""), None, false, Policy::Sync),
+        (&own, None, false, Policy::CreateUpdate),
+        (&own, Some(Policy::CreateOnly), false, Policy::CreateOnly),
+        (&own, Some(Policy::CreateOnly), true, Policy::CreateUpdate),
+    ] {
+        let options = GeneratorsOptions { policy, policy_override, ..Default::default() };
+        assert_eq!(Policy::of(set, &options).unwrap(), expected);
+    }
+}
+
+fn objects(count: usize) -> Vec<ObjectMeta> {
+    (0..count)
+        .map(|n| ObjectMeta {
+            name: format!("app-{n}"),
+            uid: format!("uid-{n}"),
+            ..Default::default()
+        })
+        .collect()
+}
+
+/// Judges with a ledger that has been through its annotation, as after a restart.
+fn judge(
+    ledger: &mut Ledger,
+    unwanted: usize,
+    minute: i64,
+    change: impl FnOnce(&mut Request),
+) -> Verdict {
+    let objects = objects(unwanted);
+    let unwanted: Vec<_> = objects.iter().collect();
+    let mut request = Request {
+        limit: Limit::Standard,
+        unwanted: &unwanted,
+        size: 6,
+        creates: false,
+        complete: true,
+        approval: None,
+    };
+    change(&mut request);
+    *ledger =
+        ledger.to_annotation().map(|text| serde_json::from_str(&text).unwrap()).unwrap_or_default();
+    ledger.judge(&request, (Time::default().0 + TimeDelta::minutes(minute)).into())
+}
+
+#[test]
+fn the_guard_holds_what_exceeds_its_limit() {
+    for (annotation, deletions, size, held) in [
+        (None, 2, 2, false),
+        (None, 3, 6, false),
+        (None, 3, 5, true),
+        (None, 4, 7, true),
+        (Some("0"), 1, 100, true),
+        (Some("5"), 5, 5, false),
+        (Some("10%"), 10, 100, false),
+        (Some("10%"), 11, 100, true),
+        (Some("unlimited"), 9, 9, false),
+        (Some("plenty"), 1, 9, true),
+    ] {
+        let mut set = set("");
+        set.metadata
+            .annotations
+            .extend(annotation.map(|limit| (MAX_DELETIONS.into(), limit.into())));
+        assert_eq!(
+            super::would_hold(&set, deletions, size),
+            held,
+            "{annotation:?}: {deletions} of {size}"
+        );
+    }
+    let previews = set("generators: [{matrix: {generators: [{clusters: {}}, {pullRequest: {}}]}}]");
+    assert!(!super::would_hold(&previews, 9, 9));
+}
+
+#[test]
+fn deletions_count_for_ten_minutes() {
+    let mut ledger = Ledger::default();
+    assert_eq!(judge(&mut ledger, 2, 0, |_| {}), Verdict::Delete);
+    assert!(matches!(judge(&mut ledger, 2, 9, |request| request.size = 4), Verdict::Hold(_)));
+    assert_eq!(judge(&mut ledger, 2, 10, |request| request.size = 4), Verdict::Delete);
+}
+
+#[test]
+fn renaming_everything_stays_held_though_the_set_has_doubled() {
+    for complete in [true, false] {
+        let mut ledger = Ledger::default();
+        let first = judge(&mut ledger, 6, 0, |request| {
+            (request.creates, request.complete) = (true, complete)
+        });
+        assert_ne!(first, Verdict::Delete);
+        assert!(matches!(judge(&mut ledger, 6, 60, |request| request.size = 12), Verdict::Hold(_)));
+    }
+}
+
+#[test]
+fn an_approval_releases_exactly_its_list() {
+    let Verdict::Hold(held) = judge(&mut Ledger::default(), 5, 0, |_| {}) else {
+        panic!("not held")
+    };
+    let token: &'static str = held.token.leak();
+    let approved =
+        |count| judge(&mut Ledger::default(), count, 0, |request| request.approval = Some(token));
+    assert_eq!(approved(5), Verdict::Delete);
+    assert!(matches!((approved(4), approved(6)), (Verdict::Hold(_), Verdict::Hold(_))));
+}
+
+fn observed(members: &[Arc<Application>]) -> Observed<'_> {
+    Observed { failures: &[], held: None, rollout: None, warning: None, members, max_entries: 1000 }
+}
+
+#[test]
+fn what_is_held_can_be_read_back_from_the_status() {
+    for count in [5, 600] {
+        let Verdict::Hold(held) = judge(&mut Ledger::default(), count, 0, |_| {}) else {
+            panic!("not held")
+        };
+        let observed = Observed { held: Some(&held), ..observed(&[]) };
+        let status = next_status(&ApplicationSetStatus::default(), observed, Time::now());
+        assert_eq!(HeldDeletions::of(&ApplicationSet { status, ..set("") }), Some(held));
+    }
+}
+
+#[test]
+fn a_status_changes_only_with_what_it_reports_and_stays_small() {
+    let members = vec![Arc::new(application("{}")); 10_000];
+    let first = next_status(&ApplicationSetStatus::default(), observed(&members), Time::default());
+    assert_eq!(next_status(&first, observed(&members), Time::now()), first);
+    assert_eq!((first.resources.len(), first.resources_count), (1000, 10_000));
+
+    let failures = vec![Failure::new(Stage::Validating, "x".repeat(5000), "bad"); 10_000];
+    let failed =
+        next_status(&first, Observed { failures: &failures, ..observed(&members) }, Time::now());
+    let states: Vec<_> = failed
+        .conditions
+        .iter()
+        .map(|c| (c.status.as_str(), c.last_transition_time == Some(Time::default())))
+        .collect();
+    assert_eq!(states, [("True", false), ("True", true), ("False", false)]);
+    assert!(json!(failed).to_string().len() < 250_000);
+}

@@ -1,0 +1,128 @@
+//! Which hosts a set may ask, and with which Secrets.
+
+use argosy_model::{
+    BasicAuthBitbucketServer, BearerTokenBitbucket, ConfigMapKeyRef, Secret, SecretRef,
+};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use reqwest::{RequestBuilder, header::HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
+use sha2::{Digest, Sha256};
+
+use super::Trust;
+use crate::{SECRET_TYPE_LABEL, error::GeneratorError, generator::Reading};
+
+/// Tells credentials apart without holding them.
+pub(super) type Fingerprint = [u8; 32];
+
+/// The header that says who asks, if any.
+#[derive(Clone, Default)]
+pub(crate) struct Authorization(Option<(&'static str, SecretString)>);
+
+impl Authorization {
+    pub(super) fn header(name: &'static str, scheme: &str, token: Option<SecretString>) -> Self {
+        Self(token.map(|token| (name, format!("{scheme}{}", token.expose_secret()).into())))
+    }
+
+    pub(crate) fn bearer(token: Option<SecretString>) -> Self {
+        Self::header("authorization", "Bearer ", token)
+    }
+
+    pub(super) fn basic(user: &str, password: Option<SecretString>) -> Self {
+        let encode = |password: SecretString| {
+            BASE64_STANDARD.encode(format!("{user}:{}", password.expose_secret()))
+        };
+        Self::header("authorization", "Basic ", password.map(encode).map(Into::into))
+    }
+
+    pub(super) fn fingerprint(&self) -> Fingerprint {
+        Sha256::digest(self.0.as_ref().map_or("", |(_, value)| value.expose_secret())).into()
+    }
+
+    pub(super) fn sign(&self, request: RequestBuilder) -> RequestBuilder {
+        let Some((name, value)) = &self.0 else { return request };
+        match HeaderValue::from_str(value.expose_secret()) {
+            Ok(mut header) => {
+                header.set_sensitive(true);
+                request.header(*name, header)
+            }
+            // Fails the request, which must not go out as an anonymous one that sees less.
+            Err(_) => request.header(*name, value.expose_secret()),
+        }
+    }
+}
+
+pub(crate) fn secret_key(secret: &Secret, key: &str) -> Result<SecretString, GeneratorError> {
+    let value = secret.data.get(key).map(|value| value.expose_secret().trim());
+    value.filter(|value| !value.is_empty()).map(SecretString::from).ok_or_else(|| {
+        GeneratorError::invalid(format!(
+            "Secret {} has nothing under {key:?}",
+            secret.metadata.name
+        ))
+    })
+}
+
+/// Checks a generator's `api` before any Secret is read. Empty means the public service.
+pub(super) fn admit(reading: &Reading, api: &str) -> Result<(), GeneratorError> {
+    let expander = reading.evaluation.expander;
+    expander.may_call("a code host")?;
+    if !expander.options.scm_providers {
+        return Err(GeneratorError::invalid("SCM providers are switched off"));
+    }
+    let allowed = &expander.options.allowed_scm_providers;
+    let listed =
+        allowed.iter().any(|entry| entry.trim_end_matches('/') == api.trim_end_matches('/'));
+    // Without a list, only administrators choose where tokens are sent.
+    if api.is_empty() || listed || (allowed.is_empty() && !reading.is_tenant()) {
+        return Ok(());
+    }
+    Err(GeneratorError::invalid(format!(
+        "{api} is not among the allowed SCM providers {allowed:?}"
+    )))
+}
+
+pub(super) async fn token(
+    reading: &mut Reading<'_>,
+    reference: Option<&SecretRef>,
+) -> Result<Option<SecretString>, GeneratorError> {
+    let Some(SecretRef { secret_name, key }) = reference else { return Ok(None) };
+    let secret = reading.own_secret(secret_name).await?;
+    let strict = reading.evaluation.expander.options.strict_token_refs;
+    if strict && secret.metadata.label(SECRET_TYPE_LABEL) != Some("scm-creds") {
+        return Err(GeneratorError::invalid(format!(
+            "Secret {secret_name} needs the label {SECRET_TYPE_LABEL}=scm-creds"
+        )));
+    }
+    secret_key(&secret, key).map(Some)
+}
+
+/// Either Bitbucket's credentials. A bearer token wins.
+pub(super) async fn bearer_or_basic(
+    reading: &mut Reading<'_>,
+    bearer: Option<&BearerTokenBitbucket>,
+    basic: Option<&BasicAuthBitbucketServer>,
+) -> Result<Authorization, GeneratorError> {
+    Ok(match (bearer, basic) {
+        (Some(bearer), _) => {
+            Authorization::bearer(token(reading, bearer.token_ref.as_ref()).await?)
+        }
+        (None, Some(basic)) => Authorization::basic(
+            &basic.username,
+            token(reading, basic.password_ref.as_ref()).await?,
+        ),
+        (None, None) => Authorization::default(),
+    })
+}
+
+pub(super) async fn trust(
+    reading: &mut Reading<'_>,
+    insecure: bool,
+    reference: Option<&ConfigMapKeyRef>,
+) -> Result<Trust, GeneratorError> {
+    let mut authorities = reading.evaluation.expander.options.scm_root_ca.clone();
+    if let Some(ConfigMapKeyRef { config_map_name: name, key }) = reference {
+        let config_map = reading.own_config_map(name).await?;
+        let missing = || GeneratorError::invalid(format!("ConfigMap {name} has no key {key:?}"));
+        authorities = format!("{authorities}\n{}", config_map.data.get(key).ok_or_else(missing)?);
+    }
+    Ok(Trust { insecure, authorities })
+}
