@@ -22,6 +22,22 @@ pub fn all() -> [Value; 3] {
     ]
 }
 
+/// The schemas of Application, ApplicationSet and AppProject, for checking the spelling of fields.
+/// They spell out the parts of an Application's status that its CRD leaves open.
+pub fn outlines() -> [Value; 3] {
+    let mut application = Application::schema();
+    let status = &mut application["properties"]["status"]["properties"];
+    status["operationState"] = crate::OperationState::schema();
+    status["summary"] = crate::ApplicationSummary::schema();
+    status["sync"]["properties"]["comparedTo"] = crate::ComparedTo::schema();
+    status["history"]["items"]["properties"]["source"] = crate::ApplicationSource::schema();
+    [application, ApplicationSet::schema(), AppProject::schema()].map(|mut schema| {
+        schema["properties"]["apiVersion"] = String::schema();
+        schema["properties"]["kind"] = String::schema();
+        schema
+    })
+}
+
 fn definition<T: Resource + Field>(short_name: &str, mut version: Value) -> Value {
     let name = format!("{}.{GROUP}", T::PLURAL);
     version["name"] = VERSION.into();

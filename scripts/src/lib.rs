@@ -13,6 +13,7 @@
 //! the environment, and a run that exceeds its limits ends with an error.
 
 pub mod actions;
+pub mod catalog;
 mod customizations;
 mod error;
 pub mod gotemplate;
@@ -22,6 +23,7 @@ mod kinds;
 mod library;
 pub mod lua;
 pub mod rhai;
+pub mod tera;
 
 pub use customizations::{Customizations, LoadError};
 pub use error::ScriptError;

@@ -1,0 +1,67 @@
+//! Rate limits and back-off, as arithmetic.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+/// Lets a burst through at once, and then one turn per interval.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Pace {
+    /// When the turns taken so far would have ended, had there been no burst.
+    caught_up: Instant,
+}
+
+impl Pace {
+    pub fn new(now: Instant) -> Self {
+        Self { caught_up: now }
+    }
+
+    /// Takes a turn, and says when it starts.
+    pub fn take(&mut self, now: Instant, interval: Duration, burst: u32) -> Instant {
+        let due = self.caught_up.max(now);
+        self.caught_up = due + interval;
+        due.checked_sub(interval * burst.saturating_sub(1)).map_or(now, |start| start.max(now))
+    }
+
+    pub fn is_rested(self, now: Instant) -> bool {
+        self.caught_up <= now
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Backoff {
+    pub first: Duration,
+    pub longest: Duration,
+}
+
+impl Backoff {
+    /// A queue waits for its head, so a receiver that fails now and then is tried again soon.
+    pub const DEFAULT: Self =
+        Self { first: Duration::from_millis(50), longest: Duration::from_secs(30) };
+
+    pub fn after(self, failures: u32) -> Duration {
+        let growth = 1.5_f64.powf(f64::from(failures.clamp(1, 64) - 1));
+        let seconds = (self.first.as_secs_f64() * growth).min(self.longest.as_secs_f64());
+        Duration::from_secs_f64(seconds)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_burst_is_followed_by_even_spacing() {
+        let now = Instant::now();
+        let mut pace = Pace::new(now);
+        let starts = [(); 5].map(|()| (pace.take(now, Duration::from_secs(1), 3) - now).as_secs());
+        assert_eq!(starts, [0, 0, 0, 1, 2]);
+        assert!(pace.is_rested(now + Duration::from_secs(5)));
+    }
+
+    #[test]
+    fn back_off_grows_to_its_limit() {
+        let waits = [1, 2, 17, u32::MAX].map(|n| Backoff::DEFAULT.after(n).as_secs_f64());
+        assert_eq!(waits.map(|wait| format!("{wait:.3}")), ["0.050", "0.075", "30.000", "30.000"]);
+    }
+}

@@ -1,0 +1,5 @@
+notice:
+  tone: good
+  headline: "{{ app.metadata.name }} has recovered"
+  detail: |
+    {% if app.status.health.lastTransitionTime %}Healthy since {{ app.status.health.lastTransitionTime }}{% endif %}
