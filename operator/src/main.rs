@@ -7,6 +7,7 @@
 
 mod cli;
 mod commands;
+mod documents;
 mod logging;
 mod run;
 mod table;

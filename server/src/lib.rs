@@ -1,8 +1,32 @@
 //! Argosy's API, webhooks, login and web pages, on one port.
+//!
+//! ```text
+//! listener ─┬─► protocols::rest ─┐                   ┌─ auth   who is calling
+//!           ├─► protocols::grpc ─┼─► api::table ─────┼─ rbac   may they
+//!           ├─► (Rust) Api::call ┘   one row a call  └─ handlers ─► Hub, Sources, engines
+//!           ├─► auth::sso           /auth/*, /api/dex
+//!           └─► webhook             /api/webhook
+//! ```
+//!
+//! A row of the table names a call's messages, its REST path, its access rule and its handler.
+//! Handlers take and give JSON; `wire` describes the messages, and so turns that JSON into
+//! protobuf and into the OpenAPI document.
 
+mod api;
+pub mod auth;
+mod error;
+mod handlers;
+mod json;
 mod listener;
+mod names;
+mod protocols;
+pub mod rbac;
 mod server;
+mod stored;
 pub mod webhook;
+mod wire;
 
+pub use api::{Api, Reply, Rights};
+pub use error::{CallError, Code, Outcome};
 pub use listener::tls::TlsError;
 pub use server::{Backend, Server, ServerOptions};

@@ -2,7 +2,9 @@
 
 mod completions;
 mod crds;
+mod generate;
 mod health;
+mod notifications;
 mod renderer;
 
 use std::process::ExitCode;
@@ -13,8 +15,12 @@ pub enum Command {
     Run(Box<crate::run::Args>),
     /// Run Helm, Kustomize, Jsonnet or a plugin for the operator, as its sidecar
     Renderer(renderer::Args),
+    /// Print the Applications that the ApplicationSets in a file generate
+    Generate(generate::Args),
     /// Assess the health of the objects in a file
     Health(health::Args),
+    /// Check, try and convert notification settings
+    Notifications(notifications::Args),
     /// Print the CustomResourceDefinitions, for `kubectl apply`
     Crds(crds::Args),
     /// Print a shell's completion script
@@ -26,7 +32,9 @@ impl Command {
         match self {
             Self::Run(args) => Box::pin(crate::run::run(*args)).await,
             Self::Renderer(args) => renderer::run(args).await,
+            Self::Generate(args) => Box::pin(generate::run(args)).await,
             Self::Health(args) => health::run(&args),
+            Self::Notifications(args) => Box::pin(notifications::run(args)).await,
             Self::Crds(args) => crds::run(args).await,
             Self::Completions(args) => completions::run(args).await,
         }

@@ -2,6 +2,8 @@
 
 use anyhow::anyhow;
 use argosy_cluster::Hub;
+use argosy_generators::Generators;
+use argosy_notifiers::Notifier;
 use argosy_reconciler::Reconciler;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
@@ -19,9 +21,17 @@ pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<En
     engines.spawn("polling", sources.clone().run());
     let reconciler = Reconciler::new(hub.clone(), sources.clone(), args.reconciler.options()?);
     engines.spawn("the reconciler", reconciler.clone().run());
+    let generators = Generators::new(hub.clone(), sources.clone(), args.generators.options()?);
+    let notifier = Notifier::new(hub.clone(), sources.clone(), args.notifications.options());
+    if !args.reconciler.observe {
+        engines.spawn("the generators", generators.clone().run());
+        engines.spawn("the notifier", notifier.clone().run());
+    }
 
-    let backend = argosy_server::Backend { hub: hub.clone(), sources };
-    let server = argosy_server::Server::new(args.server.options(), backend);
+    let backend =
+        argosy_server::Backend { hub: hub.clone(), sources, reconciler, generators, notifier };
+    let server =
+        argosy_server::Server::new(args.server.options(args.reconciler.customizations()?), backend);
     engines.spawn_fallible("the server", async { Ok(server.serve(listener).await?) });
     Ok(engines)
 }

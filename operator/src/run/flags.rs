@@ -38,6 +38,8 @@ pub struct Args {
     #[arg(long, env = "ARGOSY_LOG_LEVEL", default_value = "info", value_name = "LEVEL")]
     pub log_level: String,
     #[command(flatten)]
+    pub notifications: super::notifications::Flags,
+    #[command(flatten)]
     pub metrics: super::metrics::Flags,
     #[command(flatten)]
     pub reconciler: super::reconciler::Flags,
@@ -45,6 +47,8 @@ pub struct Args {
     pub sources: super::sources::Flags,
     #[command(flatten)]
     pub traces: super::traces::Flags,
+    #[command(flatten)]
+    pub generators: super::generators::Flags,
 }
 
 impl Args {

@@ -9,7 +9,9 @@
 
 mod engines;
 mod flags;
+mod generators;
 mod metrics;
+mod notifications;
 pub mod params;
 mod probes;
 mod reconciler;

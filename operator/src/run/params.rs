@@ -18,7 +18,21 @@ pub type Params = BTreeMap<String, String>;
 /// Each key, and the flag that takes its value.
 const FLAGS: &[(&str, &str)] = &[
     ("application.namespaces", "application-namespaces"),
+    ("applicationsetcontroller.allowed.scm.providers", "allowed-scm-providers"),
+    ("applicationsetcontroller.dryrun", "applicationset-dry-run"),
+    ("applicationsetcontroller.enable.new.git.file.globbing", "new-git-file-globbing"),
+    ("applicationsetcontroller.enable.policy.override", "applicationset-policy-override"),
+    ("applicationsetcontroller.enable.progressive.syncs", "progressive-syncs"),
+    ("applicationsetcontroller.enable.scm.providers", "scm-providers"),
+    ("applicationsetcontroller.enable.tokenref.strict.mode", "strict-token-refs"),
+    ("applicationsetcontroller.global.preserved.annotations", "preserved-annotations"),
+    ("applicationsetcontroller.global.preserved.labels", "preserved-labels"),
     ("applicationsetcontroller.namespaces", "applicationset-namespaces"),
+    ("applicationsetcontroller.policy", "applicationset-policy"),
+    ("applicationsetcontroller.requeue.after", "applicationset-requeue-after"),
+    ("applicationsetcontroller.scm.root.ca.path", "scm-root-ca-path"),
+    ("applicationsetcontroller.status.max.resources.count", "applicationset-max-status-resources"),
+    ("applicationsetcontroller.tokenref.strict.mode", "strict-token-refs"),
     ("controller.log.format", "log-format"),
     ("controller.log.level", "log-level"),
     ("controller.self.heal.backoff.cap.seconds", "self-heal-backoff-cap"),
@@ -32,7 +46,9 @@ const FLAGS: &[(&str, &str)] = &[
     ("reposerver.enable.git.submodule", "git-submodules"),
     ("reposerver.oci.layer.media.types", "oci-layer-media-types"),
     ("reposerver.parallelism.limit", "render-parallelism"),
+    ("server.dex.server", "dex-server"),
     ("server.insecure", "insecure"),
+    ("server.rootpath", "root-path"),
 ];
 
 /// Keys that tune Argo CD's separate services and the traffic between them, where one process has
@@ -77,11 +93,11 @@ pub fn beneath_command_line(params: &Params) -> anyhow::Result<Args> {
 }
 
 pub fn beneath(mut words: Vec<OsString>, params: &Params) -> anyhow::Result<Args> {
-    let given = parse(&words)?;
+    let mut given = parse(&words)?;
     for (key, flag) in FLAGS {
         if let Some(value) = params.get(*key).filter(|_| !is_given(&given, flag)) {
             words.push(format!("--{flag}={}", value.trim()).into());
-            parse(&words).with_context(|| format!("{key} in {CONFIG_MAP}"))?;
+            given = parse(&words).with_context(|| format!("{key} in {CONFIG_MAP}"))?;
         }
     }
     Ok(Args::from_arg_matches(&parse(&words)?)?)

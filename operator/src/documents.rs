@@ -1,0 +1,71 @@
+//! The objects in the files that a command is given with `-f`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use argosy_model::{Config, ConfigMap, Resource, Secret, yaml};
+use serde_json::Value;
+
+#[derive(Clone, Default)]
+pub struct Documents(Vec<(PathBuf, Value)>);
+
+impl Documents {
+    /// `-` is standard input. Lists, such as kubectl's, are flattened.
+    pub fn read(files: &[PathBuf]) -> anyhow::Result<Self> {
+        let mut all = Vec::new();
+        for file in files {
+            let objects =
+                objects(file).with_context(|| format!("could not read {}", file.display()))?;
+            all.extend(objects.into_iter().map(|object| (file.clone(), object)));
+        }
+        Ok(Self(all))
+    }
+
+    pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Value> {
+        self.0.iter().map(|(_, object)| object).filter(move |object| object["kind"] == kind)
+    }
+
+    pub fn resources<T: Resource>(&self) -> anyhow::Result<Vec<T>> {
+        let parse = |(file, object): &(PathBuf, Value)| {
+            let name = object["metadata"]["name"].as_str().unwrap_or_default();
+            T::from_value(object.clone())
+                .with_context(|| format!("{}: {} {name}", file.display(), T::KIND))
+        };
+        self.0.iter().filter(|(_, object)| object["kind"] == T::KIND).map(parse).collect()
+    }
+
+    /// The ConfigMaps and Secrets, as if they were all in the control namespace.
+    pub fn config(&self, namespace: &str) -> Config {
+        let config_maps = self.of_kind("ConfigMap").map(ConfigMap::from_value).map(Arc::new);
+        Config::new(
+            namespace,
+            config_maps,
+            self.of_kind("Secret").map(Secret::from_value).map(Arc::new),
+        )
+    }
+}
+
+fn objects(file: &Path) -> anyhow::Result<Vec<Value>> {
+    let mut bytes = Vec::new();
+    if file == "-" {
+        std::io::stdin().read_to_end(&mut bytes)?;
+    } else {
+        bytes = std::fs::read(file)?;
+    }
+    let objects: Vec<_> = yaml::read_documents(&bytes)?.into_iter().flat_map(flattened).collect();
+    for (object, number) in objects.iter().zip(1..) {
+        ensure!(object["kind"].is_string(), "object {number} has no kind");
+    }
+    Ok(objects)
+}
+
+pub fn flattened(mut document: Value) -> Vec<Value> {
+    if document["kind"].as_str().is_some_and(|kind| kind.ends_with("List"))
+        && document["items"].is_array()
+    {
+        document = document["items"].take();
+    }
+    if let Value::Array(items) = document { items } else { vec![document] }
+}

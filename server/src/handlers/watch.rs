@@ -1,0 +1,143 @@
+//! Streams of changes. A stream remembers only which names changed and sends their present
+//! state, so a slow reader skips versions, and neither blocks the watch nor builds a backlog.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use argosy_cluster::{Hub, Store, Subscription};
+use argosy_model::{ObjectName, Resource};
+use futures::stream::{self, StreamExt};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::Notify;
+
+use super::listing::version;
+use crate::api::{Call, Reply};
+use crate::json::Fields;
+
+pub(super) struct Changed {
+    pending: Arc<Pending>,
+    _subscription: Subscription,
+}
+
+#[derive(Default)]
+struct Pending {
+    names: Mutex<BTreeSet<ObjectName>>,
+    signal: Notify,
+}
+
+impl Changed {
+    pub fn among<T: Resource>(
+        store: &Store<T>,
+        wanted: impl Fn(&T) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let pending = Arc::new(Pending::default());
+        let queue = Arc::clone(&pending);
+        let subscription = store.subscribe(move |change| {
+            if change.old.iter().chain(&change.new).any(|object| wanted(object)) {
+                queue.add(change.name.clone());
+            }
+        });
+        Self { pending, _subscription: subscription }
+    }
+
+    pub fn of<T: Resource>(store: &Store<T>, object: &T) -> Self {
+        let uid = object.metadata().uid.clone();
+        Self::among(store, move |other| other.metadata().uid == uid)
+    }
+
+    pub async fn next(&self) -> ObjectName {
+        loop {
+            let first = self.pending.names.lock().pop_first();
+            match first {
+                Some(name) => return name,
+                None => self.pending.signal.notified().await,
+            }
+        }
+    }
+}
+
+impl Pending {
+    fn add(&self, name: ObjectName) {
+        self.names.lock().insert(name);
+        self.signal.notify_one();
+    }
+}
+
+pub(super) struct Watched<T: Resource> {
+    pub store: fn(&Hub) -> &Store<T>,
+    /// The event's field that holds the object.
+    pub field: &'static str,
+    pub matches: Arc<dyn Fn(&T) -> bool + Send + Sync>,
+    pub permits: fn(&Call, &T) -> bool,
+}
+
+struct Follower<T: Resource> {
+    call: Call,
+    watched: Watched<T>,
+    changed: Changed,
+    /// What the reader has.
+    known: HashMap<ObjectName, Arc<T>>,
+}
+
+impl<T: Resource> Watched<T> {
+    /// Starts with what exists, apart from what a list of the given resourceVersion showed.
+    pub fn stream(self, call: &Call) -> Reply {
+        let store = (self.store)(call.hub());
+        let matches = Arc::clone(&self.matches);
+        let changed = Changed::among(store, move |object| matches(object));
+        let listed =
+            call.text("resourceVersion").parse().ok().filter(|_| call.text("name").is_empty());
+        let mut known = HashMap::new();
+        for object in store.list().into_iter().filter(|object| (self.matches)(object)) {
+            let name = object.metadata().object_name();
+            if listed.is_none_or(|listed| version(&*object) > listed) {
+                changed.pending.add(name);
+            } else if (self.permits)(call, &object) {
+                known.insert(name, object);
+            }
+        }
+        let follower = Follower { call: call.clone(), watched: self, changed, known };
+        let events = stream::unfold(follower, |mut follower| async {
+            let event = follower.next().await;
+            Some((Ok(event), follower))
+        });
+        Reply::Stream(events.boxed())
+    }
+}
+
+impl<T: Resource> Follower<T> {
+    async fn next(&mut self) -> Value {
+        loop {
+            let name = self.changed.next().await;
+            if let Some((kind, object)) = self.news(name) {
+                return [("type", kind.into()), (self.watched.field, object.to_value())]
+                    .into_iter()
+                    .collect();
+            }
+        }
+    }
+
+    /// An object that leaves the filter or the caller's rights is deleted, as far as it can tell.
+    fn news(&mut self, name: ObjectName) -> Option<(&'static str, Arc<T>)> {
+        let Watched { store, matches, permits, .. } = &self.watched;
+        let now = store(self.call.hub())
+            .get(&name)
+            .filter(|now| matches(now) && permits(&self.call, now));
+        match (self.known.remove(&name), now) {
+            (None, None) => None,
+            (Some(before), None) => Some(("DELETED", before)),
+            (Some(before), Some(now)) if before.metadata().uid != now.metadata().uid => {
+                self.changed.pending.add(name);
+                Some(("DELETED", before))
+            }
+            (before, Some(now)) => {
+                self.known.insert(name, Arc::clone(&now));
+                match before {
+                    None => Some(("ADDED", now)),
+                    Some(before) => (!Arc::ptr_eq(&before, &now)).then_some(("MODIFIED", now)),
+                }
+            }
+        }
+    }
+}
