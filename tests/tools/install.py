@@ -1,14 +1,19 @@
 #!/usr/bin/env python3
-"""Installs pinned programs from conda-forge, and prints a PATH of the folders that hold them."""
+"""Installs pinned programs, and prints a PATH of the folders that hold them.
+
+A package comes from conda-forge unless it is written pypi:NAME=VERSION or apt:NAME[,NAME].
+"""
 
 from __future__ import annotations
 
 import argparse
 import fcntl
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +27,7 @@ class Package(NamedTuple):
 
     @property
     def home(self) -> Path:
-        return cache() / self.spec.replace("=", "-")
+        return cache() / re.sub("[=:,]", "-", self.spec)
 
     @property
     def links(self) -> Path:
@@ -56,7 +61,7 @@ def rattler_python() -> Path:
     return venv / "bin" / "python"
 
 
-def create_environment(spec: str, prefix: Path) -> None:
+def from_conda_forge(spec: str, prefix: Path) -> None:
     if shutil.which("micromamba"):
         run(
             *("micromamba", "create", "--yes", "--quiet", "--root-prefix", cache() / "micromamba"),
@@ -66,14 +71,52 @@ def create_environment(spec: str, prefix: Path) -> None:
         run(rattler_python(), HERE / "rattler_install.py", spec, prefix, cache() / "rattler")
 
 
+def from_pypi(spec: str, prefix: Path) -> None:
+    run(sys.executable, "-m", "venv", prefix)
+    run(prefix / "bin" / "python", "-m", "pip", "install", "--quiet", spec.replace("=", "=="))
+
+
+def from_apt(names: list[str], prefix: Path) -> None:
+    """Unpacks the first of these packages that the distribution has. It needs no root."""
+    with tempfile.TemporaryDirectory() as folder:
+        state = [f"-oDir::State::Lists={folder}", f"-oDir::Cache={folder}", "-qq"]
+        (Path(folder) / "partial").mkdir()
+        run("apt-get", *state, "update")
+        download = ["apt-get", *state, "download"]
+        for name in names:
+            if subprocess.run([*download, name], cwd=folder, capture_output=True).returncode == 0:
+                prefix.mkdir(parents=True)
+                return run("dpkg-deb", "--extract", next(Path(folder).glob("*.deb")), prefix)
+    raise OSError(f"apt could not download {' or '.join(names)}")
+
+
+def from_path(programs: list[str], prefix: Path) -> None:
+    (prefix / "bin").mkdir(parents=True)
+    for program in programs:
+        (prefix / "bin" / program).symlink_to(shutil.which(program) or program)
+
+
+def create_environment(package: Package, prefix: Path) -> None:
+    source, _, spec = package.spec.rpartition(":")
+    if source == "pypi":
+        from_pypi(spec, prefix)
+    elif source == "apt" and all(map(shutil.which, package.programs)):
+        from_path(package.programs, prefix)
+    elif source == "apt":
+        from_apt(spec.split(","), prefix)
+    else:
+        from_conda_forge(spec, prefix)
+
+
 def install(package: Package) -> None:
     print(f"Installing {package.spec} into {package.home}", file=sys.stderr)
     prefix = package.home / "env"
     shutil.rmtree(package.home, ignore_errors=True)
-    create_environment(package.spec, prefix)
+    create_environment(package, prefix)
     package.links.mkdir()
     for program in package.programs:
-        found = [path for folder in ("bin", "sbin") if (path := prefix / folder / program).exists()]
+        folders = ("bin", "sbin", "usr/bin")
+        found = [path for folder in folders if (path := prefix / folder / program).exists()]
         if not found:
             sys.exit(f"error: {package.spec} has no program named {program}")
         (package.links / program).symlink_to(found[0])
@@ -105,7 +148,8 @@ def main() -> None:
         except (OSError, subprocess.CalledProcessError) as error:
             sys.exit(
                 f"error: could not install {package.spec}: {error}\n"
-                "This needs access to conda-forge, and either micromamba or Python's venv module."
+                "This needs access to the package's registry, and Python's venv module. "
+                "Without apt, put the programs of an apt: package on PATH."
             )
     print(os.pathsep.join(str(package.links) for package in packages))
 

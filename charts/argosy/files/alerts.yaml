@@ -14,7 +14,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot renew its Lease, and has stopped writing."
       - alert: ArgosyFallingBehind
-        expr: min_over_time(argosy_reconciler_queue_depth[15m]) > 100
+        expr: min_over_time(argosy_reconcile_queue_depth[15m]) > 100
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has had a backlog for 15 minutes. Give it more CPU, or add a replica."

@@ -1,0 +1,5 @@
+# The first step of a migration, with rights in listed namespaces only.
+existingInstallation: true
+extraArgs: [--observe]
+rbac:
+  namespaces: [shop, cart]

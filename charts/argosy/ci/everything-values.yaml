@@ -1,0 +1,43 @@
+# Turns on every optional part, for `helm lint` and the tests.
+replicas: 3
+insecure: true
+applicationNamespaces: ["team-*"]
+log: {format: json, level: debug}
+settings:
+  url: https://argosy.example.com
+  exec.enabled: false
+  resource.exclusions:
+    - {apiGroups: [cilium.io], kinds: [CiliumIdentity]}
+params: {applicationsetcontroller.policy: create-update}
+policies: {policy.default: "role:readonly"}
+secrets: {webhook.github.secret: example}
+repositories:
+  platform: {url: https://git.example.com/platform.git, username: argosy, password: example}
+credentialTemplates:
+  teams: {url: https://git.example.com/teams, username: argosy, password: example}
+clusters:
+  edge:
+    server: https://edge.example.com
+    labels: {env: prod}
+    namespaces: [shop, cart]
+    config: {bearerToken: example}
+inCluster:
+  labels: {env: hub}
+notifications:
+  config:
+    service.slack: {token: $slack-token}
+  secrets: {slack-token: example}
+plugins:
+  cue:
+    image: example.com/cue:1
+    spec: {generate: {command: [cue, export, --out, yaml]}}
+ingress: {enabled: true, host: argosy.example.com, tlsSecret: argosy-ingress}
+networkPolicy:
+  enabled: true
+  metricsFrom:
+    - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
+monitoring:
+  serviceMonitor: {enabled: true}
+  rules: {enabled: true}
+  dashboard: {enabled: true}
+dex: {enabled: true}
