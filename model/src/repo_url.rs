@@ -75,12 +75,12 @@ impl RepoUrl {
 
     /// How closely this address, as a prefix, covers another: `None` if it does not.
     ///
-    /// `/org` covers `/org/repo` and not `/org-two`; `/org/team-` covers `/org/team-a`.
-    pub(crate) fn covers(&self, other: &Self) -> Option<usize> {
+    /// `/org` covers `/org/repo` and `/org-two`; as a `folder`, it covers only the first.
+    pub(crate) fn covers(&self, other: &Self, folder: bool) -> Option<usize> {
         let origin = (&self.scheme, &self.host, self.port);
         let rest = other.path.strip_prefix(&self.path)?;
         let at_boundary =
-            rest.is_empty() || rest.starts_with('/') || !self.path.ends_with(char::is_alphanumeric);
+            rest.is_empty() || rest.starts_with('/') || self.path.is_empty() || !folder;
         let same_origin =
             !self.host.is_empty() && origin == (&other.scheme, &other.host, other.port);
         (same_origin && at_boundary).then_some(self.path.len())

@@ -83,7 +83,7 @@ pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<Resourc
 
 pub async fn orphans(engine: &Engine, app: &Application) -> Result<Vec<ObjectKey>, Problem> {
     let scope = engine.scope(Arc::new(app.clone()))?;
-    scope.check(&crate::scope::sources_of(app))?;
+    scope.check(&app.spec.deployed_sources())?;
     let Some(hold) = watch_orphans(&scope, &*scope.live.discovery().await?) else {
         return Ok(Vec::new());
     };

@@ -19,6 +19,7 @@ mod diff;
 #[cfg(test)]
 mod fixtures;
 pub mod health;
+mod hydrator;
 mod inspect;
 mod live;
 mod marks;
@@ -42,7 +43,9 @@ use self::controller::Engine;
 pub use self::controller::{Problem, ReconcilerOptions};
 pub use self::desired::{Consent, Desired, Manifest, Options, Phase, Placement, Role};
 pub use self::diff::{Difference, differences};
+pub use self::hydrator::Hydrator;
 pub use self::inspect::ResourceView;
+pub use self::marks::TRACKING_ID;
 pub use self::settings::Settings;
 pub use self::sync::automated::HealBackoff;
 

@@ -11,6 +11,7 @@ pub const IGNORE_HEALTHCHECK: &str = "argocd.argoproj.io/ignore-healthcheck";
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub const REFRESH: &str = "argocd.argoproj.io/refresh";
+pub const HYDRATE: &str = "argocd.argoproj.io/hydrate";
 pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
 pub const DELETION_APPROVED: &str = "argocd.argoproj.io/deletion-approved";
 pub const MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";

@@ -257,18 +257,10 @@ fn address_of(manifest: &Manifest) -> Address<'_> {
     Address { key: manifest.key.clone(), version: manifest.body.version() }
 }
 
-fn without_credentials(url: &str) -> String {
+pub fn without_credentials(url: &str) -> String {
     match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split_once('@')?))) {
         Some((scheme, (user, place))) if !user.contains('/') => format!("{scheme}://{place}"),
         _ => url.to_owned(),
-    }
-}
-
-/// The sources that the Application deploys: with a hydrator, the branch that it writes to.
-pub fn sources_of(app: &Application) -> std::borrow::Cow<'_, [ApplicationSource]> {
-    match &app.spec.source_hydrator {
-        Some(hydrator) => vec![hydrator.source_to_sync()].into(),
-        None => app.spec.sources().into(),
     }
 }
 

@@ -100,8 +100,8 @@ impl Fetcher<'_> {
     }
 
     pub async fn commit(&self, url: &str, revision: &str) -> Result<Checkout> {
-        match self.local.get(url) {
-            Some(local) => Ok(local.clone()),
+        match self.local.at(url, revision) {
+            Some(local) => Ok(local),
             None => {
                 self.shared
                     .git

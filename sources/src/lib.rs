@@ -36,11 +36,12 @@ mod sources;
 mod tools;
 mod tree;
 mod versions;
+mod working_copy;
 
 pub use error::SourceError;
 pub use events::SourceEvent;
 pub use fetch::Refresh;
-pub use git::{CommitMetadata, Refs};
+pub use git::{CommitMetadata, Files, Publication, Refs};
 pub use github_app::{GitHubApp, GitHubAppKey};
 pub use http::{HttpOptions, http_client};
 pub use local::LocalRepos;
@@ -50,3 +51,4 @@ pub use render::{Capabilities, RenderRequest, Rendered, RenderedSource, SourceTy
 pub use snapshot::Snapshot;
 pub use sources::Sources;
 pub use tools::{Sidecar, SidecarOptions, evaluate_jsonnet};
+pub use working_copy::WorkingCopy;

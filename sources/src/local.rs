@@ -2,24 +2,24 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
 use argosy_model::RepoKey;
-use gix::ObjectId;
 
-use crate::SourceError;
 use crate::cache::Key;
 use crate::error::Result;
 use crate::fetch::Checkout;
-use crate::git::{CommitFiles, Listings, Objects, submodules};
 use crate::tree::{Kind, Node, Tree};
+use crate::working_copy::{WorkingCopy, rev_parse};
+use crate::{Snapshot, SourceError};
 
-/// Whatever revision a source asks for, it gets the folder or commit given here.
+/// A plain folder stands for every revision of its repository.
 #[derive(Clone, Default)]
 pub struct LocalRepos {
     named: HashMap<RepoKey, Checkout>,
     for_all: Option<Checkout>,
+    /// Answers for the revisions that do not follow it.
+    history: Option<Arc<WorkingCopy>>,
 }
 
 impl LocalRepos {
@@ -45,24 +45,24 @@ impl LocalRepos {
         Ok(self.with(url, revision, Node::on_disk(folder, Kind::Folder)))
     }
 
-    /// Lets a commit of the Git checkout in `folder` stand for `url` or else for every repository.
-    pub fn with_commit(
-        self,
-        url: Option<&str>,
-        folder: impl AsRef<Path>,
-        revision: &str,
-    ) -> Result<Self> {
-        let folder = folder.as_ref();
-        let unknown = || SourceError::UnknownRevision {
-            url: folder.display().to_string(),
-            revision: revision.into(),
-        };
-        if revision.starts_with('-') {
-            return Err(unknown());
+    /// Lets a working copy stand for `urls`, or for every repository if there are none. Sources
+    /// that follow it get `files`.
+    pub fn of_snapshot(copy: &Arc<WorkingCopy>, files: &Snapshot, urls: &[String]) -> Self {
+        let checkout = files.0.clone();
+        Self {
+            named: urls.iter().map(|url| (RepoKey::new(url), checkout.clone())).collect(),
+            for_all: urls.is_empty().then_some(checkout),
+            history: Some(copy.clone()),
         }
-        let commit = rev_parse(folder, &format!("{revision}^{{commit}}")).map_err(|_| unknown())?;
-        let id = ObjectId::from_hex(commit.as_bytes()).map_err(|_| unknown())?;
-        Ok(self.with(url, commit, commit_files(folder, id)?))
+    }
+
+    /// The files for a revision. `None` means that they must be fetched.
+    pub(crate) fn at(&self, url: &str, revision: &str) -> Option<Checkout> {
+        let local = self.get(url)?;
+        match &self.history {
+            Some(copy) if !copy.is_followed_by(revision) => copy.pinned(revision),
+            _ => Some(local.clone()),
+        }
     }
 
     fn with(mut self, url: Option<&str>, revision: String, root: Node) -> Self {
@@ -81,28 +81,4 @@ impl LocalRepos {
     pub(crate) fn get(&self, url: &str) -> Option<&Checkout> {
         self.named(url).or(self.for_all.as_ref())
     }
-}
-
-/// Submodules that are not checked out stay empty, as they do in the working tree.
-fn commit_files(folder: &Path, commit: ObjectId) -> Result<Node> {
-    let git_dir = folder.join(rev_parse(folder, "--git-common-dir")?);
-    let objects = Arc::new(Objects::open(&git_dir, Listings::default())?);
-    let (_, tree) = objects.peel(commit)?;
-    let mut files = CommitFiles::plain(&objects);
-    for submodule in submodules::declared(&objects, tree)? {
-        let inner = folder.join(&submodule.path);
-        if inner.join(".git").exists() {
-            files.submodules.insert(submodule.commit, commit_files(&inner, submodule.commit)?);
-        }
-    }
-    Ok(files.root(tree))
-}
-
-fn rev_parse(folder: &Path, what: &str) -> Result<String> {
-    let output = Command::new("git").arg("-C").arg(folder).args(["rev-parse", what]).output();
-    let output = output.map_err(|error| SourceError::tool("git", error))?;
-    if !output.status.success() {
-        return Err(SourceError::tool("git", String::from_utf8_lossy(&output.stderr).trim()));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use crate::access::{Access, Accesses};
-use crate::address::Scheme;
+use crate::address::{Scheme, printable};
 use crate::cache::{Disk, Key};
 use crate::error::Result;
 use crate::events::Events;
@@ -20,8 +20,8 @@ use crate::metrics::Counters;
 use crate::registry::Registries;
 use crate::render::{self, Renders};
 use crate::{
-    CommitMetadata, GitHubApp, LocalRepos, Refresh, Refs, RenderRequest, Rendered, Snapshot,
-    SourceError, SourceEvent, SourcesOptions,
+    CommitMetadata, GitHubApp, LocalRepos, Publication, Refresh, Refs, RenderRequest, Rendered,
+    Snapshot, SourceError, SourceEvent, SourcesOptions,
 };
 
 /// Clones share their mirrors and caches.
@@ -161,6 +161,22 @@ impl Sources {
         } else {
             Box::pin(self.shared.git.check(&access)).await
         }
+    }
+
+    /// Commits and pushes with the project's write credentials, and returns the branch's tip.
+    pub async fn publish(
+        &self,
+        repo_url: &str,
+        project: &str,
+        publication: &Publication,
+    ) -> Result<String> {
+        let config = self.config();
+        let Some(repository) = config.write_repository(repo_url, project) else {
+            let (url, message) =
+                (printable(repo_url), "no repository-write Secret covers it".into());
+            return Err(SourceError::Push { url, message });
+        };
+        Box::pin(self.shared.git.publish(&Access::new(&repository, &config)?, publication)).await
     }
 
     /// Lists these repositories again, in the background. `Changed` follows for those that moved.

@@ -1,5 +1,6 @@
 //! What an Application asks for.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::{
@@ -118,10 +119,25 @@ impl Application {
 }
 
 impl ApplicationSpec {
-    /// `sources`, or else `source`. A hydrator's branch is not among them: see
-    /// [`SourceHydrator::source_to_sync`].
+    /// `sources`, or else `source`. Those of a hydrator are not among them.
     pub fn sources(&self) -> &[ApplicationSource] {
         if self.has_multiple_sources() { &self.sources } else { self.source.as_slice() }
+    }
+
+    /// What its authors edit: with a hydrator, the dry source.
+    pub fn dry_sources(&self) -> Cow<'_, [ApplicationSource]> {
+        match &self.source_hydrator {
+            Some(hydrator) => vec![hydrator.source_to_render()].into(),
+            None => self.sources().into(),
+        }
+    }
+
+    /// What it deploys: with a hydrator, the branch that the hydrator writes to.
+    pub fn deployed_sources(&self) -> Cow<'_, [ApplicationSource]> {
+        match &self.source_hydrator {
+            Some(hydrator) => vec![hydrator.source_to_sync()].into(),
+            None => self.sources().into(),
+        }
     }
 
     /// Whether the `sources` form is in use, even with one entry.

@@ -174,7 +174,9 @@ impl Repositories {
         let candidates = self.templates.iter().zip(&self.template_urls).rev();
         candidates
             .filter(|(template, _)| template.project.is_empty() || template.project == project)
-            .filter_map(|(template, prefix)| Some((prefix.covers(url)?, template)))
+            .filter_map(|(template, prefix)| {
+                Some((prefix.covers(url, template.url.ends_with('/'))?, template))
+            })
             .max_by_key(|(length, _)| *length)
             .map(|(_, template)| template.as_ref())
     }

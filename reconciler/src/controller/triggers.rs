@@ -10,7 +10,6 @@ use argosy_sources::SourceEvent;
 use super::Engine;
 use super::memory::Roster;
 use crate::marks::{DELETION_APPROVED, MIGRATION_MANAGER, REFRESH, SKIP_RECONCILE};
-use crate::scope::sources_of;
 use crate::sync::hooks;
 
 pub async fn follow(engine: &Arc<Engine>) {
@@ -118,7 +117,7 @@ fn on_source(roster: &Roster, event: &SourceEvent) {
                 None => *known.entry(url.clone()).or_insert(RepoKey::new(url) == *repository),
             };
             roster.queue_where(|app| {
-                sources_of(app).iter().any(|source| is_changed(&source.repo_url))
+                app.spec.deployed_sources().iter().any(|source| is_changed(&source.repo_url))
             });
         }
         SourceEvent::PullRequests(_) => {}

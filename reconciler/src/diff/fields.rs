@@ -119,7 +119,8 @@ impl Member {
     /// A manager may own a field of an item without owning the item's key.
     fn identify(&self, mut item: Value) -> Value {
         if let (Self::Key(key), Some(fields)) = (self, item.as_object_mut()) {
-            fields.extend(key.clone());
+            let implied = |name: &str, value: &Value| key_field(&Value::Null, name) == value;
+            fields.extend(key.clone().into_iter().filter(|(name, value)| !implied(name, value)));
         }
         item
     }

@@ -9,7 +9,6 @@ use argosy_model::{
 use chrono::{DateTime, Utc};
 
 use super::hooks::Occasion;
-use crate::scope::sources_of;
 use crate::status::shorten;
 
 const DEFAULT_HISTORY_LIMIT: usize = 10;
@@ -37,7 +36,7 @@ pub struct Release {
 impl Release {
     pub fn target_of(app: &Application) -> Self {
         let plural = app.spec.has_multiple_sources() && app.spec.source_hydrator.is_none();
-        Self { sources: sources_of(app).into_owned(), revisions: Vec::new(), plural }
+        Self { sources: app.spec.deployed_sources().into_owned(), revisions: Vec::new(), plural }
     }
 
     /// What the operation syncs: what it has pinned, or else what it asks for.

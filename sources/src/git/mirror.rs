@@ -322,7 +322,7 @@ impl Mirror {
 }
 
 /// Replaces whatever is at `folder` by the least that Git takes for a repository.
-pub(super) fn create_bare(folder: &Path) -> std::io::Result<()> {
+pub(crate) fn create_bare(folder: &Path) -> std::io::Result<()> {
     if folder.exists() {
         fs::remove_dir_all(folder)?;
     }

@@ -155,8 +155,10 @@ async fn open(
 
 async fn fetch(context: &Context<'_>, base: &Base) -> Result<Checkout> {
     let fetcher = context.fetcher;
-    if let Some(local) = fetcher.local.named(&base.url) {
-        return Ok(local.clone());
+    let local =
+        fetcher.local.named(&base.url).and_then(|_| fetcher.local.at(&base.url, &base.revision));
+    if let Some(local) = local {
+        return Ok(local);
     }
     let access = match &context.checkout.git {
         Some(own) => own.access.lend_to(&base.url, &fetcher.config)?,
