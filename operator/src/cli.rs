@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Context;
+use clap::Parser;
 
 use crate::commands::Command;
 use crate::logging;
@@ -15,8 +16,22 @@ pub struct Cli {
     command: Command,
 }
 
+pub fn execute() -> anyhow::Result<ExitCode> {
+    match Cli::try_parse() {
+        Ok(cli) => cli.execute(),
+        // For a plan, the usual 2 would mean "there are changes".
+        Err(error)
+            if error.use_stderr()
+                && std::env::args_os().nth(1).is_some_and(|word| word == "plan") =>
+        {
+            Ok(error.print().map(|()| ExitCode::FAILURE)?)
+        }
+        Err(error) => error.exit(),
+    }
+}
+
 impl Cli {
-    pub fn execute(self) -> anyhow::Result<ExitCode> {
+    fn execute(self) -> anyhow::Result<ExitCode> {
         if !matches!(self.command, Command::Run(_)) {
             logging::for_command();
         }

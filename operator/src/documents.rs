@@ -1,4 +1,4 @@
-//! The objects in the files that a command is given with `-f`.
+//! The objects in the files that a command is given with `-f`, and in what it prints.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -14,13 +14,22 @@ pub struct Documents(Vec<(PathBuf, Value)>);
 impl Documents {
     /// `-` is standard input. Lists, such as kubectl's, are flattened.
     pub fn read(files: &[PathBuf]) -> anyhow::Result<Self> {
-        let mut all = Vec::new();
+        let mut all = Self::default();
         for file in files {
             let objects =
                 objects(file).with_context(|| format!("could not read {}", file.display()))?;
-            all.extend(objects.into_iter().map(|object| (file.clone(), object)));
+            all.add(file, objects);
         }
-        Ok(Self(all))
+        Ok(all)
+    }
+
+    pub fn add(&mut self, origin: impl Into<PathBuf>, objects: Vec<Value>) {
+        let origin = origin.into();
+        self.0.extend(objects.into_iter().map(|object| (origin.clone(), object)));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Path, &Value)> {
+        self.0.iter().map(|(file, object)| (file.as_path(), object))
     }
 
     pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Value> {
@@ -47,6 +56,29 @@ impl Documents {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Yaml,
+    Json,
+}
+
+impl Format {
+    pub fn value(self, value: &Value) -> String {
+        match self {
+            Self::Yaml => yaml::write(value),
+            Self::Json => format!("{value:#}\n"),
+        }
+    }
+
+    /// A YAML document for each, or one JSON array.
+    pub fn objects(self, objects: Vec<Value>) -> String {
+        match self {
+            Self::Yaml => objects.iter().map(yaml::write).collect::<Vec<_>>().join("---\n"),
+            Self::Json => self.value(&objects.into()),
+        }
+    }
+}
+
 fn objects(file: &Path) -> anyhow::Result<Vec<Value>> {
     let mut bytes = Vec::new();
     if file == "-" {
@@ -54,7 +86,11 @@ fn objects(file: &Path) -> anyhow::Result<Vec<Value>> {
     } else {
         bytes = std::fs::read(file)?;
     }
-    let objects: Vec<_> = yaml::read_documents(&bytes)?.into_iter().flat_map(flattened).collect();
+    objects_in(&bytes)
+}
+
+pub fn objects_in(bytes: &[u8]) -> anyhow::Result<Vec<Value>> {
+    let objects: Vec<_> = yaml::read_documents(bytes)?.into_iter().flat_map(flattened).collect();
     for (object, number) in objects.iter().zip(1..) {
         ensure!(object["kind"].is_string(), "object {number} has no kind");
     }

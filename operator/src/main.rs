@@ -2,22 +2,25 @@
 //!
 //! ```text
 //! main ─► cli ─┬─► run/        the long-lived operator: wires the engines to one Hub
-//!              └─► commands/   one short-lived subcommand per file or folder
+//!              ├─► client/     the verbs that call the API: login, app, cluster and so on
+//!              ├─► plan/       what a change in Git would do
+//!              └─► commands/   the other short-lived subcommands, one per file
 //! ```
 
 mod cli;
+mod client;
 mod commands;
+mod diff;
 mod documents;
 mod logging;
+mod plan;
 mod run;
 mod table;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    cli::Cli::parse().execute().unwrap_or_else(|error| {
+    cli::execute().unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::FAILURE
     })

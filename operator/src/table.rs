@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+#[derive(Default)]
 pub struct Table {
     rows: Vec<Vec<String>>,
 }
@@ -26,6 +27,14 @@ impl Table {
     fn width(&self, column: usize) -> usize {
         let cells = self.rows.iter().filter_map(|row| row.get(column));
         cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+    }
+}
+
+impl<Row: IntoIterator<Item: Display>> Extend<Row> for Table {
+    fn extend<Rows: IntoIterator<Item = Row>>(&mut self, rows: Rows) {
+        for row in rows {
+            self.row(row);
+        }
     }
 }
 

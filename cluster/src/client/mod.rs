@@ -102,6 +102,19 @@ impl Client {
         self.create_raw(resource, namespace, object, options).await?.try_into()
     }
 
+    /// Posts to one object's subresource, such as a ServiceAccount's `token`.
+    pub async fn create_below(
+        &self,
+        resource: &ApiResource,
+        namespace: &str,
+        name: &str,
+        subresource: &str,
+        body: &Value,
+    ) -> Result<Value, ApiError> {
+        let query = Query::new(format!("{}/{subresource}", resource.object_path(namespace, name)?));
+        self.call(Call::write(Method::POST, query, (JSON, body))).await?.parse()
+    }
+
     pub async fn update(
         &self,
         resource: &ApiResource,

@@ -223,7 +223,7 @@ impl Pass<'_> {
         let names = self
             .controller
             .inboxes
-            .with(self.name, |inbox| Vec::from_iter(inbox.members.iter().cloned()));
+            .with(self.name, |inbox| inbox.members.iter().cloned().collect::<Vec<_>>());
         let live = names.iter().filter_map(|name| self.application(name));
         live.filter(|application| self.is_member(application)).collect()
     }

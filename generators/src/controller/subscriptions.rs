@@ -22,7 +22,7 @@ pub(super) fn subscribe(controller: &Arc<Controller>) -> [Subscription; 3] {
     ) -> impl Fn(&T) + use<T> {
         let controller = Arc::downgrade(controller);
         move |event| {
-            controller.upgrade().into_iter().for_each(|controller| handle(&controller, event))
+            controller.upgrade().into_iter().for_each(|controller| handle(&controller, event));
         }
     }
     let hub = &controller.hub;

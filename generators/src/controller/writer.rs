@@ -206,7 +206,7 @@ pub(super) async fn report_unreadable(
         {
             Ok(_) => drop(reported.insert(version)),
             Err(error) => {
-                tracing::warn!(set = %metadata.object_name(), %error, "could not write a status")
+                tracing::warn!(set = %metadata.object_name(), %error, "could not write a status");
             }
         }
     }

@@ -222,7 +222,7 @@ fn renaming_everything_stays_held_though_the_set_has_doubled() {
     for complete in [true, false] {
         let mut ledger = Ledger::default();
         let first = judge(&mut ledger, 6, 0, |request| {
-            (request.creates, request.complete) = (true, complete)
+            (request.creates, request.complete) = (true, complete);
         });
         assert_ne!(first, Verdict::Delete);
         assert!(matches!(judge(&mut ledger, 6, 60, |request| request.size = 12), Verdict::Hold(_)));
@@ -259,7 +259,8 @@ fn what_is_held_can_be_read_back_from_the_status() {
 
 #[test]
 fn a_status_changes_only_with_what_it_reports_and_stays_small() {
-    let members = vec![Arc::new(application("{}")); 10_000];
+    let member = Arc::new(application("{}"));
+    let members = vec![member; 10_000];
     let first = next_status(&ApplicationSetStatus::default(), observed(&members), Time::default());
     assert_eq!(next_status(&first, observed(&members), Time::now()), first);
     assert_eq!((first.resources.len(), first.resources_count), (1000, 10_000));

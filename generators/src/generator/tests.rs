@@ -197,7 +197,7 @@ async fn post_selectors_see_flattened_parameters_at_any_level() {
 #[tokio::test]
 async fn a_script_sees_its_input_and_the_clusters_but_no_credentials() {
     let script =
-        r#"clusters.filter(|c| c.labels.tier == input.tier).map(|c| #{ id: c.name, all: `${c}` })"#;
+        r"clusters.filter(|c| c.labels.tier == input.tier).map(|c| #{ id: c.name, all: `${c}` })";
     let world = two_clusters()
         .config_map("pick", &json!({"script": script}))
         .config_map("endless", &json!({"script": "loop {}"}))

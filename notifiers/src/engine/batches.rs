@@ -88,7 +88,7 @@ impl Term {
             match self.outbox.add(entry.clone()) {
                 Ok(()) => return self.outbox.vault.flush().await,
                 Err(NoRoom::Full) if Utc::now() < entry.created + MAX_LATENESS => {
-                    sleep(RETRY_WHEN_FULL).await
+                    sleep(RETRY_WHEN_FULL).await;
                 }
                 Err(error) => {
                     return self.conclude(&entry, DeliveryState::Failed, 0, &error.to_string());

@@ -77,7 +77,7 @@ impl Term {
         };
         match old.take_if(is_replaced) {
             Some(last) if self.is_followed(&last) && !self.is_unreadable(&last) => {
-                self.inbox.deleted(last)
+                self.inbox.deleted(last);
             }
             Some(last) => {
                 self.inbox.forget(&last.id());

@@ -98,7 +98,7 @@ fn quoted(text: &str, quote: char) -> Result<(Token, usize), String> {
         match c {
             _ if c == quote => return Ok((Token::Text(value), text.len() - chars.as_str().len())),
             '\\' if quote != '`' => {
-                value.push(escaped(&mut chars).ok_or("invalid escape in a string")?)
+                value.push(escaped(&mut chars).ok_or("invalid escape in a string")?);
             }
             _ => value.push(c),
         }

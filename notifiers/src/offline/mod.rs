@@ -52,13 +52,13 @@ impl Configuration {
             let name = Fields(&object["metadata"]).text("name");
             match (object["kind"].as_str().unwrap_or_default(), name.as_str()) {
                 ("ConfigMap", name) if name == Dialect::Argosy.config_map() => {
-                    add(&mut inputs.argosy, object)?
+                    add(&mut inputs.argosy, object)?;
                 }
                 ("ConfigMap", name) if name == Dialect::ArgoCd.config_map() => {
-                    add(&mut inputs.argo_cd, object)?
+                    add(&mut inputs.argo_cd, object)?;
                 }
                 ("ConfigMap", "argocd-cm") => {
-                    inputs.url = object["data"]["url"].as_str().map(str::to_owned)
+                    inputs.url = object["data"]["url"].as_str().map(str::to_owned);
                 }
                 ("Secret", SECRET) => inputs.secret = Some(Arc::new(Secret::from_value(object))),
                 _ => {}

@@ -242,7 +242,7 @@ impl Outcome {
         let trigger = condition.trigger.clone();
         match rendered {
             Some((to, Ok(content))) if content != Content::default() => {
-                self.messages.push(Message { trigger, to: to.clone(), content })
+                self.messages.push(Message { trigger, to: to.clone(), content });
             }
             Some((to, Err(error))) => {
                 self.errors.insert(format!("{trigger} for {to}: {error}"));

@@ -54,7 +54,7 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
         // That GitHub refuses one part is no reason to hold back the others.
         match outcome {
             Err(Failure::Permanent(reason)) => {
-                refusal = Err(Failure::Permanent(format!("{part}: {reason}")))
+                refusal = Err(Failure::Permanent(format!("{part}: {reason}")));
             }
             other => other?,
         }

@@ -163,7 +163,7 @@ impl Settings {
             (self.triggers.keys().collect(), self.templates.keys().collect());
         match key.name.split_once('.').unwrap_or((key.name, "")) {
             ("trigger", _) => {
-                listed("send").for_each(|name| require(key, "template", &name, &templates))
+                listed("send").for_each(|name| require(key, "template", &name, &templates));
             }
             ("template", _) => {
                 let hooks =
@@ -173,7 +173,7 @@ impl Settings {
             ("subscriptions", "") => {
                 listed("triggers").for_each(|name| require(key, "trigger", &name, &triggers));
                 listed("recipients").for_each(|to| {
-                    require(key, "service", &Destination::parse(&to).service, &services)
+                    require(key, "service", &Destination::parse(&to).service, &services);
                 });
             }
             ("defaultTriggers", _) => Fields(&value)

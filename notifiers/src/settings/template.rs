@@ -159,7 +159,7 @@ impl Tree {
         }
         let report = |error| match error {
             gotemplate::TemplateError::Syntax { message, line, column } => {
-                key.error_in(text, Some((line, column)), message)
+                key.error_in(text, Some((line, column)), message);
             }
             other => key.error(text, other),
         };

@@ -6,11 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use argosy_generators::{Expander, GeneratorsOptions};
-use argosy_model::{Application, ApplicationSet, Resource, yaml};
+use argosy_model::{Application, ApplicationSet, Resource};
 use argosy_sources::{LocalRepos, Sources};
-use serde_json::Value;
 
-use crate::documents::Documents;
+use crate::documents::{Documents, Format};
 use crate::table::Table;
 
 #[derive(clap::Args)]
@@ -67,10 +66,8 @@ fn printed(applications: &[Application], output: Output) -> String {
     let objects = applications.iter().map(Resource::to_value);
     match output {
         Output::Table => table(applications).to_string(),
-        Output::Yaml => {
-            objects.map(|object| yaml::write(&object)).collect::<Vec<_>>().join("---\n")
-        }
-        Output::Json => format!("{:#}\n", objects.collect::<Value>()),
+        Output::Yaml => Format::Yaml.objects(objects.collect()),
+        Output::Json => Format::Json.objects(objects.collect()),
     }
 }
 

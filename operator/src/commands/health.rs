@@ -1,15 +1,15 @@
 //! `argosy health`: the operator's health rules, run on objects from files.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::{Context, ensure};
-use argosy_model::{Config, ConfigMap, HealthStatus, ObjectKey, yaml};
+use anyhow::ensure;
+use argosy_model::{Config, HealthStatus, ObjectKey, yaml};
 use argosy_reconciler::health::{Customizations, HealthRules};
 use serde_json::{Value, json};
 
+use crate::documents::Documents;
 use crate::table::Table;
 
 #[derive(clap::Args)]
@@ -37,10 +37,15 @@ enum Output {
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let rules = rules(args)?;
     let mut assessed = Vec::new();
-    for file in &args.files {
-        let assess =
-            |object| (ObjectKey::of(object), rules.assess(object).map(|found| found.health));
-        assessed.extend(read_objects(file)?.iter().map(assess));
+    for (file, object) in Documents::read(&args.files)?.iter() {
+        let key = ObjectKey::of(object);
+        ensure!(
+            object["apiVersion"].is_string(),
+            "{}: a {} has no apiVersion",
+            file.display(),
+            key.kind
+        );
+        assessed.push((key, rules.assess(object).map(|found| found.health)));
     }
     let text = match args.output {
         Output::Table => table(&assessed).to_string(),
@@ -62,41 +67,13 @@ fn rules(args: &Args) -> anyhow::Result<HealthRules> {
 }
 
 fn read_config(file: &Path) -> anyhow::Result<Config> {
-    let is_settings =
-        |object: &Value| object["kind"] == "ConfigMap" && object["metadata"]["name"] == "argocd-cm";
-    let settings = read_objects(file)?.into_iter().find(is_settings);
-    let settings =
-        settings.with_context(|| format!("{} has no ConfigMap argocd-cm", file.display()))?;
-    Ok(Config::new("argocd", [Arc::new(ConfigMap::from_value(&settings))], []))
-}
-
-/// The objects of every document, with lists such as kubectl's flattened.
-fn read_objects(file: &Path) -> anyhow::Result<Vec<Value>> {
-    let name = file.display();
-    let bytes = if file == "-" {
-        let mut bytes = Vec::new();
-        std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-    } else {
-        std::fs::read(file)
-    };
-    let bytes = bytes.with_context(|| format!("could not read {name}"))?;
-    let documents =
-        yaml::read_documents(&bytes).with_context(|| format!("could not read {name}"))?;
-    let objects: Vec<_> = documents.into_iter().flat_map(flatten).collect();
-    for (index, object) in objects.iter().enumerate() {
-        let is_typed = object["apiVersion"].is_string() && object["kind"].is_string();
-        ensure!(is_typed, "{name}: object {} lacks an apiVersion or a kind", index + 1);
-    }
-    Ok(objects)
-}
-
-fn flatten(mut document: Value) -> Vec<Value> {
-    if document["kind"].as_str().is_some_and(|kind| kind.ends_with("List"))
-        && document["items"].is_array()
-    {
-        document = document["items"].take();
-    }
-    if let Value::Array(items) = document { items } else { vec![document] }
+    let config = Documents::read(&[file.to_owned()])?.config("argocd");
+    ensure!(
+        config.config_map("argocd-cm").is_some(),
+        "{} has no ConfigMap argocd-cm",
+        file.display()
+    );
+    Ok(config)
 }
 
 fn table(assessed: &[(ObjectKey, Option<HealthStatus>)]) -> Table {

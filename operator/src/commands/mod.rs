@@ -5,6 +5,7 @@ mod crds;
 mod generate;
 mod health;
 mod notifications;
+mod render;
 mod renderer;
 
 use std::process::ExitCode;
@@ -13,8 +14,14 @@ use std::process::ExitCode;
 pub enum Command {
     /// Run the operator
     Run(Box<crate::run::Args>),
+    #[command(flatten)]
+    Client(crate::client::Command),
     /// Run Helm, Kustomize, Jsonnet or a plugin for the operator, as its sidecar
     Renderer(renderer::Args),
+    /// Print the manifests of the Applications in a file
+    Render(render::Args),
+    /// Show what a change in a Git checkout would do to every cluster
+    Plan(crate::plan::Args),
     /// Print the Applications that the ApplicationSets in a file generate
     Generate(generate::Args),
     /// Assess the health of the objects in a file
@@ -31,7 +38,10 @@ impl Command {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Run(args) => Box::pin(crate::run::run(*args)).await,
+            Self::Client(command) => Box::pin(command.run()).await,
             Self::Renderer(args) => renderer::run(args).await,
+            Self::Render(args) => Box::pin(render::run(args)).await,
+            Self::Plan(args) => Box::pin(crate::plan::run(args)).await,
             Self::Generate(args) => Box::pin(generate::run(args)).await,
             Self::Health(args) => health::run(&args),
             Self::Notifications(args) => Box::pin(notifications::run(args)).await,

@@ -174,7 +174,7 @@ async fn rehearse(test: Test) -> anyhow::Result<ExitCode> {
 }
 
 fn narrate(outcome: &Outcome) -> anyhow::Result<String> {
-    let fired = Vec::from_iter(outcome.fired.iter().map(String::as_str)).join(", ");
+    let fired = outcome.fired.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
     let mut text = format!("Fired: {}\n", if fired.is_empty() { "nothing" } else { &fired });
     for message in &outcome.messages {
         write!(

@@ -4,7 +4,9 @@ use anyhow::anyhow;
 use argosy_cluster::Hub;
 use argosy_generators::Generators;
 use argosy_notifiers::Notifier;
-use argosy_reconciler::Reconciler;
+use argosy_reconciler::{Hydrator, Reconciler};
+use argosy_server::{Backend, Server};
+use argosy_sources::Sources;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
@@ -14,24 +16,30 @@ use super::Args;
 #[derive(Default)]
 pub struct Engines(JoinSet<anyhow::Error>);
 
-pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<Engines> {
-    let mut engines = Engines::default();
+/// The engines, ready to be asked and not yet running.
+pub fn backend(hub: &Hub, args: &Args) -> anyhow::Result<Backend> {
     let options = args.sources.options(args.cache_dir());
-    let sources = argosy_sources::Sources::new(options, hub.config_changes(), Some(hub.metrics()))?;
-    engines.spawn("polling", sources.clone().run());
-    let reconciler = Reconciler::new(hub.clone(), sources.clone(), args.reconciler.options()?);
-    engines.spawn("the reconciler", reconciler.clone().run());
-    let generators = Generators::new(hub.clone(), sources.clone(), args.generators.options()?);
-    let notifier = Notifier::new(hub.clone(), sources.clone(), args.notifications.options());
-    if !args.reconciler.observe {
-        engines.spawn("the generators", generators.clone().run());
-        engines.spawn("the notifier", notifier.clone().run());
-    }
+    let sources = Sources::new(options, hub.config_changes(), Some(hub.metrics()))?;
+    Ok(Backend {
+        reconciler: Reconciler::new(hub.clone(), sources.clone(), args.reconciler.options()?),
+        generators: Generators::new(hub.clone(), sources.clone(), args.generators.options()?),
+        notifier: Notifier::new(hub.clone(), sources.clone(), args.notifications.options()),
+        hub: hub.clone(),
+        sources,
+    })
+}
 
-    let backend =
-        argosy_server::Backend { hub: hub.clone(), sources, reconciler, generators, notifier };
-    let server =
-        argosy_server::Server::new(args.server.options(args.reconciler.customizations()?), backend);
+pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<Engines> {
+    let (mut engines, backend) = (Engines::default(), backend(hub, args)?);
+    let Backend { sources, reconciler, generators, notifier, .. } = backend.clone();
+    engines.spawn("polling", sources.clone().run());
+    engines.spawn("the reconciler", reconciler.run());
+    if !args.reconciler.observe {
+        engines.spawn("the generators", generators.run());
+        engines.spawn("the hydrator", Hydrator::new(hub.clone(), sources).run());
+        engines.spawn("the notifier", notifier.run());
+    }
+    let server = Server::new(args.server.options(args.reconciler.customizations()?), backend);
     engines.spawn_fallible("the server", async { Ok(server.serve(listener).await?) });
     Ok(engines)
 }

@@ -28,6 +28,7 @@ use argosy_cluster::{Client, Hub, StartError};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+pub use self::engines::backend;
 pub use self::flags::Args;
 use self::probes::Probes;
 use self::traces::Traces;

@@ -66,6 +66,7 @@ const MOOT: &[&str] = &[
     "*repo.server*",
     "commit*",
     "controller.sharding.*",
+    "hydrator.enabled",
     "redis.*",
     "reposerver.*tls*",
 ];
@@ -92,7 +93,15 @@ pub fn beneath_command_line(params: &Params) -> anyhow::Result<Args> {
     beneath(std::env::args_os().skip(2).collect(), params)
 }
 
-pub fn beneath(mut words: Vec<OsString>, params: &Params) -> anyhow::Result<Args> {
+/// For a command: what an operator in this namespace runs with, unless flags overrule it.
+pub async fn stored(client: &Client, namespace: Option<&str>) -> anyhow::Result<(Args, Params)> {
+    let words = Vec::from_iter(namespace.map(|name| format!("--namespace={name}").into()));
+    let params =
+        read(client, beneath(words.clone(), &Params::new())?.hub.namespace(client)).await?;
+    Ok((beneath(words, &params)?, params))
+}
+
+fn beneath(mut words: Vec<OsString>, params: &Params) -> anyhow::Result<Args> {
     let mut given = parse(&words)?;
     for (key, flag) in FLAGS {
         if let Some(value) = params.get(*key).filter(|_| !is_given(&given, flag)) {

@@ -110,7 +110,7 @@ fn a_token_that_is_unsigned_or_signed_with_another_key_is_refused() {
 fn five_wrong_passwords_lock_one_account_for_five_minutes() {
     let (mut failures, start) = (Failures::default(), Instant::now());
     let fail = |failures: &mut Failures, times| {
-        (0..times).for_each(|_| assert!(!failures.admit("ann", false, start)))
+        (0..times).for_each(|_| assert!(!failures.admit("ann", false, start)));
     };
     fail(&mut failures, 4);
     assert!(failures.admit("ann", true, start));

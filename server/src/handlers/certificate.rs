@@ -150,9 +150,9 @@ async fn replace(call: &Call, old: &[Trusted], new: &[Trusted]) -> Outcome<Reply
                 map.labels.insert("app.kubernetes.io/part-of".to_owned(), "argocd".to_owned());
             }
             if kind == "ssh" {
-                replace_keys(map, &old, &new)
+                replace_keys(map, &old, &new);
             } else {
-                replace_certificates(map, &old, &new)
+                replace_certificates(map, &old, &new);
             }
             Ok(())
         };

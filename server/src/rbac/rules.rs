@@ -83,7 +83,7 @@ impl Rules {
         match columns(line)?.as_slice() {
             [kind, subject, role] if kind == "g" => self.assign(subject, role),
             [kind, subject, rest @ ..] if kind == "p" => {
-                self.push(subject, Rule::parse(rest, mode)?)
+                self.push(subject, Rule::parse(rest, mode)?);
             }
             _ => return Err("expected `g, SUBJECT, ROLE` or a `p` rule".to_owned()),
         }

@@ -4,7 +4,7 @@ use argosy_model::ObjectKey;
 use argosy_reconciler::ResourceView;
 use serde_json::{Value, json};
 
-use super::{requested_revisions, synced_sources};
+use super::requested_revisions;
 use crate::api::{Call, Reply};
 use crate::error::{CallError, Code, Outcome};
 use crate::json::{Fields, compact};
@@ -13,7 +13,7 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub async fn manifests(call: Call) -> Outcome<Reply> {
     let app = call.application()?;
-    let revisions = requested_revisions(&call, synced_sources(app).len())?;
+    let revisions = requested_revisions(&call, app.spec.deployed_sources().len())?;
     let rendered = call.api.backend().reconciler.manifests(app, &revisions).await;
     let manifests = rendered.map_err(|error| Code::FailedPrecondition.caused_by(&error))?;
     Ok(json!({"manifests": manifests.iter().map(Value::to_string).collect::<Value>()}).into())
@@ -45,6 +45,7 @@ fn shown(view: &ResourceView) -> Value {
     compact(json!({
         "group": group, "kind": kind, "namespace": namespace, "name": name,
         "hook": view.hook, "modified": view.modified,
+        "differences": view.differences.iter().map(ToString::to_string).collect::<Value>(),
         "resourceVersion": view.live.as_ref().map(|live| live.text("metadata.resourceVersion")),
         "targetState": text(view.target.as_ref()), "liveState": text(view.live.as_ref()),
         "normalizedLiveState": text(live.as_ref()), "predictedLiveState": text(predicted.as_ref()),
@@ -66,7 +67,9 @@ pub(super) fn for_client_diff(
     });
     let annotated = |state: &Value| {
         let mut state = state.clone();
-        annotation.iter().for_each(|annotation| json_patch::merge(&mut state, annotation));
+        for annotation in annotation.iter() {
+            json_patch::merge(&mut state, annotation);
+        }
         state
     };
     (live.map(annotated), predicted.map(annotated))

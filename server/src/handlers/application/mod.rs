@@ -11,7 +11,7 @@ pub(crate) mod write;
 
 use std::sync::Arc;
 
-use argosy_model::{AppProject, Application, ApplicationSource, Cluster};
+use argosy_model::{AppProject, Application, Cluster};
 
 use crate::api::Call;
 use crate::error::{CallError, Code, Outcome};
@@ -33,14 +33,6 @@ pub(super) fn project_of(call: &Call, app: &Application) -> Outcome<Arc<AppProje
 pub(super) fn cluster_of(call: &Call, app: &Application) -> Outcome<Arc<Cluster>> {
     let cluster = call.api.config().cluster_for(&app.spec.destination);
     cluster.map_err(|error| Code::InvalidArgument.caused_by(&error))
-}
-
-/// The sources that a sync deploys.
-fn synced_sources(app: &Application) -> Vec<ApplicationSource> {
-    match &app.spec.source_hydrator {
-        Some(hydrator) => vec![hydrator.source_to_sync()],
-        None => app.spec.sources().to_vec(),
-    }
 }
 
 /// One revision for each source; an empty one stands for its `targetRevision`.

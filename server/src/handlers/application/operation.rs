@@ -11,7 +11,7 @@ use chrono::Utc;
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use super::{cluster_of, project_of, requested_revisions, synced_sources};
+use super::{cluster_of, project_of, requested_revisions};
 use crate::api::{Call, Reply};
 use crate::error::{CallError, Code, Outcome};
 use crate::handlers::edit::{Changes, modify};
@@ -25,7 +25,7 @@ pub async fn sync(call: Call) -> Outcome<Reply> {
     let app = call.application()?;
     let project = project_of(&call, app)?;
     check_windows(&call, app, &project)?;
-    let sources = synced_sources(app);
+    let sources = app.spec.deployed_sources().into_owned();
     let revisions = requested_revisions(&call, sources.len())?;
     check_overrides(&call, app, &project, &sources, &revisions)?;
     let pinning = sources
@@ -39,7 +39,7 @@ pub async fn sync(call: Call) -> Outcome<Reply> {
         _ => format!("initiated {partial}sync locally"),
     };
     let build = |current: &Application| {
-        if synced_sources(current) != sources {
+        if current.spec.deployed_sources() != sources {
             return Err(Code::Aborted.because("the sources changed meanwhile; try again"));
         }
         sync_operation(&call, current, revisions.clone())

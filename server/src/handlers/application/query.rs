@@ -7,7 +7,7 @@ use argosy_model::{Application, ApplicationSource, RepoKey, Resource, SyncWindow
 use chrono::Utc;
 use serde_json::{Value, json};
 
-use super::{cluster_of, project_of, synced_sources};
+use super::{cluster_of, project_of};
 use crate::api::{Call, Reply};
 use crate::error::{CallError, Code, Outcome};
 use crate::handlers::listing::{self, Filter};
@@ -22,7 +22,7 @@ pub fn list(call: &Call) -> Outcome<Reply> {
     let repository = Some(call.text("repo")).filter(|url| !url.is_empty()).map(RepoKey::new);
     let from_repository = |app: &Application| {
         repository.as_ref().is_none_or(|key| {
-            synced_sources(app).iter().any(|source| RepoKey::new(&source.repo_url) == *key)
+            app.spec.deployed_sources().iter().any(|source| RepoKey::new(&source.repo_url) == *key)
         })
     };
     let keep = |app: &Application| {
@@ -105,7 +105,7 @@ pub async fn revision_metadata(call: Call) -> Outcome<Reply> {
 /// The source at `sourceIndex`, as it is now or was in the deployment `versionId`.
 fn chosen_source(call: &Call, app: &Application) -> Outcome<ApplicationSource> {
     let sources = match call.at("versionId").as_i64() {
-        None => synced_sources(app),
+        None => app.spec.deployed_sources().into_owned(),
         Some(id) => match app.status.history.iter().find(|entry| entry.id == id) {
             Some(entry) if entry.sources.is_empty() => vec![entry.source.clone()],
             Some(entry) => entry.sources.clone(),

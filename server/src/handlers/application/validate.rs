@@ -42,10 +42,7 @@ pub(super) async fn check(call: &Call, app: &Application, render: bool) -> Outco
         ))
     };
     let cluster = cluster_of(call, app).map_err(|error| invalid(&error.message))?;
-    let sources = match &app.spec.source_hydrator {
-        Some(hydrator) => vec![hydrator.source_to_render()],
-        None => app.spec.sources().to_vec(),
-    };
+    let sources = app.spec.dry_sources();
     let problems = problems(&sources, &app.spec.destination.namespace, &project, &cluster);
     if !problems.is_empty() {
         return Err(invalid(&problems.join("; ")));

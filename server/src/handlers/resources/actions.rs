@@ -32,7 +32,7 @@ pub async fn run(call: Call) -> Outcome<Reply> {
         let options = WriteOptions { dry_run, ..WriteOptions::default() };
         for change in &changes {
             match change {
-                Change::Patch(changed) => patch(&member, changed, options).await?,
+                Change::Patch(object) => patch(&member, object, options).await?,
                 Change::Create(object) => create(&member, object, options).await?,
             }
         }

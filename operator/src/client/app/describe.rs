@@ -1,0 +1,112 @@
+//! An Application as text.
+
+use argosy_model::{Application, ApplicationSource, ResourceStatus};
+use serde_json::json;
+
+use crate::client::output::{Output, cells, facts};
+use crate::table::Table;
+
+pub const HEADINGS: [&str; 9] = [
+    "NAME",
+    "CLUSTER",
+    "NAMESPACE",
+    "PROJECT",
+    "STATUS",
+    "HEALTH",
+    "SYNCPOLICY",
+    "CONDITIONS",
+    "SOURCE",
+];
+
+pub fn row(app: &Application) -> [String; 9] {
+    let Application { metadata, spec, status, .. } = app;
+    let conditions: Vec<_> =
+        status.conditions.iter().map(|condition| condition.kind.as_str()).collect();
+    [
+        metadata.object_name().to_string(),
+        cluster(app),
+        spec.destination.namespace.clone(),
+        spec.project_name().to_owned(),
+        status.sync.status.to_string(),
+        status.health.status.to_string(),
+        policy(app),
+        conditions.join(","),
+        spec.dry_sources().iter().map(source).collect::<Vec<_>>().join(", "),
+    ]
+}
+
+pub fn whole(app: &Application) -> String {
+    let Application { metadata, spec, status, .. } = app;
+    let mut lines = vec![
+        ("Name", metadata.object_name().to_string()),
+        ("Project", spec.project_name().to_owned()),
+        ("Cluster", cluster(app)),
+        ("Namespace", spec.destination.namespace.clone()),
+    ];
+    lines.extend(spec.dry_sources().iter().map(|each| ("Source", source(each))));
+    lines.extend([
+        ("Sync Policy", policy(app)),
+        ("Sync Status", status.sync.status.to_string()),
+        ("Revision", revisions(&status.sync.revision, &status.sync.revisions)),
+        ("Health Status", status.health.status.to_string()),
+    ]);
+    lines.extend(
+        status
+            .operation_state
+            .iter()
+            .map(|state| ("Operation", format!("{}: {}", state.phase, state.message))),
+    );
+    lines.extend(
+        status
+            .conditions
+            .iter()
+            .map(|condition| (condition.kind.as_str(), condition.message.clone())),
+    );
+    let mut resources = Table::new(["KIND", "NAMESPACE", "NAME", "STATUS", "HEALTH", "MESSAGE"]);
+    resources.extend(status.resources.iter().map(resource));
+    format!("{}\n{resources}", facts(lines))
+}
+
+pub fn resource(resource: &ResourceStatus) -> [String; 6] {
+    cells(
+        &json!(resource),
+        ["/kind", "/namespace", "/name", "/status", "/health/status", "/health/message"],
+    )
+}
+
+pub fn history(app: &Application, output: &Output) -> anyhow::Result<()> {
+    let entries = app.status.history.iter().map(|entry| json!(entry)).collect();
+    output.list(entries, ["ID", "DATE", "REVISION", "BY"], |entry| {
+        let [id, date, one, several, user] = cells(
+            entry,
+            ["/id", "/deployedAt", "/revision", "/revisions", "/initiatedBy/username"],
+        );
+        Ok([
+            id,
+            date,
+            if several.is_empty() { one } else { several },
+            if user.is_empty() { "sync policy".into() } else { user },
+        ])
+    })
+}
+
+fn cluster(app: &Application) -> String {
+    let to = &app.spec.destination;
+    if to.name.is_empty() { to.server.clone() } else { to.name.clone() }
+}
+
+fn policy(app: &Application) -> String {
+    let Some(automation) = app.spec.automation() else { return "Manual".to_owned() };
+    let words = [(true, "Auto"), (automation.prunes(), "Prune"), (automation.self_heals(), "Heal")];
+    words.into_iter().filter_map(|(on, word)| on.then_some(word)).collect::<Vec<_>>().join("-")
+}
+
+fn source(source: &ApplicationSource) -> String {
+    let place = if source.chart.is_empty() { &source.path } else { &source.chart };
+    let revision = if source.target_revision.is_empty() { "HEAD" } else { &source.target_revision };
+    format!("{} {place}@{revision}", source.repo_url)
+}
+
+fn revisions(one: &str, several: &[String]) -> String {
+    if several.is_empty() { one.to_owned() } else { several.join(", ") }
+}

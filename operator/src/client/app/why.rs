@@ -1,0 +1,169 @@
+//! `argosy app why`: what keeps an Application from Synced and Healthy, in plain words.
+
+use std::process::ExitCode;
+
+use argosy_model::{Application, HealthStatusCode, OperationPhase, ResourceStatus, SyncStatusCode};
+use serde_json::Value;
+
+use super::Name;
+use crate::client::api::Api;
+use crate::client::output::{cells, items, say, text, texts};
+
+/// What the status alone does not tell. Each is null if it could not be had.
+#[derive(Default)]
+pub(super) struct Evidence {
+    pub resources: Value,
+    pub tree: Value,
+    pub windows: Value,
+}
+
+pub async fn run(api: &Api, name: &Name) -> anyhow::Result<ExitCode> {
+    let app = name.get(api).await?;
+    if reasons(&app, &Evidence::default()).is_empty() {
+        return say(format_args!("{name} is Synced and Healthy.")).map(|()| ExitCode::SUCCESS);
+    }
+    let ask = async |what| api.get(name.address(&[what])).await.unwrap_or_default();
+    let (resources, tree, windows) =
+        tokio::join!(ask("managed-resources"), ask("resource-tree"), ask("syncwindows"));
+    say(format_args!("{name} is {} and {}.", app.status.sync.status, app.status.health.status))?;
+    for reason in reasons(&app, &Evidence { resources, tree, windows }) {
+        say(format_args!("- {}", reason.replace(char::is_control, " ")))?;
+    }
+    Ok(ExitCode::FAILURE)
+}
+
+pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
+    let (status, mut found) = (&app.status, Vec::new());
+    if app.metadata.annotation("argocd.argoproj.io/skip-reconcile") == Some("true") {
+        found.push("It is paused by the annotation argocd.argoproj.io/skip-reconcile.".to_owned());
+    }
+    if app.metadata.deletion_timestamp.is_some() {
+        found.push(format!(
+            "It is being deleted, and waits for {}.",
+            app.metadata.finalizers.join(", ")
+        ));
+    }
+    let errors = status.conditions.iter().filter(|condition| condition.kind.ends_with("Error"));
+    found.extend(errors.map(|condition| format!("{}: {}", condition.kind, condition.message)));
+    let hydration = status
+        .source_hydrator
+        .current_operation
+        .iter()
+        .filter(|operation| operation.phase == "Failed");
+    found.extend(hydration.map(|operation| format!("Its hydration failed: {}", operation.message)));
+    match status.sync.status {
+        SyncStatusCode::Unknown if found.is_empty() => {
+            found.push("It has not been compared yet. Is the operator running?".to_owned());
+        }
+        SyncStatusCode::OutOfSync => {
+            found.extend(
+                status
+                    .resources
+                    .iter()
+                    .filter_map(|resource| difference(resource, &evidence.resources)),
+            );
+            found.push(prospect(app, &evidence.windows));
+        }
+        _ => {}
+    }
+    if status.health.status != HealthStatusCode::Healthy {
+        found.extend(status.resources.iter().filter_map(ailment));
+        found.extend(items(&evidence.tree["nodes"]).iter().filter_map(pod_ailment).take(5));
+        found.extend(
+            found.is_empty().then(|| {
+                format!("Its health is {}. {}", status.health.status, status.health.message)
+            }),
+        );
+    }
+    found
+}
+
+fn difference(resource: &ResourceStatus, compared: &Value) -> Option<String> {
+    let ResourceStatus { kind, namespace, name, .. } = resource;
+    let is_it = |each: &&Value| {
+        cells(each, ["/kind", "/namespace", "/name"]).each_ref() == [kind, namespace, name]
+    };
+    let compared = items(&compared["items"]).iter().find(is_it).unwrap_or(&Value::Null);
+    let what = match texts(&compared["differences"]) {
+        _ if resource.status != Some(SyncStatusCode::OutOfSync) => return None,
+        _ if resource.requires_pruning => {
+            "is no longer in the source, and has not been pruned".to_owned()
+        }
+        _ if compared["liveState"] == "null" => {
+            "is in the source, but not in the cluster".to_owned()
+        }
+        fields if fields.is_empty() => "differs from the source".to_owned(),
+        fields => format!("differs from the source in {}", fields.join(", ")),
+    };
+    Some(format!("{kind} {name} {what}."))
+}
+
+/// Whether anything will mend an Application that is OutOfSync.
+fn prospect(app: &Application, windows: &Value) -> String {
+    let last = app.status.operation_state.as_deref();
+    let only_pruning = app
+        .status
+        .resources
+        .iter()
+        .all(|each| each.requires_pruning || each.status != Some(SyncStatusCode::OutOfSync));
+    let result = last.and_then(|state| state.sync_result.as_ref());
+    let deployed = result.is_some_and(|result| {
+        (&result.revision, &result.revisions)
+            == (&app.status.sync.revision, &app.status.sync.revisions)
+    });
+    let generated =
+        app.metadata.owner_references.iter().find(|owner| owner.kind == "ApplicationSet");
+    match (last, app.spec.automation()) {
+        (Some(state), _) if !state.phase.is_finished() => {
+            format!("A sync is running: {}", state.message)
+        }
+        _ if app.operation.is_some() => {
+            "A sync has been requested, and has not started.".to_owned()
+        }
+        (Some(state), _) if state.phase != OperationPhase::Succeeded && deployed => {
+            format!("The last sync failed: {}", state.message)
+        }
+        _ if windows["canSync"] == false => {
+            "A sync window of its project blocks syncing now.".to_owned()
+        }
+        (_, None) => match generated {
+            Some(set) => format!(
+                "It is synced by hand, or in its turn if ApplicationSet {} has a rollout.",
+                set.name
+            ),
+            None => "It is synced only by hand: run `argosy app sync`.".to_owned(),
+        },
+        (_, Some(policy)) if only_pruning && !policy.prunes() => {
+            "Automated pruning is off: run `argosy app sync --prune`.".to_owned()
+        }
+        (_, Some(policy)) if deployed && !policy.self_heals() => {
+            "It was changed in the cluster, and self-heal is off.".to_owned()
+        }
+        _ => {
+            "An automated sync is due. Self-heal waits longer each time that the drift comes back."
+                .to_owned()
+        }
+    }
+}
+
+fn ailment(resource: &ResourceStatus) -> Option<String> {
+    let health = resource.health.as_ref().filter(|health| {
+        !matches!(health.status, HealthStatusCode::Healthy | HealthStatusCode::Missing)
+    })?;
+    Some(sentence(&resource.kind, &resource.name, health.status.as_str(), &health.message))
+}
+
+fn pod_ailment(node: &Value) -> Option<String> {
+    let status = node["health"]["status"]
+        .as_str()
+        .filter(|status| node["kind"] == "Pod" && *status != "Healthy")?;
+    Some(sentence("Pod", text(&node["name"]), status, text(&node["health"]["message"])))
+}
+
+fn sentence(kind: &str, name: &str, status: &str, message: &str) -> String {
+    if message.is_empty() {
+        format!("{kind} {name} is {status}.")
+    } else {
+        format!("{kind} {name} is {status}: {message}")
+    }
+}

@@ -1,0 +1,84 @@
+//! The commands that call the API, with the verbs and flags of Argo CD's.
+//!
+//! With a login they call a server. Without one, the same API runs inside this process, on the
+//! kubeconfig's credentials.
+
+mod api;
+mod app;
+mod appset;
+mod cluster;
+mod login;
+mod logins;
+mod output;
+mod project;
+mod repo;
+mod sso;
+
+use std::process::ExitCode;
+
+use self::api::{Api, Connection};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Sign in to a server. Later commands go to it
+    Login(Box<login::Args>),
+    /// Sign out. Later commands go through the kubeconfig
+    Logout(Connection),
+    /// Manage Applications
+    App(Box<Group<app::Verb>>),
+    /// Manage ApplicationSets
+    Appset(Box<Group<appset::Verb>>),
+    /// Manage destination clusters
+    Cluster(Box<Group<cluster::Verb>>),
+    /// Manage repositories and their credentials
+    Repo(Box<Group<repo::Verb>>),
+    /// Manage projects
+    Proj(Box<Group<project::Verb>>),
+}
+
+#[derive(clap::Args)]
+pub struct Group<V: clap::Subcommand> {
+    #[command(subcommand)]
+    verb: V,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Command {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Login(args) => login::log_in(*args).await?,
+            Self::Logout(connection) => login::log_out(&connection).await?,
+            Self::App(group) => {
+                let on_error = group.verb.exit_code_for_errors();
+                return Ok(group.run(app::Verb::run).await.unwrap_or_else(|error| {
+                    eprintln!("error: {error:#}");
+                    on_error
+                }));
+            }
+            Self::Appset(group) => group.run(appset::Verb::run).await?,
+            Self::Cluster(group) => group.run(cluster::Verb::run).await?,
+            Self::Repo(group) => group.run(repo::Verb::run).await?,
+            Self::Proj(group) => group.run(project::Verb::run).await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl<V: clap::Subcommand> Group<V> {
+    async fn run<T>(
+        self,
+        run: impl AsyncFnOnce(V, &Api) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let api = Box::pin(self.connection.open()).await?;
+        let outcome = Box::pin(run(self.verb, &api)).await;
+        api.close().await;
+        outcome
+    }
+}
+
+/// `KEY=VALUE`, for clap.
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
