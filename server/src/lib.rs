@@ -3,7 +3,7 @@
 //! ```text
 //! listener ─┬─► protocols::rest ─┐                   ┌─ auth   who is calling
 //!           ├─► protocols::grpc ─┼─► api::table ─────┼─ rbac   may they
-//!           ├─► (Rust) Api::call ┘   one row a call  └─ handlers ─► Hub, Sources, engines
+//!           ├─► web (the pages) ─┘   one row a call  └─ handlers ─► Hub, Sources, engines
 //!           ├─► auth::sso           /auth/*, /api/dex
 //!           └─► webhook             /api/webhook
 //! ```
@@ -23,6 +23,7 @@ mod protocols;
 pub mod rbac;
 mod server;
 mod stored;
+mod web;
 pub mod webhook;
 mod wire;
 

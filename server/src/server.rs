@@ -12,7 +12,7 @@ use tokio::net::TcpListener;
 use crate::api::Api;
 use crate::auth::{Caller, Origin, bootstrap, sso};
 use crate::listener::tls::{self, PemPair, TlsError};
-use crate::{listener, protocols, webhook};
+use crate::{listener, protocols, web, webhook};
 
 #[derive(Clone, Debug, Default)]
 pub struct ServerOptions {
@@ -70,7 +70,10 @@ impl Server {
     }
 
     fn routes(&self) -> Router {
-        let routes = protocols::routes().merge(sso::flow::routes()).merge(sso::dex::routes());
+        let routes = protocols::routes()
+            .merge(sso::flow::routes())
+            .merge(sso::dex::routes())
+            .merge(web::routes());
         let Backend { hub, sources, .. } = self.api.backend().clone();
         let routes = routes.with_state(self.api.clone()).merge(webhook::router(hub, sources));
         let routes = match self.api.options().root_path.as_str() {

@@ -77,7 +77,7 @@ fn a_repeated_outcome_is_not_written_again() {
     let mut write = |stage: Stage| {
         let patch = status::patch(&app, &app, SHA, &stage, Time::now());
         let mut stored = app.to_value();
-        for patch in patch.iter() {
+        if let Some(patch) = &patch {
             json_patch::merge(&mut stored, patch);
         }
         app = Application::from_value(stored).unwrap();

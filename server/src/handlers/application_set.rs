@@ -177,8 +177,9 @@ pub async fn delete(call: Call) -> Outcome<Reply> {
 
 pub fn held_deletions(call: &Call) -> Outcome<Reply> {
     let held = call.api.backend().generators.held_deletions(call.application_set()?);
-    Ok(held
-        .map_or_else(Reply::empty, |held| json!({"token": held.token, "names": held.names}).into()))
+    Ok(held.map_or_else(Reply::empty, |held| {
+        json!({"token": held.token, "names": held.names, "count": held.count}).into()
+    }))
 }
 
 /// The token stands for one list of names, so an approval cannot cover what the caller never saw.

@@ -67,7 +67,7 @@ pub(super) fn for_client_diff(
     });
     let annotated = |state: &Value| {
         let mut state = state.clone();
-        for annotation in annotation.iter() {
+        if let Some(annotation) = &annotation {
             json_patch::merge(&mut state, annotation);
         }
         state

@@ -1,0 +1,69 @@
+use super::*;
+
+const MANIFEST: &str = "
+kind: Application
+metadata: {name: shop, labels: {team: a}}
+spec:
+  project: default
+  source: {repoURL: 'https://git.example/shop', path: old}
+  destination: {name: east}
+";
+
+fn request(verb: &str, fields: &Query) -> Outcome<Value> {
+    requests::change(verb, &ObjectName::new("argocd", "shop"), fields).map(|change| change.request)
+}
+
+fn edit(manifest: &str) -> Outcome<Value> {
+    manifest::edits(&Query::default().with("original", MANIFEST).with("manifest", manifest))
+}
+
+#[test]
+fn a_sync_of_selected_resources_never_widens_to_all() {
+    let ticked = Query::parse(b"resource=apps/Deployment/shop/web&prune=on");
+    assert_eq!(
+        request("sync", &ticked).unwrap(),
+        json!({"prune": true, "dryRun": false, "resources": []})
+    );
+    let selected = request("sync", &ticked.with("partial", "on")).unwrap();
+    assert_eq!(
+        selected["resources"],
+        json!([{"group": "apps", "kind": "Deployment", "namespace": "shop", "name": "web"}])
+    );
+    assert!(request("sync", &Query::parse(b"partial=on")).is_err());
+    assert!(request("sync", &Query::parse(b"partial=on&resource=web")).is_err());
+}
+
+#[test]
+fn a_deletion_needs_the_name_and_a_choice() {
+    for fields in ["", "confirm=shop", "confirm=other&resources=delete"] {
+        assert!(request("delete", &Query::parse(fields.as_bytes())).is_err(), "{fields}");
+    }
+    assert_eq!(
+        request("delete", &Query::parse(b"confirm=shop&resources=keep")).unwrap(),
+        json!({"cascade": false})
+    );
+}
+
+#[test]
+fn an_edit_sends_only_what_changed() {
+    let edited = MANIFEST.replace("old", "new").replace(", labels: {team: a}", "");
+    assert_eq!(
+        edit(&edited).unwrap(),
+        json!({"metadata": {"labels": null}, "spec": {"source": {"path": "new"}}})
+    );
+}
+
+#[test]
+fn a_wrong_manifest_is_refused_with_the_cause() {
+    for (manifest, cause) in [
+        (MANIFEST.replace("path", "pth"), "no field spec.source.pth"),
+        (format!("{MANIFEST}syncPolicy: {{}}"), "no field syncPolicy"),
+        (MANIFEST.replace("Application", "Pod"), "kind must be Application"),
+        (MANIFEST.replace("default", "[a]"), "spec.project"),
+        (format!("{MANIFEST}---{MANIFEST}"), "found 2"),
+        ("a: [".to_owned(), "line"),
+    ] {
+        let message = edit(&manifest).unwrap_err().message;
+        assert!(message.contains(cause), "{message}");
+    }
+}

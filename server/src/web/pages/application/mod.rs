@@ -1,0 +1,61 @@
+//! One Application: a heading that says how it stands, above one of several tabs.
+
+mod heading;
+mod history;
+mod resources;
+
+use argosy_model::{Application, Resource, yaml};
+use serde_json::{Value, json};
+
+use crate::error::Outcome;
+use crate::json::Fields;
+use crate::web::forms::editable;
+use crate::web::page::Page;
+use crate::web::query::Query;
+use crate::web::view::{Group, State, diff, events, operation, tree};
+use crate::web::visit::Visit;
+
+const TABS: [&str; 9] =
+    ["tree", "resource", "diff", "operation", "history", "events", "logs", "manifest", "edit"];
+
+pub async fn show(visit: Visit) -> Outcome<Page> {
+    let object = visit.call_application("Get", json!({})).await?;
+    let (app, tab) = (Application::from_value(object.clone())?, chosen_tab(&visit.query));
+    let (mut data, content) =
+        tokio::join!(heading::of(&visit, &app), visit.part(content(&visit, tab, &app, &object)));
+    data["tab"] = tab.into();
+    data["content"] = content;
+    // No watch reports Pods and Events.
+    let seconds = if State::of(&app).group() == Group::Changing { 2 } else { 10 };
+    Ok(Page::new(&format!("application/{tab}"), data).stale_after(seconds))
+}
+
+/// `operation` and `rollback` are what Argo CD's links carry.
+fn chosen_tab(query: &Query) -> &'static str {
+    match TABS.into_iter().find(|tab| *tab == query.get("tab")) {
+        Some(tab) => tab,
+        None if query.get("operation") == "true" => "operation",
+        None if query.has("rollback") => "history",
+        None => "tree",
+    }
+}
+
+async fn content(visit: &Visit, tab: &str, app: &Application, object: &Value) -> Outcome<Value> {
+    let ask = |method| visit.call_application(method, json!({}));
+    Ok(match tab {
+        "resource" => resources::one(visit, app).await?,
+        "logs" => resources::log_sources(visit).await?,
+        "history" => history::of(visit, app).await,
+        "operation" => json!({"waves": operation::waves(app)}),
+        "events" => json!({"events": events::newest_first(&ask("ListResourceEvents").await?)}),
+        "manifest" | "edit" => json!({"yaml": yaml::write(&editable(object))}),
+        "diff" => {
+            let (resources, query) = (ask("ManagedResources").await?, visit.query.clone());
+            tokio::task::spawn_blocking(move || {
+                diff::of_resources(resources.items("items"), &query)
+            })
+            .await?
+        }
+        _ => tree::grow(app, &ask("ResourceTree").await?, &visit.query),
+    })
+}

@@ -1,0 +1,139 @@
+//! The fleet: which clusters are behind, and a grid for each ApplicationSet.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use argosy_model::{ApplicationSet, Resource};
+use serde_json::{Value, json};
+
+use super::editor::may_create;
+use crate::error::Outcome;
+use crate::web::page::Page;
+use crate::web::query::Query;
+use crate::web::view::grid::{self, Size};
+use crate::web::view::rollout::Rollout;
+use crate::web::view::{Group, Member, Tally, conditions, events, set_path};
+use crate::web::visit::Visit;
+
+const SETS_PER_PAGE: usize = 20;
+const CLUSTERS_BEHIND: usize = 6;
+const GLANCE: Size = Size { rows: 12, columns: 40 };
+const WHOLE: Size = Size { rows: 100, columns: 100 };
+
+/// A set and its Applications. Without a set: those that no visible set owns.
+struct Section<'a> {
+    set: Option<&'a ApplicationSet>,
+    members: Vec<Member<'a>>,
+}
+
+pub async fn overview(visit: Visit) -> Outcome<Page> {
+    let (apps, sets, names) =
+        (visit.applications().await?, visit.application_sets(), visit.cluster_names());
+    let members: Vec<_> = apps.iter().map(|app| Member::new(app, &names)).collect();
+    let mut sections = sections(&sets, &members);
+    sections.retain_mut(|section| section.narrow(&visit.query));
+    sections
+        .sort_by_key(|section| (!section.needs_a_person(), section.set.is_none(), section.name()));
+    let pager = visit.query.keep_page(&mut sections, SETS_PER_PAGE);
+    let mut shown = Vec::new();
+    for section in &sections {
+        shown.push(section.show(&visit, GLANCE).await);
+    }
+    let summary = |member: &Member| {
+        let set = sets
+            .iter()
+            .find(|set| member.owner().is_some_and(|owner| owner.uid == set.metadata.uid));
+        set.map(|set| Rollout::of(set)).unwrap_or_default().summary_of(member)
+    };
+    let mut data = json!({
+        "tally": members.iter().map(|member| member.state).collect::<Tally>(),
+        "clusters": grid::clusters_behind(&members, &summary, CLUSTERS_BEHIND),
+        "set_count": sets.len(), "pager": pager, "may_create": may_create(&visit),
+    });
+    data["sections"] = shown.into();
+    Ok(Page::new("fleet", data))
+}
+
+pub async fn one_set(visit: Visit) -> Outcome<Page> {
+    let name = visit.subject();
+    let set = ApplicationSet::from_value(visit.call_set("Get", &name, json!({})).await?)?;
+    let (apps, names) = (visit.applications().await?, visit.cluster_names());
+    let members = apps.iter().map(|app| Member::new(app, &names));
+    let members =
+        members.filter(|member| member.owner().is_some_and(|owner| owner.uid == set.metadata.uid));
+    let mut section = Section { set: Some(&set), members: members.collect() };
+    section.members.retain(|member| is_wanted(member, "", &visit.query));
+    let events = async {
+        Ok(events::newest_first(&visit.call_set("ListResourceEvents", &name, json!({})).await?))
+    };
+    let mut data = json!({"events": visit.part(events).await});
+    data["section"] = section.show(&visit, WHOLE).await;
+    Ok(Page::new("set", data))
+}
+
+fn sections<'a>(sets: &'a [Arc<ApplicationSet>], members: &[Member<'a>]) -> Vec<Section<'a>> {
+    let mut by_uid: HashMap<_, _> = sets
+        .iter()
+        .map(|set| (set.metadata.uid.as_str(), Section { set: Some(set), members: Vec::new() }))
+        .collect();
+    let mut others = Section { set: None, members: Vec::new() };
+    for member in members {
+        let section = member.owner().and_then(|owner| by_uid.get_mut(owner.uid.as_str()));
+        section.unwrap_or(&mut others).members.push(*member);
+    }
+    by_uid.into_values().chain((!others.members.is_empty()).then_some(others)).collect()
+}
+
+fn is_wanted(member: &Member, set_name: &str, query: &Query) -> bool {
+    let hidden = query.has("unsettled") && member.state.group() == Group::Settled;
+    !hidden && query.finds(&[set_name, member.name(), member.cluster])
+}
+
+impl<'a> Section<'a> {
+    fn name(&self) -> (&'a str, &'a str) {
+        self.set.map_or(("", ""), |set| (&set.metadata.name, &set.metadata.namespace))
+    }
+
+    fn needs_a_person(&self) -> bool {
+        self.set.is_some_and(|set| {
+            conditions::holds_deletions(set) || !conditions::of_set(set).is_empty()
+        })
+    }
+
+    /// Keeps the members that the filters ask for, and says whether the section is still wanted.
+    fn narrow(&mut self, query: &Query) -> bool {
+        let (name, _) = self.name();
+        self.members.retain(|member| is_wanted(member, name, query));
+        let wanted_itself = self.set.is_some()
+            && query.finds(&[name])
+            && (!query.has("unsettled") || self.needs_a_person());
+        wanted_itself || !self.members.is_empty()
+    }
+
+    async fn show(&self, visit: &Visit, size: Size) -> Value {
+        let mut shown = match self.set {
+            Some(set) => describe_set(visit, set).await,
+            None => json!({"id": "others", "name": "Other Applications"}),
+        };
+        let rollout = self.set.map(Rollout::of).unwrap_or_default();
+        shown["tally"] = json!(self.members.iter().map(|member| member.state).collect::<Tally>());
+        shown["steps"] = rollout.steps();
+        shown["grid"] = grid::lay_out(&self.members, &rollout, size);
+        shown
+    }
+}
+
+async fn describe_set(visit: &Visit, set: &ApplicationSet) -> Value {
+    let name = set.metadata.object_name();
+    let held = if conditions::holds_deletions(set) {
+        visit.part(visit.call_set("GetHeldDeletions", &name, json!({}))).await
+    } else {
+        Value::Null
+    };
+    let is_local = name.namespace == visit.api.hub().namespace();
+    json!({
+        "id": set.metadata.uid, "name": name.name, "namespace": (!is_local).then_some(&name.namespace),
+        "path": set_path(&name), "conditions": conditions::of_set(set), "held": held,
+        "may_approve": visit.rights().allow_application_set("update", set),
+    })
+}

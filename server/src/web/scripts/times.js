@@ -1,0 +1,12 @@
+const FORMAT = new Intl.RelativeTimeFormat("en", { style: "short" });
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const UNITS = [["day", 86_400], ["hour", 3_600], ["minute", 60]];
+
+/** @param {ParentNode} root */
+export function showAges(root) {
+  for (const time of root.querySelectorAll("time")) {
+    const seconds = (Date.now() - Date.parse(time.dateTime)) / 1000;
+    const unit = UNITS.find(([, length]) => seconds >= length);
+    time.textContent = unit ? FORMAT.format(-Math.floor(seconds / unit[1]), unit[0]) : "just now";
+  }
+}

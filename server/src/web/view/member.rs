@@ -1,0 +1,99 @@
+//! An Application as lists and grids see it.
+
+use std::collections::HashMap;
+
+use argosy_model::{
+    Application, ApplicationSource, IN_CLUSTER_SERVER, OwnerReference, SyncStatusCode, Time,
+};
+use serde_json::{Value, json};
+
+use super::{State, application_path};
+use crate::names::without_password;
+
+/// Clusters' names, by their servers.
+pub type ClusterNames = HashMap<String, String>;
+
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub app: &'a Application,
+    pub cluster: &'a str,
+    pub state: State,
+}
+
+impl<'a> Member<'a> {
+    pub fn new(app: &'a Application, names: &'a ClusterNames) -> Self {
+        let destination = &app.spec.destination;
+        let server = destination.server.trim_end_matches('/');
+        let cluster = match names.get(server).filter(|name| !name.is_empty()) {
+            Some(name) => name,
+            None if server.is_empty() => &destination.name,
+            None if server == IN_CLUSTER_SERVER => "in-cluster",
+            None => server.trim_start_matches("https://"),
+        };
+        Self { app, cluster, state: State::of(app) }
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.app.metadata.name
+    }
+
+    pub fn owner(&self) -> Option<&'a OwnerReference> {
+        self.app.metadata.owner_references.iter().find(|owner| owner.kind == "ApplicationSet")
+    }
+
+    pub fn last_deployed(&self) -> Option<Time> {
+        self.app.status.history.last()?.deployed_at
+    }
+
+    /// What the sources name now.
+    pub fn target_revision(&self) -> String {
+        short_revisions(&self.app.status.sync.revision, &self.app.status.sync.revisions)
+    }
+
+    /// What the cluster runs: the target if they match, or else the last one deployed.
+    pub fn running_revision(&self) -> String {
+        match self.app.status.history.last() {
+            _ if self.app.status.sync.status == SyncStatusCode::Synced => self.target_revision(),
+            Some(last) => short_revisions(&last.revision, &last.revisions),
+            None => String::new(),
+        }
+    }
+
+    /// What every list shows of it.
+    pub fn summary(&self) -> Value {
+        json!({
+            "name": self.name(),
+            "path": application_path(&self.app.metadata.object_name()),
+            "cluster": self.cluster,
+            "state": self.state,
+            "group": self.state.group().as_str(),
+            "reason": self.state.reason(self.app),
+            "sync": self.app.status.sync.status,
+            "health": self.app.status.health.status,
+            "running": self.running_revision(),
+            "target": self.target_revision(),
+        })
+    }
+}
+
+/// Commits and digests are cut to seven digits. A chart's version stays whole.
+pub fn short_revisions(one: &str, several: &[String]) -> String {
+    let short = |revision: &str| {
+        let digits = revision.trim_start_matches("sha256:");
+        let is_hash = digits.len() >= 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+        digits.get(..7).filter(|_| is_hash).unwrap_or(revision).to_owned()
+    };
+    let mut revisions: Vec<_> = several.iter().map(|revision| short(revision)).collect();
+    revisions.dedup();
+    if revisions.is_empty() { short(one) } else { revisions.join(", ") }
+}
+
+pub fn describe_source(source: &ApplicationSource) -> Value {
+    let url = without_password(&source.repo_url);
+    json!({
+        "repository": url.split_once("://").map_or(url.as_str(), |(_, rest)| rest).trim_end_matches(".git"),
+        "url": url,
+        "path": if source.chart.is_empty() { &source.path } else { &source.chart },
+        "revision": if source.target_revision.is_empty() { "HEAD".to_owned() } else { short_revisions(&source.target_revision, &[]) },
+    })
+}

@@ -1,0 +1,22 @@
+//! What pages show, worked out from values alone.
+
+pub(super) mod conditions;
+pub(super) mod diff;
+pub(super) mod events;
+pub(super) mod grid;
+mod links;
+pub(super) mod listing;
+mod member;
+pub(super) mod operation;
+pub(super) mod rollout;
+mod state;
+#[cfg(test)]
+mod tests;
+pub(super) mod tree;
+
+pub(super) use links::{
+    application_path, parse_resource_id, resource_id, resource_query, resource_request, set_path,
+    web_link,
+};
+pub(super) use member::{ClusterNames, Member, describe_source, short_revisions};
+pub(super) use state::{Group, State, Tally, is_operating};

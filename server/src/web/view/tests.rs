@@ -1,0 +1,93 @@
+use argosy_model::{Application, yaml};
+use serde_json::{Value, json};
+
+use super::grid::{Size, lay_out};
+use super::rollout::Rollout;
+use super::*;
+use crate::json::Fields;
+use crate::web::query::Query;
+
+fn app(name: &str, cluster: &str, health: &str) -> Application {
+    let status = format!("{{sync: {{status: Synced}}, health: {{status: {health}}}}}");
+    yaml::read(&format!("{{metadata: {{name: {name}}}, spec: {{destination: {{name: {cluster}}}}}, status: {status}}}")).unwrap()
+}
+
+fn fleet() -> Vec<Application> {
+    let health = |service, cluster| {
+        if (service, cluster) == ("shop", "west") { "Degraded" } else { "Healthy" }
+    };
+    let pairs = ["beast", "cart", "shop"]
+        .into_iter()
+        .flat_map(|service| ["east", "west"].map(|cluster| (service, cluster)));
+    pairs
+        .map(|(service, cluster)| {
+            app(&format!("{service}-{cluster}"), cluster, health(service, cluster))
+        })
+        .collect()
+}
+
+fn names<'a>(view: &'a Value, list: &str) -> Vec<&'a str> {
+    view.items(list).iter().map(|item| item.text("name")).collect()
+}
+
+#[test]
+fn a_grid_finds_its_services_and_keeps_the_worst_when_cut() {
+    let (apps, clusters) = (fleet(), ClusterNames::new());
+    let members: Vec<_> = apps.iter().map(|app| Member::new(app, &clusters)).collect();
+    let whole = lay_out(&members, &Rollout::default(), Size { rows: 9, columns: 9 });
+    assert_eq!(
+        (names(&whole, "rows"), names(&whole, "columns")),
+        (vec!["beast", "cart", "shop"], vec!["east", "west"])
+    );
+    let cut = lay_out(&members, &Rollout::default(), Size { rows: 1, columns: 1 });
+    assert_eq!(
+        (&cut["rows"][0]["cells"][0]["name"], &cut["hidden_rows"]),
+        (&json!("shop-west"), &json!(2))
+    );
+}
+
+#[test]
+fn a_list_is_searched_filtered_and_sorted_by_its_address() {
+    let (apps, clusters) = (fleet(), ClusterNames::new());
+    for (address, expected) in [
+        ("q=CART+west", &["cart-west"][..]),
+        ("cluster=west&sort=state", &["shop-west", "beast-west", "cart-west"]),
+        ("cluster=east&sort=-name", &["shop-east", "cart-east", "beast-east"]),
+        ("state=failing", &["shop-west"]),
+        ("labels=team%3Da", &[]),
+    ] {
+        let members = apps.iter().map(|app| Member::new(app, &clusters)).collect();
+        assert_eq!(
+            names(&listing::list(members, &Query::parse(address.as_bytes()), ""), "rows"),
+            expected,
+            "{address}"
+        );
+    }
+}
+
+#[test]
+fn a_diff_marks_the_changed_part_of_a_line() {
+    let rows = diff::side_by_side("a: 1\nimage: é:1.28\n", "a: 1\nimage: é:1.29\nb: 2\n");
+    assert_eq!(
+        rows[1]["right"],
+        json!({"number": 2, "before": "image: é:1.2", "middle": "9", "after": ""})
+    );
+    assert_eq!((rows[0].flag("changed"), &rows[2]["left"]), (false, &Value::Null));
+}
+
+#[test]
+fn a_tree_survives_owners_that_own_each_other() {
+    let node = |uid, parents: &[&str]| json!({"kind": "K", "name": uid, "uid": uid, "parentRefs": parents.iter().map(|uid| json!({"uid": uid})).collect::<Value>()});
+    let nodes = json!({"nodes": [node("root", &[]), node("a", &["root", "b"]), node("b", &["a"])]});
+    let grown = tree::grow(&Application::default(), &nodes, &Query::default());
+    assert_eq!(grown["roots"][0]["children"][0]["children"][0]["children"], json!([]));
+}
+
+#[test]
+fn only_web_addresses_become_links() {
+    assert!(web_link("https://example.com/a").is_some());
+    assert_eq!(
+        [" javascript:alert(1)", "data:text/html,a", "//example.com"].map(web_link),
+        [None, None, None]
+    );
+}

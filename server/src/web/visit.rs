@@ -1,0 +1,115 @@
+//! One visitor's request, and what pages may learn on that visitor's behalf.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use argosy_model::{Application, ApplicationSet, ObjectName};
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::query::Query;
+use super::view::ClusterNames;
+use crate::api::{Api, Rights};
+use crate::auth::Caller;
+use crate::error::Outcome;
+use crate::rbac::CLUSTERS;
+
+const FIRST_PAINT: Duration = Duration::from_millis(400);
+const GIVE_UP: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub(super) struct Visit {
+    pub api: Api,
+    pub caller: Caller,
+    pub path: HashMap<String, String>,
+    /// The address's parameters, or a form's fields.
+    pub query: Query,
+    /// Whether the browser already shows the page, and this is an update.
+    pub is_update: bool,
+}
+
+impl Visit {
+    pub fn rights(&self) -> Rights {
+        self.api.rights(&self.caller)
+    }
+
+    /// The Application or ApplicationSet that the path names.
+    pub fn subject(&self) -> ObjectName {
+        let namespace =
+            self.path.get("namespace").map_or(self.api.hub().namespace(), String::as_str);
+        ObjectName::new(namespace, self.path.get("name").map_or("", String::as_str))
+    }
+
+    pub async fn call(&self, method: &str, request: Value) -> Outcome<Value> {
+        self.api.call(&self.caller, method, request).await?.into_value()
+    }
+
+    /// A call about the Application that the path names.
+    pub async fn call_application(&self, method: &str, mut request: Value) -> Outcome<Value> {
+        let ObjectName { namespace, name } = self.subject();
+        // In these two, `name` picks one of the Application's resources.
+        let by_resource = matches!(method, "ResourceTree" | "ManagedResources");
+        request[if by_resource { "applicationName" } else { "name" }] = name.into();
+        request["appNamespace"] = namespace.into();
+        self.call(&format!("application.ApplicationService/{method}"), request).await
+    }
+
+    /// A call about one ApplicationSet.
+    pub async fn call_set(
+        &self,
+        method: &str,
+        set: &ObjectName,
+        mut request: Value,
+    ) -> Outcome<Value> {
+        request["name"] = set.name.as_str().into();
+        request["appsetNamespace"] = set.namespace.as_str().into();
+        self.call(&format!("applicationset.ApplicationSetService/{method}"), request).await
+    }
+
+    /// A part of a page that waits on a cluster or a repository: `{ready}`, `{error}` or
+    /// `{loading}`. A slow one does not hold up the rest: the first update brings it.
+    pub async fn part(&self, work: impl Future<Output = Outcome<Value>>) -> Value {
+        match timeout(if self.is_update { GIVE_UP } else { FIRST_PAINT }, work).await {
+            Ok(Ok(ready)) => Value::from_iter([("ready", ready)]),
+            Ok(Err(error)) => json!({"error": error.message}),
+            Err(_) if self.is_update => json!({"error": format!("no answer within {GIVE_UP:?}")}),
+            Err(_) => json!({"loading": true}),
+        }
+    }
+
+    /// Those that the visitor may see, by name.
+    pub async fn applications(&self) -> Outcome<Vec<Arc<Application>>> {
+        let (mut apps, rights) = (self.api.hub().applications().list(), self.rights());
+        let visible = tokio::task::spawn_blocking(move || {
+            apps.retain(|app| rights.allow_application("get", app));
+            apps.sort_unstable_by(|a, b| {
+                (&a.metadata.name, &a.metadata.namespace)
+                    .cmp(&(&b.metadata.name, &b.metadata.namespace))
+            });
+            apps
+        });
+        Ok(visible.await?)
+    }
+
+    pub fn application_sets(&self) -> Vec<Arc<ApplicationSet>> {
+        let (mut sets, rights) = (self.api.hub().application_sets().list(), self.rights());
+        sets.retain(|set| rights.allow_application_set("get", set));
+        sets
+    }
+
+    pub fn cluster_names(&self) -> ClusterNames {
+        let (config, rights) = (self.api.config(), self.rights());
+        let visible = config.clusters().iter().filter(|cluster| match cluster.project.as_str() {
+            "" => rights.allow(CLUSTERS, "get", &cluster.server),
+            project => rights.allow(CLUSTERS, "get", &format!("{project}/{}", cluster.server)),
+        });
+        visible.map(|cluster| (cluster.server.clone(), cluster.name.clone())).collect()
+    }
+
+    /// Whether the visitor may run templates in the operator. Of the built-in roles, only
+    /// `role:admin` may.
+    pub fn administers_notifications(&self) -> bool {
+        self.rights().allow("notifications", "administer", "*")
+    }
+}
