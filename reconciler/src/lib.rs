@@ -83,6 +83,11 @@ impl Reconciler {
         inspect::orphans(&self.0, app).boxed().await
     }
 
+    /// Whether a rule, and not just the conventions, judges objects of this one's kind.
+    pub fn has_health_rule(&self, object: &Value) -> bool {
+        self.0.settings().health.has_rule(object)
+    }
+
     pub fn health(&self, object: &Value) -> Option<HealthStatus> {
         Some(self.0.settings().health.assess(object)?.health)
     }

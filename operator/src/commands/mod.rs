@@ -28,6 +28,8 @@ pub enum Command {
     Health(health::Args),
     /// Check, try and convert notification settings
     Notifications(notifications::Args),
+    /// Check an installation, and list what differs from Argo CD
+    Doctor(crate::doctor::Args),
     /// Print the CustomResourceDefinitions, for `kubectl apply`
     Crds(crds::Args),
     /// Print a shell's completion script
@@ -45,6 +47,7 @@ impl Command {
             Self::Generate(args) => Box::pin(generate::run(args)).await,
             Self::Health(args) => health::run(&args),
             Self::Notifications(args) => Box::pin(notifications::run(args)).await,
+            Self::Doctor(args) => Box::pin(crate::doctor::run(args)).await,
             Self::Crds(args) => crds::run(args).await,
             Self::Completions(args) => completions::run(args).await,
         }

@@ -55,6 +55,10 @@ impl HealthRules {
         Some(Assessment { health: verdict.health?, by_convention: verdict.advisory })
     }
 
+    pub fn has_rule(&self, object: &Value) -> bool {
+        self.scripts.assess(object).or_else(|| assess_built_in(object)).is_some()
+    }
+
     /// Whether sync waves and the Application's health heed this assessment.
     pub fn counts(&self, assessment: &Assessment) -> bool {
         self.conventions_count || !assessment.by_convention
