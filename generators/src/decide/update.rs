@@ -83,14 +83,14 @@ impl Updater {
         {
             after["spec"] = json!(normalized(spec));
         }
+        if before["spec"] != after["spec"] && has_null(&after["spec"]) {
+            return Some(Update::Json(replacement(&live.metadata, &after)));
+        }
         let mut patch = merge_diff(&before, &after)?;
         // Lists are written whole, so they must not have changed since we read them.
         let writes_lists = ["finalizers", "ownerReferences"]
             .iter()
             .any(|list| patch["metadata"].get(list).is_some());
-        if patch.get("spec").is_some() && has_null(&after["spec"]) {
-            return Some(Update::Json(replacement(&live.metadata, &after)));
-        }
         patch["metadata"]["uid"] = json!(live.metadata.uid);
         if writes_lists {
             patch["metadata"]["resourceVersion"] = json!(live.metadata.resource_version);

@@ -9,6 +9,7 @@ use argosy_sources::Sources;
 use parking_lot::Mutex;
 
 use super::memory::Roster;
+use super::warm_up::WarmUp;
 use crate::health::Customizations;
 use crate::live::LiveClusters;
 use crate::metrics::Counters;
@@ -33,6 +34,7 @@ pub struct Engine {
     pub options: ReconcilerOptions,
     pub counters: Counters,
     pub(super) roster: Arc<Roster>,
+    pub(super) warm_up: WarmUp,
     clusters: LiveClusters,
     settings: Mutex<Option<ReadSettings>>,
 }
@@ -46,6 +48,7 @@ impl Engine {
         Self {
             counters: Counters::register(hub.metrics()),
             clusters: LiveClusters::new(roster.clone()),
+            warm_up: WarmUp::default(),
             settings: Mutex::default(),
             hub,
             sources,

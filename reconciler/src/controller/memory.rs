@@ -30,6 +30,8 @@ pub struct Roster {
 pub struct Slot {
     /// The Application or its live objects have changed since the last pass began.
     disturbed: AtomicBool,
+    /// The Application or its sources have changed, which a pass that waits for its turn must see.
+    pub nudge: tokio::sync::Notify,
     pub memory: tokio::sync::Mutex<Memory>,
 }
 
@@ -134,8 +136,13 @@ impl Roster {
 
     pub fn queue_where(&self, mut concerned: impl FnMut(&Application) -> bool) {
         for app in self.hub.applications().list().iter().filter(|app| concerned(app)) {
+            self.nudge(&app.metadata.object_name());
             self.queue.add(app.metadata.object_name());
         }
+    }
+
+    pub fn nudge(&self, name: &ObjectName) {
+        self.slots.lock().get(name).inspect(|slot| slot.nudge.notify_one());
     }
 }
 

@@ -9,6 +9,7 @@ mod pass;
 mod schedule;
 mod target;
 mod triggers;
+mod warm_up;
 
 pub use self::engine::{Engine, ReconcilerOptions};
 pub use self::schedule::run;

@@ -76,9 +76,21 @@ async fn examine(
         Ok(scope) => scope,
         Err(error) => return reject(engine, &app, memory, &error.into()).boxed().await,
     };
+    let is_first = memory.setting.is_none();
     memory.enter(&scope);
     let refresh = if engine.options.observe { Refresh::Cached } else { requested_refresh(&app) };
-    let target = Target::render(&engine.sources, &scope, Release::target_of(&app), refresh).await;
+    let render = Target::render(&engine.sources, &scope, Release::target_of(&app), refresh);
+    let target = if is_first && refresh == Refresh::Cached {
+        let (name, applications) = (app.metadata.object_name(), engine.hub.applications());
+        let is_outdated = || applications.get(&name).is_none_or(|now| !Arc::ptr_eq(&now, &app));
+        let nudge = &engine.roster.slot(&name).nudge;
+        let rendered =
+            engine.warm_up.run(&engine.sources, &scope, nudge, is_outdated, render).boxed();
+        let Some(target) = rendered.await else { return Ok(Some(Duration::ZERO)) };
+        target
+    } else {
+        render.await
+    };
     if let Ok(target) = &target
         && refresh == Refresh::Cached
         && memory.settled_on == Some(target.digest())
@@ -323,7 +335,7 @@ impl Pass<'_> {
     }
 }
 
-fn is_status_of_spec(app: &Application) -> bool {
+pub(super) fn is_status_of_spec(app: &Application) -> bool {
     let compared = &app.status.sync.compared_to;
     let (source, sources) = Release::target_of(app).source_fields();
     (&compared.source, &compared.sources, &compared.destination)

@@ -1,5 +1,8 @@
 //! Rendering what an Application asks for, and the reasons why that can fail.
 
+use std::sync::Arc;
+
+use argosy_cluster::Discovery;
 use argosy_sources::{Refresh, RenderRequest, Rendered, SourceError, Sources};
 use futures::FutureExt;
 use serde_json::Value;
@@ -70,18 +73,21 @@ impl Target {
         } else {
             scope.live.discovery().await?
         };
-        let request = RenderRequest {
-            app: &scope.app,
-            instance_name: &scope.instance,
-            project: Some(&scope.project),
-            sources: &release.sources,
-            revisions: &release.revisions,
-            capabilities: Some(scope.live.capabilities(&discovery)),
-            refresh,
-        };
+        let request = RenderRequest { refresh, ..request(scope, &release, &discovery) };
         let rendered = sources.render(request).boxed().await?;
         release.revisions = rendered.sources.iter().map(|source| source.revision.clone()).collect();
         Ok(Self { release, rendered })
+    }
+
+    /// A digest of what rendering would read. `None` if that cannot be told.
+    pub async fn content_key(
+        sources: &Sources,
+        scope: &Scope,
+        release: &Release,
+    ) -> Option<[u8; 32]> {
+        scope.check(&release.sources).ok()?;
+        let discovery = scope.live.discovery().await.ok()?;
+        sources.content_key(request(scope, release, &discovery)).boxed().await.ok()
     }
 
     /// Equal for equal manifests, whatever their revisions.
@@ -104,6 +110,22 @@ impl Target {
         let warnings = sources.iter().flat_map(|source| &source.warnings);
         desired.warnings.extend(warnings.map(|warning| Condition::new("SourceWarning", warning)));
         Ok(desired)
+    }
+}
+
+fn request<'a>(
+    scope: &'a Scope,
+    release: &'a Release,
+    discovery: &Arc<Discovery>,
+) -> RenderRequest<'a> {
+    RenderRequest {
+        app: &scope.app,
+        instance_name: &scope.instance,
+        project: Some(&scope.project),
+        sources: &release.sources,
+        revisions: &release.revisions,
+        capabilities: Some(scope.live.capabilities(discovery)),
+        refresh: Refresh::Cached,
     }
 }
 

@@ -43,6 +43,7 @@ pub async fn follow(engine: &Arc<Engine>) {
 }
 
 fn on_application(engine: &Arc<Engine>, change: &Change<Application>) {
+    engine.roster.nudge(&change.name);
     match (&change.old, &change.new) {
         (Some(old), Some(new)) if old.metadata.uid == new.metadata.uid => {
             if engine.options.observe || matters(old, new) {
