@@ -35,11 +35,12 @@ pub fn start(format: Format, level: &str, traces: Option<BoxedLayer>) -> anyhow:
 }
 
 /// A bare level is for Argosy's own crates: at `debug`, libraries print what they send and receive.
+/// It never silences the audit trail.
 fn filter(level: &str) -> anyhow::Result<EnvFilter> {
     let invalid = || format!("the log level {level:?} is not error, warn, info, debug or trace");
     if level.contains('=') {
         return EnvFilter::try_new(level).with_context(invalid);
     }
     let level: LevelFilter = level.replace("warning", "warn").parse().ok().with_context(invalid)?;
-    Ok(EnvFilter::new(format!("{},argosy={level}", level.min(LevelFilter::WARN))))
+    Ok(EnvFilter::new(format!("{},argosy={level},audit=info", level.min(LevelFilter::WARN))))
 }

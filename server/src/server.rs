@@ -65,6 +65,7 @@ impl Server {
         tokio::join!(
             listener::serve(listener, self.routes(), tls),
             bootstrap::keep_secrets(hub.clone(), fallback),
+            webhook::follow_replicas(hub.clone(), self.api.backend().sources.clone()),
         );
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::{fmt, time::Duration};
 
 use argosy_cluster::Hub;
-use argosy_model::{ApplicationSet, ObjectName};
+use argosy_model::ObjectName;
 use prometheus_client::{
     collector::Collector,
     encoding::{DescriptorEncoder, EncodeMetric},
@@ -50,34 +50,15 @@ impl fmt::Debug for Sets {
     }
 }
 
-/// A gauge's value for one set, and a label that it adds.
-type Sample = fn(&ApplicationSet) -> (i64, Option<(&'static str, String)>);
-
-const GAUGES: [(&str, &str, Sample); 3] = [
-    ("argocd_appset_info", "One series for each set", |set| {
-        let condition =
-            set.status.conditions.iter().find(|condition| condition.kind == "ResourcesUpToDate");
-        (1, Some(("resource_update_status", condition.map_or("Unknown", |c| &c.reason).to_owned())))
-    }),
-    ("argocd_appset_owned_applications", "The Applications of a set", |set| {
-        (set.status.resources_count, None)
-    }),
-    ("argosy_appset_held_deletions", "The deletions that wait for approval", |set| {
-        (HeldDeletions::of(set).and_then(|held| held.count.try_into().ok()).unwrap_or(0), None)
-    }),
-];
-
 impl Collector for Sets {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        let sets = self.0.application_sets().list();
-        for (name, help, sample) in GAUGES {
-            let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
-            for set in &sets {
-                let (value, label) = sample(set);
-                let labels: Labels =
-                    labels(&set.metadata.object_name()).into_iter().chain(label).collect();
-                ConstGauge::new(value).encode(family.encode_family(&labels)?)?;
-            }
+        let (name, help) = ("argosy_appset_held_deletions", "The deletions that wait for approval");
+        let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
+        for set in self.0.application_sets().list() {
+            let held: i64 =
+                HeldDeletions::of(&set).and_then(|held| held.count.try_into().ok()).unwrap_or(0);
+            ConstGauge::new(held)
+                .encode(family.encode_family(&labels(&set.metadata.object_name()))?)?;
         }
         Ok(())
     }

@@ -50,13 +50,12 @@ impl Page {
 
     /// What an update replaces.
     pub fn main_part(mut self, visit: &Visit) -> Outcome<String> {
-        self.add_address(visit);
+        self.add_surroundings(visit, Follows::Nothing, &HeaderMap::new());
         embedded::render(&self.template, Some("main"), &self.data)
     }
 
     pub fn respond(mut self, visit: &Visit, follows: Follows, headers: &HeaderMap) -> Response {
-        self.add_address(visit);
-        self.data["frame"] = frame(visit, follows, headers);
+        self.add_surroundings(visit, follows, headers);
         let policies = [
             (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
             (header::X_FRAME_OPTIONS, "deny"),
@@ -68,7 +67,8 @@ impl Page {
         }
     }
 
-    fn add_address(&mut self, visit: &Visit) {
+    fn add_surroundings(&mut self, visit: &Visit, follows: Follows, headers: &HeaderMap) {
+        self.data["frame"] = frame(visit, follows, headers);
         self.data["root"] = visit.api.options().root_path.as_str().into();
         self.data["query"] = visit.query.to_value();
         self.data["search"] = visit.query.to_string().into();

@@ -20,7 +20,9 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use futures::StreamExt;
+use serde_json::json;
 use tokio::sync::Semaphore;
+use tokio::sync::broadcast::error::RecvError;
 
 use self::payload::{Notice, Topic};
 use self::provider::Provider;
@@ -52,8 +54,24 @@ async fn deliver(
     let notice = received.inspect_err(|(_, reason)| tracing::info!(reason, "refused a webhook"))?;
     if let Some(notice) = notice {
         announce(&endpoint.sources, &notice);
+        // If this fails, the other replicas' next poll finds the commit.
+        if let Err(error) = endpoint.hub.ownership().announce(&json!(notice)).await {
+            tracing::warn!(%error, "could not pass a webhook on to the other replicas");
+        }
     }
     Ok(())
+}
+
+/// Acts on the events that reached other replicas.
+pub async fn follow_replicas(hub: Hub, sources: Sources) {
+    let mut announcements = hub.ownership().announcements();
+    loop {
+        match announcements.recv().await.map(serde_json::from_value) {
+            Ok(Ok(notice)) => announce(&sources, &notice),
+            Ok(Err(_)) | Err(RecvError::Lagged(_)) => {}
+            Err(RecvError::Closed) => return,
+        }
+    }
 }
 
 fn announce(sources: &Sources, notice: &Notice) {

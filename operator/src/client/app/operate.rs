@@ -124,7 +124,7 @@ impl Common {
         }
         let unpruned =
             app.status.resources.iter().filter(|resource| resource.requires_pruning).count();
-        let whole = request["resources"].as_array().is_none_or(Vec::is_empty);
+        let whole = verb == "sync" && request["resources"].as_array().is_none_or(Vec::is_empty);
         if unpruned > 0 && whole && !self.prune && !self.dry_run {
             bail!("{unpruned} resources require pruning; sync with --prune");
         }

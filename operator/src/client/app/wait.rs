@@ -183,7 +183,10 @@ async fn follow(
 
 fn headline(app: &Application) -> String {
     let running = app.status.operation_state.as_ref().filter(|state| !state.phase.is_finished());
-    let step = running.map(|state| format!(", {}", state.message)).unwrap_or_default();
+    let step = running
+        .filter(|state| !state.message.is_empty())
+        .map(|state| format!(", {}", state.message))
+        .unwrap_or_default();
     format!("{}, {}{step}", app.status.sync.status, app.status.health.status)
         .replace(char::is_control, " ")
 }
