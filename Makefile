@@ -1,13 +1,17 @@
 # The end-to-end tests mostly wait, but they share API servers that need the processor.
 THREADS ?= 4
+SCENARIO ?= fleet
 LINTERS = python3 tests/tools/install.py --pins .ci/linters.txt
+TARGET = $(abspath $(or $(CARGO_TARGET_DIR),target))
 
-.PHONY: help demo test lint
+.PHONY: help demo test lint bench test-install
 
 help:
 	@echo 'make demo [ONCE=1]        Argosy on two local clusters; ONCE=1 exits after the story'
 	@echo 'make test [FILTER=name]   All tests, or those whose names contain FILTER'
-	@echo 'make lint                 Formatting and lints for Rust, shell and Python'
+	@echo 'make lint                 Formatting, lints and type checks, for every language'
+	@echo 'make bench [SCENARIO=...] fleet, "fleet --argocd", scale, clusters, bystanders or plan'
+	@echo 'make test-install         The main job, with binaries installed outside the checkout'
 
 demo:
 	cargo build --locked --bins
@@ -20,5 +24,12 @@ test:
 
 lint:
 	cargo fmt --all --check
-	linters=$$($(LINTERS)) && PATH="$$linters:$$PATH" .ci/lint-scripts
+	linters=$$($(LINTERS)) && PATH="$$linters:$$PATH" && .ci/lint-scripts && .ci/lint-packaging
 	cargo clippy --locked --all-targets -- --deny warnings
+
+bench:
+	cargo build --locked --release --package argosy
+	ARGOSY=$(TARGET)/release/argosy cargo run --locked --bin bench -- $(SCENARIO)
+
+test-install:
+	tests/tools/installed.sh cargo test --locked --test e2e -- main_job::story

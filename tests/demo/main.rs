@@ -3,6 +3,7 @@
 #![expect(clippy::expect_used, reason = "as in the harness, a failure ends the run with its cause")]
 
 mod narrator;
+mod showcase;
 mod stage;
 mod story;
 
@@ -23,6 +24,7 @@ fn main() {
     let stage = Stage::set_up();
     story::tell(&stage);
     if !options.once {
+        showcase::open(&stage);
         stage.print_invitation();
         wait_for_ctrl_c();
     }

@@ -62,6 +62,7 @@ impl Stage {
         println!("  kubectl --context prod delete deployment shop -n fleet-shop   # it comes back");
         println!("  cd {repo}   # edit and commit: it rolls out in seconds");
         println!("\nWeb pages and API: {}", self.world.operator.url);
+        println!("Sign in as admin, with the password {}", self.world.admin_password());
         println!("Metrics: {}/metrics", self.world.operator.metrics_url);
     }
 }

@@ -7,6 +7,17 @@
     reason = "a helper's failure is a failed test"
 )]
 
+mod api;
 mod applicationsets;
+mod diff;
+mod faults;
 mod health;
+mod hydrator;
+mod installation;
 mod main_job;
+mod notifications;
+mod plan;
+mod projects;
+mod sources;
+mod sync;
+mod web;

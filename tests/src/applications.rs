@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::{Content, Repo, World, eventually, http, process::tail};
+use crate::{Content, Repo, World, eventually, process::tail};
 
 const REFRESH: &str = "argocd.argoproj.io/refresh";
 
@@ -141,18 +141,9 @@ impl World {
         revision
     }
 
-    /// Sends the operator GitHub's push event for the repository's current branch.
     #[track_caller]
     pub fn announce(&self, repo: &Repo) {
-        let page = repo.url.trim_end_matches(".git");
-        let event = json!({
-            "ref": repo.git(&["symbolic-ref", "HEAD"]),
-            "after": repo.head(),
-            "repository": {"html_url": page, "clone_url": repo.url, "default_branch": "main"},
-        });
-        let request = http().post(format!("{}/api/webhook", self.operator.url)).json(&event);
-        let reply = request.header("x-github-event", "push").send();
-        reply.and_then(reqwest::blocking::Response::error_for_status).expect("the webhook failed");
+        self.operator.announce(repo);
     }
 
     #[track_caller]

@@ -76,7 +76,9 @@ impl GitServer {
         let (root, access) = (scratch_dir("git"), AccessByName::default());
         let (served, rules) = (root.clone(), access.clone());
         let http = Recorder::answering(move |request| {
-            refusal(request, &rules).unwrap_or_else(|| run_backend(&served, request))
+            refusal(request, &rules)
+                .or_else(|| large_file(&served, request))
+                .unwrap_or_else(|| run_backend(&served, request))
         });
         Self { http, root, access }
     }
@@ -170,7 +172,7 @@ impl Repo {
         self.git(&["rev-parse", "HEAD"])
     }
 
-    /// With a password, only the user `git` who presents it is served.
+    /// With a password, only `git` and `x-access-token` are served, if they present it.
     pub fn set_password(&self, password: Option<&str>) {
         self.access.lock().entry(self.name.clone()).or_default().password =
             password.map(Into::into);
@@ -198,9 +200,32 @@ fn refusal(request: &Request, rules: &AccessByName) -> Option<Reply> {
     if access.down {
         return Some(Reply::new(503, "down for maintenance"));
     }
-    let expected = format!("Basic {}", BASE64_STANDARD.encode(format!("git:{}", access.password?)));
+    let password = access.password?;
+    let expected = ["git", "x-access-token"]
+        .map(|user| format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))));
     let challenge = Reply::new(401, "").header("www-authenticate", r#"Basic realm="git""#);
-    (request.header("authorization") != expected).then_some(challenge)
+    expected.iter().all(|valid| valid != request.header("authorization")).then_some(challenge)
+}
+
+/// Git LFS's batch API, for the objects in a repository's `.git/large`.
+fn large_file(root: &Path, request: &Request) -> Option<Reply> {
+    let (repository, object) = request.path.split_once("/info/lfs/objects/")?;
+    if object != "batch" {
+        return Some(Reply::new(
+            200,
+            fs::read(root.join(&repository[1..]).join(".git/large").join(object)).ok()?,
+        ));
+    }
+    let mut batch = request.json();
+    for object in batch["objects"].as_array_mut()? {
+        let address = format!(
+            "http://{}{repository}/info/lfs/objects/{}",
+            request.header("host"),
+            object["oid"].as_str()?
+        );
+        object["actions"]["download"]["href"] = address.into();
+    }
+    Some(Reply::new(200, batch.to_string()).header("content-type", "application/vnd.git-lfs+json"))
 }
 
 /// Hands the request to `git http-backend`, a CGI program.

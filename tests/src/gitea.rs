@@ -1,6 +1,6 @@
 //! A real Gitea, whose pages hold three items so that paging matters.
 
-use std::{fs, process::Command};
+use std::{fs, path::PathBuf, process::Command};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
@@ -11,6 +11,7 @@ pub struct Gitea {
     pub url: String,
     /// The token of its administrator, `tester`.
     pub token: String,
+    pub home: PathBuf,
     _process: Process,
 }
 
@@ -38,7 +39,7 @@ impl Gitea {
             "",
         );
         let token = token.success().lines().last().expect("Gitea printed no token").to_owned();
-        Self { url, token, _process: process }
+        Self { url, token, home, _process: process }
     }
 
     #[track_caller]

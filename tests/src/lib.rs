@@ -28,6 +28,8 @@
 )]
 
 mod applications;
+mod browser;
+mod case;
 mod cli;
 mod cluster;
 mod git;
@@ -37,6 +39,7 @@ mod operator;
 mod process;
 mod recorder;
 mod sandbox;
+mod session;
 mod tls;
 pub mod tools;
 mod wait;
@@ -46,6 +49,8 @@ pub use serde_json::{Value, json};
 
 pub use self::{
     applications::Want,
+    browser::Browser,
+    case::Case,
     cli::{Finished, argosy, argosy_binary, finish},
     cluster::{Account, ApiError, AuditEvent, Cluster},
     git::{Content, GitServer, Repo},
@@ -54,7 +59,8 @@ pub use self::{
     process::Process,
     recorder::{Recorder, Reply, Request, http},
     sandbox::{free_port, listening, scratch_dir, unique_name},
+    session::Session,
     tls::{Authority, Identity},
     wait::{Outcome, eventually, eventually_eq, eventually_within, stays},
-    world::{Case, IN_CLUSTER, World},
+    world::{IN_CLUSTER, World},
 };

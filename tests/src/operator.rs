@@ -8,9 +8,10 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use serde_json::json;
 
 use crate::{
-    Process, argosy, free_port, http,
+    Process, Repo, argosy, free_port, http,
     process::{read_log, tail},
     scratch_dir,
 };
@@ -112,6 +113,20 @@ impl Operator {
     #[track_caller]
     pub fn process(&self) -> Arc<Process> {
         self.process.lock().clone().expect("the operator has not been started")
+    }
+
+    /// Sends it GitHub's push event for the repository's current branch.
+    #[track_caller]
+    pub fn announce(&self, repo: &Repo) {
+        let page = repo.url.trim_end_matches(".git");
+        let event = json!({
+            "ref": repo.git(&["symbolic-ref", "HEAD"]),
+            "after": repo.head(),
+            "repository": {"html_url": page, "clone_url": repo.url, "default_branch": "main"},
+        });
+        let request = http().post(format!("{}/api/webhook", self.url)).json(&event);
+        let reply = request.header("x-github-event", "push").send();
+        reply.and_then(reqwest::blocking::Response::error_for_status).expect("the webhook failed");
     }
 
     /// Everything that it has written, in all its runs.

@@ -23,6 +23,18 @@ pub fn command(program: &str) -> Command {
     command
 }
 
+/// A command for a program that only the system's package manager can install.
+pub fn system_command(program: &str, package: &str) -> Command {
+    let folders = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .chain(["/usr/sbin".into()])
+        .collect::<Vec<_>>();
+    let found = folders.iter().map(|folder| folder.join(program)).find(|file| file.is_file());
+    let mut command =
+        Command::new(found.unwrap_or_else(|| panic!("{program} is missing: install {package}")));
+    crate::cli::isolate(&mut command);
+    command
+}
+
 /// This process's `PATH`, after the folders of these programs.
 pub fn search_path(programs: &[&str]) -> OsString {
     let inherited = env::var_os("PATH").unwrap_or_default();
@@ -33,12 +45,20 @@ pub fn search_path(programs: &[&str]) -> OsString {
 
 fn folder_of(program: &str) -> PathBuf {
     static FOLDERS: Mutex<BTreeMap<String, PathBuf>> = Mutex::new(BTreeMap::new());
-    FOLDERS.lock().entry(program.to_owned()).or_insert_with(|| install(program)).clone()
+    FOLDERS.lock().entry(program.to_owned()).or_insert_with(|| install(program, &[])).clone()
 }
 
-fn install(program: &str) -> PathBuf {
-    let output =
-        Command::new("python3").args([INSTALLER, program]).stderr(Stdio::inherit()).output();
+/// A program from another list of pins.
+pub fn pinned_in(pins: &str, program: &str) -> PathBuf {
+    install(program, &["--pins", pins]).join(program)
+}
+
+fn install(program: &str, flags: &[&str]) -> PathBuf {
+    let output = Command::new("python3")
+        .args([INSTALLER, program])
+        .args(flags)
+        .stderr(Stdio::inherit())
+        .output();
     let output = output.expect("could not run python3, which installs the pinned tools");
     assert!(output.status.success(), "could not install {program}");
     String::from_utf8_lossy(&output.stdout).trim_end().into()

@@ -1,13 +1,14 @@
 //! A control namespace with an operator, set up as a user's cluster has it.
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 
 use crate::{
-    Account, AuditEvent, Cluster, GitServer, Operator, Repo,
+    Account, AuditEvent, Case, Cluster, GitServer, Operator,
     manifests::{self, in_namespace, merged, strings},
-    unique_name,
+    scratch_dir, unique_name,
 };
 
 pub const IN_CLUSTER: &str = "https://kubernetes.default.svc";
@@ -57,6 +58,37 @@ impl World {
     pub fn replica(&self) -> (Operator, Account) {
         let account = Account::fresh();
         (Operator::new(&self.namespace, self.hub.kubeconfig_for(&account)), account)
+    }
+
+    /// The operator's, with the control namespace as its default.
+    pub fn kubeconfig(&self) -> PathBuf {
+        let file = scratch_dir("kubeconfig").join("config");
+        let mut config = Cluster::joint_kubeconfig(&[&self.hub]);
+        config["users"][0]["user"]["token"] = self.account.token.as_str().into();
+        config["contexts"][0]["context"]["namespace"] = self.namespace.as_str().into();
+        std::fs::write(&file, config.to_string()).expect("could not write a kubeconfig");
+        file
+    }
+
+    /// Registers another address of `cluster` as the cluster `name`, confined to one namespace.
+    #[track_caller]
+    pub fn register_alias(
+        &self,
+        cluster: &Cluster,
+        number: usize,
+        name: &str,
+        labels: &[(&str, &str)],
+    ) {
+        cluster.apply(manifests::namespace(name));
+        let config = cluster.credentials(&self.account).to_string();
+        let data = [
+            ("name", name),
+            ("server", &cluster.alias(number)),
+            ("config", &config),
+            ("namespaces", name),
+        ];
+        let labels = [labels, &[("argocd.argoproj.io/secret-type", "cluster")]].concat();
+        self.labelled_secret(&format!("cluster-{name}"), &data, &labels);
     }
 
     /// A name and a repository for one test.
@@ -132,26 +164,5 @@ impl World {
 
     pub fn writes(&self) -> Vec<AuditEvent> {
         self.requests().into_iter().filter(AuditEvent::is_write).collect()
-    }
-}
-
-/// When it is dropped, the sets and Applications whose names start with `name` are deleted.
-pub struct Case<'a> {
-    /// For the test's Application and its destination namespace.
-    pub name: String,
-    pub repo: Repo,
-    world: &'a World,
-}
-
-impl Drop for Case<'_> {
-    fn drop(&mut self) {
-        let World { hub, namespace, .. } = self.world;
-        for kind in ["ApplicationSet", "Application"] {
-            let objects = hub.try_list(kind, namespace, "").unwrap_or_default();
-            let names = objects.iter().filter_map(|object| object["metadata"]["name"].as_str());
-            for name in names.filter(|name| name.starts_with(&self.name)) {
-                hub.try_delete(kind, name, namespace).ok();
-            }
-        }
     }
 }

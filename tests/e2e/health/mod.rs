@@ -61,7 +61,8 @@ fn argocd_cm_wins_over_the_folder_and_the_folder_over_built_in_rules() {
 fn bad_input_is_refused_with_its_cause() {
     for (arguments, input, cause) in [
         (&["-f-"][..], "kind: [", "line"),
-        (&["-f-"], "name: web", "object 1 lacks an apiVersion or a kind"),
+        (&["-f-"], "name: web", "object 1 has no kind"),
+        (&["-f-"], "kind: Pod", "a Pod has no apiVersion"),
         (&["-f", "absent.yaml"], "", "could not read absent.yaml"),
         (&["-f-", "--customizations", "absent"], OBJECTS, "could not read absent"),
     ] {

@@ -215,10 +215,25 @@ impl Cluster {
     }
 
     pub fn try_apply(&self, object: &Value) -> Answer {
+        self.api.patch(&self.path_of(object)?, "apply", object)
+    }
+
+    /// What a forced apply by this manager would leave.
+    #[track_caller]
+    pub fn dry_run_apply(&self, object: &Value, manager: &str) -> Value {
+        let path =
+            format!("{}?fieldManager={manager}&force=true&dryRun=All", must(self.path_of(object)));
+        let request = self
+            .api
+            .begin(Method::PATCH, &path)
+            .header("content-type", "application/apply-patch+yaml");
+        must(send(request.body(object.to_string())))
+    }
+
+    fn path_of(&self, object: &Value) -> Answer<String> {
         let (kind, metadata) = (argosy_model::GroupKind::of(object), &object["metadata"]);
         let kind = format!("{}.{}", kind.kind, kind.group);
-        let path = self.api.path(&kind, text(&metadata["name"]), text(&metadata["namespace"]))?;
-        self.api.patch(&path, "apply", object)
+        self.api.path(&kind, text(&metadata["name"]), text(&metadata["namespace"]))
     }
 
     #[track_caller]

@@ -97,6 +97,18 @@ impl Cluster {
         });
     }
 
+    /// One of 512 other addresses of this API server, each of which registers as a cluster.
+    pub fn alias(&self, number: usize) -> String {
+        let letter = |(place, c): (usize, char)| {
+            if number >> place & 1 == 1 { c.to_ascii_uppercase() } else { c }
+        };
+        format!(
+            "https://{}:{}",
+            "localhost".chars().enumerate().map(letter).collect::<String>(),
+            self.port
+        )
+    }
+
     /// Kills the API server. Its objects stay in etcd.
     pub fn stop(&self) {
         self.apiserver.lock().take();

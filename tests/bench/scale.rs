@@ -1,0 +1,145 @@
+//! How cost grows with Applications, with clusters, and with objects that nothing manages.
+
+use std::thread::{self, sleep};
+use std::time::Duration;
+
+use argosy_tests::manifests::{config_map, in_namespace};
+use argosy_tests::{Cluster, Repo, World, json};
+
+use crate::usage::Usage;
+use crate::{monorepo, report, seconds};
+
+pub fn poll(milliseconds: u64, mut is_done: impl FnMut() -> bool) {
+    while !is_done() {
+        sleep(Duration::from_millis(milliseconds));
+    }
+}
+
+pub fn add_bystanders(cluster: &Cluster, count: usize, bytes: usize) {
+    const WRITERS: usize = 8;
+    let write = |first| {
+        for number in (first..count).step_by(WRITERS) {
+            let object = in_namespace(
+                config_map(&format!("bystander-{number}"), &[("padding", &"x".repeat(bytes))]),
+                "default",
+            );
+            cluster
+                .request("POST", "/api/v1/namespaces/default/configmaps", Some(object))
+                .expect("could not create a ConfigMap");
+        }
+    };
+    thread::scope(|scope| (0..WRITERS).for_each(|first| drop(scope.spawn(move || write(first)))));
+}
+
+/// Services of one ConfigMap each, on addresses of one API server that have a namespace each.
+struct Fleet {
+    world: World,
+    repo: Repo,
+    usage: Usage,
+}
+
+impl Fleet {
+    fn new(services: usize) -> Self {
+        let hub = Cluster::start("hub");
+        hub.install_crds();
+        let world = World::on(hub.into(), "argocd").started();
+        let fleet = Self {
+            usage: Usage(vec![world.operator.process().id()]),
+            repo: monorepo::create(0),
+            world,
+        };
+        (0..services).for_each(|service| fleet.write(service, "1"));
+        fleet.repo.commit_all("Services");
+        let template = json!({"spec": {"destination": {"namespace": "{{name}}"}, "syncPolicy": {"syncOptions": null}}});
+        fleet.world.create(
+            "ApplicationSet",
+            "fleet",
+            monorepo::set_spec(&fleet.repo, &json!({"matchLabels": {"fleet": "yes"}}), template),
+        );
+        fleet
+    }
+
+    fn write(&self, service: usize, version: &str) {
+        self.repo.write(
+            format!("services/s{service}/a.yaml"),
+            config_map(&format!("s{service}"), &[("version", version)]),
+        );
+    }
+
+    fn add_clusters(&self, numbers: std::ops::Range<usize>) {
+        for number in numbers {
+            self.world.register_alias(
+                &self.world.hub,
+                number,
+                &format!("c{number}"),
+                &[("fleet", "yes")],
+            );
+        }
+    }
+
+    fn wait_for(&self, applications: usize) {
+        let settled = || {
+            self.world.operator.metric(
+                "argocd_app_info",
+                &[r#"sync_status="Synced""#, r#"health_status="Healthy""#],
+            )
+        };
+        poll(5000, || settled() >= applications as f64);
+    }
+}
+
+pub fn applications(count: usize) {
+    const CLUSTERS: usize = 10;
+    let fleet = Fleet::new(count / CLUSTERS);
+    let (Fleet { world, usage, .. }, empty) = (&fleet, fleet.usage.steady_megabytes());
+    fleet.add_clusters(0..CLUSTERS);
+    report("Rollout: time", seconds(|| fleet.wait_for(count / CLUSTERS * CLUSTERS)), "s");
+    let steady = usage.steady_megabytes();
+    report("Rollout: CPU for each Application", usage.cpu_seconds() * 1000.0 / count as f64, "ms");
+    report("Steady memory", steady, "MB");
+    report("Steady memory for each Application", (steady - empty) * 1024.0 / count as f64, "kB");
+    report(
+        "Size of the set",
+        world.hub.get("ApplicationSet", "fleet", "argocd").to_string().len() as f64 / 1024.0,
+        "kB",
+    );
+    let last = count / CLUSTERS - 1;
+    fleet.write(last, "2");
+    fleet.repo.commit_all("One service");
+    let is_live = |number| {
+        world.hub.get("ConfigMap", &format!("s{last}"), &format!("c{number}"))["data"]["version"]
+            == "2"
+    };
+    let live = seconds(|| {
+        world.announce(&fleet.repo);
+        (0..CLUSTERS).for_each(|number| poll(20, || is_live(number)));
+    });
+    report("A commit to one service: until live", live, "s");
+}
+
+pub fn clusters(count: usize) {
+    let fleet = Fleet::new(1);
+    let [one, all] = [0..1, 1..count + 1].map(|numbers| {
+        fleet.add_clusters(numbers.clone());
+        fleet.wait_for(numbers.end);
+        fleet.usage.steady_megabytes()
+    });
+    report("Memory for each cluster", (all - one) / count as f64, "MB");
+}
+
+pub fn bystanders(count: usize) {
+    let fleet = Fleet::new(1);
+    fleet.world.hub.apply(argosy_tests::manifests::namespace("hub"));
+    fleet.world.register(&fleet.world.hub, &[("fleet", "yes")]);
+    fleet.wait_for(1);
+    let before = fleet.usage.steady_megabytes();
+    add_bystanders(&fleet.world.hub, count, 500);
+    report("Added memory, watched as they came", fleet.usage.steady_megabytes() - before, "MB");
+    fleet.world.operator.start();
+    fleet.world.refresh("s0-hub");
+    report(
+        "Added memory, listed at a start",
+        Usage(vec![fleet.world.operator.process().id()]).steady_megabytes() - before,
+        "MB",
+    );
+}

@@ -1,0 +1,92 @@
+//! A larger fleet for the web pages, in the middle of a rollout that something is holding up.
+
+use argosy_tests::manifests::{config_map, deployment, manual_app_spec, merged};
+use argosy_tests::{Content, GitServer, Repo, Value, Want, World, eventually, json};
+
+use crate::narrator::{chapter, step};
+use crate::stage::Stage;
+
+const SERVICES: [&str; 6] = ["accounts", "catalog", "checkout", "payments", "search", "shipping"];
+const CLUSTERS: [(&str, &str); 5] = [
+    ("dev", "dev"),
+    ("staging", "staging"),
+    ("prod-asia", "prod"),
+    ("prod-eu", "prod"),
+    ("prod-us", "prod"),
+];
+
+pub fn open(stage: &Stage) {
+    let (world, repo) = (&stage.world, GitServer::shared().repo("storefront"));
+    chapter("5. A fleet to look at");
+    step("Six services on five more clusters, which are addresses of the second", || {
+        // The story's own set would spread to the new clusters too.
+        let mut generators =
+            world.hub.get("ApplicationSet", "fleet", &world.namespace)["spec"]["generators"].take();
+        generators[0]["matrix"]["generators"][1]["clusters"] = json!({"selector": {"matchExpressions": [{"key": "stage", "operator": "DoesNotExist"}]}});
+        world.hub.patch(
+            "ApplicationSet",
+            "fleet",
+            &world.namespace,
+            json!({"spec": {"generators": generators}}),
+        );
+        for (number, (name, stage_name)) in CLUSTERS.into_iter().enumerate() {
+            world.register_alias(&stage.prod, number, name, &[("stage", stage_name)]);
+        }
+        let revision = repo.commit(SERVICES.map(|service| release(service, "2.4")));
+        world.create("ApplicationSet", "storefront", rolling_set(&repo));
+        for service in SERVICES {
+            CLUSTERS.iter().for_each(|(cluster, _)| {
+                drop(world.wait_for(&format!("{service}-{cluster}"), Want::synced_to(&revision)))
+            });
+        }
+    });
+    step("A release that is stuck in dev, and a deletion that waits for approval", || {
+        for (file, content) in [release("checkout", "hang"), release("search", "2.5")] {
+            repo.write(file, content);
+        }
+        repo.commit_all("Release checkout and search");
+        world.announce(&repo);
+        world.wait_for("checkout-dev", Want::idle().health("Progressing"));
+        hold_deletions(world, &repo);
+    });
+}
+
+fn release(service: &str, tag: &str) -> (String, Content) {
+    let objects = json!([
+        deployment(service, &format!("example.com/{service}:{tag}")),
+        config_map(service, &[("log-level", "info")])
+    ]);
+    (format!("services/{service}/all.yaml"), objects.into())
+}
+
+fn rolling_set(repo: &Repo) -> Value {
+    let folders = json!({"git": {"repoURL": repo.url, "revision": "main", "directories": [{"path": "services/*"}]}});
+    let clusters = json!({"clusters": {"selector": {"matchExpressions": [{"key": "stage", "operator": "Exists"}]}}});
+    let place = json!({"source": {"path": "{{path}}"}, "destination": {"server": "{{server}}"}, "syncPolicy": null});
+    let steps = ["dev", "staging", "prod"].map(|stage| json!({"matchExpressions": [{"key": "stage", "operator": "In", "values": [stage]}]}));
+    json!({
+        "generators": [{"matrix": {"generators": [folders, clusters]}}],
+        "strategy": {"type": "RollingSync", "rollingSync": {"steps": steps}},
+        "template": {
+            "metadata": {"name": "{{path.basename}}-{{name}}", "labels": {"stage": "{{metadata.labels.stage}}"}},
+            "spec": merged(manual_app_spec(repo, "{{name}}"), place),
+        },
+    })
+}
+
+fn hold_deletions(world: &World, repo: &Repo) {
+    let spec = merged(
+        argosy_tests::manifests::app_spec(repo, "tenant-{{id}}"),
+        json!({"source": {"path": "services/catalog"}}),
+    );
+    for tenants in [&["amber", "birch", "cedar", "delta"][..], &["amber"]] {
+        let elements: Vec<_> = tenants.iter().map(|id| json!({"id": id})).collect();
+        let template = json!({"metadata": {"name": "tenant-{{id}}"}, "spec": spec});
+        world.create(
+            "ApplicationSet",
+            "tenants",
+            json!({"generators": [{"list": {"elements": elements}}], "template": template}),
+        );
+        eventually(|| world.app("tenant-delta").is_object());
+    }
+}

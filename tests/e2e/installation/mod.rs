@@ -1,0 +1,6 @@
+//! Installing and operating.
+
+mod chart;
+mod doctor;
+mod observability;
+mod replicas;
