@@ -8,7 +8,7 @@ use crate::narrator::{chapter, step};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples");
 const PROGRAMS: &[&str] =
-    &["etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm", "kustomize"];
+    &["etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm", "kustomize", "gpg"];
 
 pub struct Stage {
     pub world: World,

@@ -15,7 +15,7 @@ pub struct Browser {
 impl Browser {
     pub fn start() -> Self {
         let (home, port) = (scratch_dir("browser"), free_port());
-        let mut driver = tools::system_command("chromedriver", "chromium-driver");
+        let mut driver = tools::command("chromedriver");
         let driver = Process::spawn(driver.arg(format!("--port={port}")), home.join("driver.log"));
         driver.wait_until(|| listening(port));
         let flags = [
@@ -27,8 +27,7 @@ impl Browser {
             "--disable-background-networking",
             "--window-size=1360,1000",
         ];
-        let wanted =
-            json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "ALL"}});
+        let wanted = json!({"goog:chromeOptions": {"binary": tools::path("chromium"), "args": flags}, "goog:loggingPrefs": {"browser": "ALL"}});
         let mut browser =
             Self { session: format!("http://127.0.0.1:{port}/session"), _driver: driver };
         let created = browser.must("", json!({"capabilities": {"alwaysMatch": wanted}}));

@@ -23,11 +23,11 @@ pub fn argosy_binary() -> PathBuf {
     found.and_then(|path| path.canonicalize().ok()).expect("argosy is not built: run `make test`")
 }
 
-/// The binary with an empty home folder, no cluster, and Helm and Kustomize on its `PATH`.
+/// The binary with an empty home folder, no cluster, and the programs that it runs on its `PATH`.
 pub fn argosy() -> Command {
     let mut command = Command::new(argosy_binary());
     isolate(&mut command);
-    command.env("PATH", tools::search_path(&["helm", "kustomize"]));
+    command.env("PATH", tools::search_path(&["helm", "kustomize", "gpg"]));
     command
 }
 

@@ -23,14 +23,9 @@ pub fn command(program: &str) -> Command {
     command
 }
 
-/// A command for a program that only the system's package manager can install.
-pub fn system_command(program: &str, package: &str) -> Command {
-    let folders = env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .chain(["/usr/sbin".into()])
-        .collect::<Vec<_>>();
-    let found = folders.iter().map(|folder| folder.join(program)).find(|file| file.is_file());
-    let mut command =
-        Command::new(found.unwrap_or_else(|| panic!("{program} is missing: install {package}")));
+/// The same for a program that every system has, such as `tar`.
+pub fn system_command(program: &str) -> Command {
+    let mut command = Command::new(program);
     crate::cli::isolate(&mut command);
     command
 }

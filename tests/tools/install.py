@@ -10,6 +10,7 @@ import argparse
 import fcntl
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -77,17 +78,39 @@ def from_pypi(spec: str, prefix: Path) -> None:
 
 
 def from_apt(names: list[str], prefix: Path) -> None:
-    """Unpacks the first of these packages that the distribution has. It needs no root."""
+    """Unpacks the first of these packages that exists, and what the system lacks for it."""
     with tempfile.TemporaryDirectory() as folder:
-        state = [f"-oDir::State::Lists={folder}", f"-oDir::Cache={folder}", "-qq"]
-        (Path(folder) / "partial").mkdir()
-        run("apt-get", *state, "update")
-        download = ["apt-get", *state, "download"]
-        for name in names:
-            if subprocess.run([*download, name], cwd=folder, capture_output=True).returncode == 0:
-                prefix.mkdir(parents=True)
-                return run("dpkg-deb", "--extract", next(Path(folder).glob("*.deb")), prefix)
-    raise OSError(f"apt could not download {' or '.join(names)}")
+        # State of its own lets apt download without root.
+        apt = ["apt-get", "-qq", f"-oDir::State::Lists={folder}", f"-oDir::Cache={folder}"]
+        for each in ("partial", "archives/partial"):
+            (Path(folder) / each).mkdir(parents=True)
+        run(*apt, "update")
+        apt += ["-oDebug::NoLocking=1", "install", "--download-only", "--no-install-recommends"]
+        apt += ["--reinstall"]
+        attempts = (
+            subprocess.run([*apt, name], capture_output=True, check=False) for name in names
+        )
+        if all(attempt.returncode != 0 for attempt in attempts):
+            raise OSError(f"apt could not download {' or '.join(names)}")
+        prefix.mkdir(parents=True)
+        for archive in Path(folder).glob("archives/*.deb"):
+            run("dpkg-deb", "--extract", archive, prefix)
+
+
+def wrap_unpacked(programs: list[str], prefix: Path) -> None:
+    """Lets programs find their libraries and fonts outside the places that they were built for."""
+    libraries = os.pathsep.join(sorted({str(each.parent) for each in prefix.rglob("lib*.so*")}))
+    fonts = prefix / "fonts.conf"
+    fonts.write_text(f"<fontconfig><dir>/usr/share/fonts</dir><dir>{prefix}/usr</dir></fontconfig>")
+    (prefix / "wrappers").mkdir()
+    for program in programs:
+        # Where both exist, the one in usr/bin is a script that names absolute paths.
+        places = (prefix / "usr/lib" / program / program, prefix / "usr/bin" / program)
+        if real := next((place for place in places if place.is_file()), None):
+            words = ["env", f"LD_LIBRARY_PATH={libraries}", f"FONTCONFIG_FILE={fonts}", str(real)]
+            wrapper = prefix / "wrappers" / program
+            wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
+            wrapper.chmod(0o755)
 
 
 def from_path(programs: list[str], prefix: Path) -> None:
@@ -104,6 +127,7 @@ def create_environment(package: Package, prefix: Path) -> None:
         from_path(package.programs, prefix)
     elif source == "apt":
         from_apt(spec.split(","), prefix)
+        wrap_unpacked(package.programs, prefix)
     else:
         from_conda_forge(spec, prefix)
 
@@ -115,7 +139,7 @@ def install(package: Package) -> None:
     create_environment(package, prefix)
     package.links.mkdir()
     for program in package.programs:
-        folders = ("bin", "sbin", "usr/bin")
+        folders = ("wrappers", "bin", "sbin")
         found = [path for folder in folders if (path := prefix / folder / program).exists()]
         if not found:
             sys.exit(f"error: {package.spec} has no program named {program}")

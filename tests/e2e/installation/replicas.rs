@@ -84,7 +84,9 @@ fn only_a_lost_replicas_clusters_move_and_it_writes_to_them_no_more() {
         );
     }
     let settle = |revision: &str| {
-        names.iter().for_each(|name| drop(world.wait_for(name, Want::synced_to(revision))));
+        for name in names.iter() {
+            drop(world.wait_for(name, Want::synced_to(revision)));
+        }
     };
     let push = |shade, to: usize| {
         let revision = case.repo.commit([("a.yaml", colour("a", shade))]);

@@ -7,15 +7,8 @@ use crate::sync::colour;
 fn only_a_commit_signed_by_the_projects_key_is_deployed() {
     let (world, home) = (World::private(), scratch_dir("gpg"));
     let gpg = |arguments: &[&str]| {
-        finish(
-            tools::system_command("gpg", "gnupg")
-                .arg("--homedir")
-                .arg(&home)
-                .arg("--batch")
-                .args(arguments),
-            "",
-        )
-        .success()
+        finish(tools::command("gpg").arg("--homedir").arg(&home).arg("--batch").args(arguments), "")
+            .success()
     };
     gpg(&["--passphrase", "", "--quick-generate-key", "tester@example.com", "ed25519"]);
     let listing = gpg(&["--list-keys", "--with-colons"]);
@@ -31,21 +24,17 @@ fn only_a_commit_signed_by_the_projects_key_is_deployed() {
     world.wait_for_condition(&case.name, "ComparisonError", "not signed");
     assert_eq!(case.written(), [""; 0]);
 
-    let mut git = tools::system_command("git", "git");
-    git.current_dir(&case.repo.directory).env("GNUPGHOME", &home);
+    let mut git = tools::system_command("git");
+    git.current_dir(&case.repo.directory)
+        .env("GNUPGHOME", &home)
+        .env("PATH", tools::search_path(&["gpg"]));
     finish(
         git.args(["commit", "--allow-empty", "--message=Signed", &format!("--gpg-sign={id}")]),
         "",
     )
     .success();
-    finish(
-        tools::system_command("gpgconf", "gnupg")
-            .arg("--homedir")
-            .arg(&home)
-            .args(["--kill", "all"]),
-        "",
-    )
-    .success();
+    finish(tools::command("gpgconf").arg("--homedir").arg(&home).args(["--kill", "all"]), "")
+        .success();
     world.announce(&case.repo);
     case.wait_for(Want::synced_to(&case.repo.head()));
 }

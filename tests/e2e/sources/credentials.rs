@@ -46,7 +46,7 @@ fn ssh_needs_the_key_and_a_known_host() {
     let read = |name: &str| fs::read_to_string(home.join(name)).unwrap();
     for key in ["host", "user"] {
         finish(
-            tools::system_command("ssh-keygen", "openssh-client")
+            tools::command("ssh-keygen")
                 .args(["-q", "-t", "ed25519", "-N", "", "-f"])
                 .arg(home.join(key)),
             "",
@@ -61,14 +61,12 @@ fn ssh_needs_the_key_and_a_known_host() {
     // Only root needs this folder, and only root may make it.
     fs::create_dir_all("/run/sshd").ok();
     let sshd = Process::spawn(
-        tools::system_command("sshd", "openssh-server")
-            .args(["-D", "-e", "-f"])
-            .arg(home.join("sshd_config")),
+        tools::command("sshd").args(["-D", "-e", "-f"]).arg(home.join("sshd_config")),
         home.join("sshd.log"),
     );
     sshd.wait_until(|| listening(port));
 
-    let user = finish(tools::system_command("id", "coreutils").arg("-un"), "").success();
+    let user = finish(tools::system_command("id").arg("-un"), "").success();
     let url = format!("ssh://{}@127.0.0.1:{port}{}", user.trim(), repo.directory.display());
     let key = credential(
         "repository",

@@ -37,7 +37,7 @@ impl Renderer {
         let config = Config::new("argocd", maps.map(Arc::new), secrets.map(Arc::new));
         let options = SourcesOptions {
             cache_dir: scratch_dir("cache"),
-            search_path: argosy_tests::tools::search_path(&["helm", "kustomize", "git-lfs"]),
+            search_path: argosy_tests::tools::search_path(&["helm", "kustomize", "git-lfs", "ssh"]),
             executable: Some(argosy_binary()),
             ..options
         };

@@ -90,11 +90,8 @@ fn charts_and_plain_artifacts_come_from_a_registry() {
     assert_range_resolves(&renderer, &format!("{host}/charts"), &charts);
 
     fs::write(home.join("a.json"), stamp("artifact").to_string()).unwrap();
-    finish(
-        tools::system_command("tar", "tar").current_dir(&home).args(["-czf", "layer", "a.json"]),
-        "",
-    )
-    .success();
+    finish(tools::system_command("tar").current_dir(&home).args(["-czf", "layer", "a.json"]), "")
+        .success();
     let layer = upload(
         &host,
         "application/vnd.oci.image.layer.v1.tar+gzip",
