@@ -19,7 +19,13 @@ pub fn open(stage: &Stage) {
     let (world, repo) = (&stage.world, GitServer::shared().repo("storefront"));
     chapter("5. A fleet to look at");
     step("Six services on five more clusters, which are addresses of the second", || {
-        // The story's own set would spread to the new clusters too.
+        world.typed_secret("repository", "storefront", &[("url", &repo.url)]);
+        // The story's own set would spread to the new clusters too. A selector only sees clusters with a Secret.
+        world.typed_secret(
+            "cluster",
+            "in-cluster",
+            &[("name", "in-cluster"), ("server", "https://kubernetes.default.svc")],
+        );
         let mut generators =
             world.hub.get("ApplicationSet", "fleet", &world.namespace)["spec"]["generators"].take();
         generators[0]["matrix"]["generators"][1]["clusters"] = json!({"selector": {"matchExpressions": [{"key": "stage", "operator": "DoesNotExist"}]}});
@@ -36,7 +42,7 @@ pub fn open(stage: &Stage) {
         world.create("ApplicationSet", "storefront", rolling_set(&repo));
         for service in SERVICES {
             CLUSTERS.iter().for_each(|(cluster, _)| {
-                drop(world.wait_for(&format!("{service}-{cluster}"), Want::synced_to(&revision)))
+                drop(world.wait_for(&format!("{service}-{cluster}"), Want::synced_to(&revision)));
             });
         }
     });

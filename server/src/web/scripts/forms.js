@@ -30,7 +30,9 @@ export function bindForms() {
  * @param {HTMLElement | null} button
  */
 async function submit(form, button) {
-  const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
+  const body = new URLSearchParams(
+    [...new FormData(form, button)].map(([name, value]) => [name, String(value)]),
+  );
   const problem = form.querySelector(".problem");
   problem?.replaceChildren();
   button?.setAttribute("disabled", "");

@@ -8,7 +8,9 @@ function sections() {
 export function markSection() {
   const root = document.documentElement.dataset.root ?? "";
   const isHere = (/** @type {string} */ path) => `${location.pathname}/`.startsWith(`${path}/`);
-  const current = sections().find(({ pathname, dataset }) => isHere(pathname) || (dataset.also && isHere(root + dataset.also)));
+  const current = sections().find(
+    ({ pathname, dataset }) => isHere(pathname) || (dataset.also && isHere(root + dataset.also)),
+  );
   current?.setAttribute("aria-current", "page");
 }
 
@@ -17,10 +19,17 @@ export function bindKeys() {
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
     const modified = event.ctrlKey || event.metaKey || event.altKey;
-    if (modified || !(target instanceof Element) || target.closest("input, textarea, select, dialog")) return;
+    if (
+      modified ||
+      !(target instanceof Element) ||
+      target.closest("input, textarea, select, dialog")
+    )
+      return;
     const [cell, move] = [target.closest(".grid td"), MOVES[key]];
     if (previous === "g") {
-      sections().find((link) => link.dataset.key === key)?.click();
+      sections()
+        .find((link) => link.dataset.key === key)
+        ?.click();
     } else if (key === "/") {
       event.preventDefault();
       /** @type {HTMLElement | null} */ (document.querySelector("[type=search]"))?.focus();

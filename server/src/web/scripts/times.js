@@ -1,6 +1,10 @@
 const FORMAT = new Intl.RelativeTimeFormat("en", { style: "short" });
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
-const UNITS = [["day", 86_400], ["hour", 3_600], ["minute", 60]];
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3_600],
+  ["minute", 60],
+];
 
 /** @param {ParentNode} root */
 export function showAges(root) {
