@@ -102,3 +102,33 @@ pub fn graft(target: &mut Value, source: &Value, path: &[Step], mode: Graft) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn paths_are_removed_as_they_stood_before_any_removal() {
+        let mut value = json!({"a/b": 1, "list": ["x", "y", "z"]});
+        let pointers = ["/a~1b", "/list/0", "/list/1", "/list/7", "/missing/field"];
+        let paths: Vec<_> = pointers.iter().filter_map(|each| of_pointer(each, &value)).collect();
+        remove_all(&mut value, &paths);
+        assert_eq!(value, json!({"list": ["z"]}));
+    }
+
+    #[test]
+    fn a_graft_follows_a_named_item_and_adds_only_when_asked() {
+        let source = json!({"items": [{"name": "a", "size": 2}]});
+        let path = of_pointer("/items/0/size", &source).unwrap();
+        for (mode, grafted) in [
+            (Graft::Always, json!({"name": "a", "size": 2})),
+            (Graft::OverExisting, json!({"name": "a"})),
+        ] {
+            let mut target = json!({"items": [{"name": "b", "size": 1}, {"name": "a"}]});
+            graft(&mut target, &source, &path, mode);
+            assert_eq!(target, json!({"items": [{"name": "b", "size": 1}, grafted]}));
+        }
+    }
+}

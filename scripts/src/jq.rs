@@ -158,3 +158,37 @@ fn without_strings(text: &str) -> String {
     }
     code
 }
+
+#[cfg(test)]
+mod tests {
+    use argosy_model::path::of_pointer;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_expression_selects_the_paths_that_exist() {
+        let object = json!({"env": [{"name": "while"}, {"name": "b"}]});
+        for (expression, pointers) in [
+            (r#".env[] | select(.name == "while")"#, &["/env/0"][..]),
+            (".env[-1].name", &["/env/1/name"]),
+            (".missing[]", &[]),
+            (".env[5]", &[]),
+        ] {
+            let expected: Vec<_> =
+                pointers.iter().map(|each| of_pointer(each, &object).unwrap()).collect();
+            assert_eq!(
+                Query::compile(expression).unwrap().paths(&object),
+                expected,
+                "{expression}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_could_loop_or_read_the_environment_is_refused() {
+        for expression in ["def f: f; f", "repeat(.)", ".[range(1e9)]", ".[env.HOME]", ".a["] {
+            assert!(Query::compile(expression).is_err(), "{expression}");
+        }
+    }
+}

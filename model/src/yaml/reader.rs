@@ -25,8 +25,18 @@ pub(super) fn read(text: &str) -> Result<Vec<Value>, YamlError> {
         reparsed_bytes += text.len();
         match respell(&text, &error).filter(|_| reparsed_bytes <= MAX_REPARSED_BYTES) {
             Some(respelled) => text = respelled.into(),
-            None => return Err(located(error.info(), error.marker())),
+            None => return Err(located(explain(&text, &error), error.marker())),
         }
+    }
+}
+
+/// A no-break space comes with text copied from a web page, and cannot be seen in an editor.
+fn explain(text: &str, error: &ScanError) -> String {
+    let line = error.marker().line();
+    let mut nearby = (1..=line).zip(text.lines()).skip(line.saturating_sub(2));
+    match nearby.find(|(_, text)| text.contains('\u{a0}')) {
+        Some((number, _)) => format!("{}; line {number} has a no-break space", error.info()),
+        None => error.info().to_string(),
     }
 }
 

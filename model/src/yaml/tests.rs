@@ -174,3 +174,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_no_break_space_beside_a_syntax_error_is_named() {
+    let error = super::reader::read("kind:\u{a0}Pod\nspec: {}\n").unwrap_err().to_string();
+    assert!(error.contains("line 1 has a no-break space"), "{error}");
+}
