@@ -84,9 +84,9 @@ impl Run {
 
     fn start(&mut self, is_argocd: bool) {
         if is_argocd {
-            self.argocd = argocd::start(&self.world)
+            self.argocd = argocd::start(&self.world);
         } else {
-            self.world.operator.start()
+            self.world.operator.start();
         }
     }
 
@@ -152,7 +152,7 @@ impl Run {
             self.wait_for_fleet(&self.repo.head());
         });
         self.costs("A commit to every service", || {
-            self.wait_for_fleet(&self.push(0..self.services, "v2"))
+            self.wait_for_fleet(&self.push(0..self.services, "v2"));
         });
     }
 

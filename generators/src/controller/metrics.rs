@@ -55,9 +55,9 @@ impl Collector for Sets {
         let (name, help) = ("argosy_appset_held_deletions", "The deletions that wait for approval");
         let mut family = encoder.encode_descriptor(name, help, None, MetricType::Gauge)?;
         for set in self.0.application_sets().list() {
-            let held: i64 =
+            let count: i64 =
                 HeldDeletions::of(&set).and_then(|held| held.count.try_into().ok()).unwrap_or(0);
-            ConstGauge::new(held)
+            ConstGauge::new(count)
                 .encode(family.encode_family(&labels(&set.metadata.object_name()))?)?;
         }
         Ok(())
