@@ -41,9 +41,9 @@ pub fn open(stage: &Stage) {
         let revision = repo.commit(SERVICES.map(|service| release(service, "2.4")));
         world.create("ApplicationSet", "storefront", rolling_set(&repo));
         for service in SERVICES {
-            CLUSTERS.iter().for_each(|(cluster, _)| {
+            for (cluster, _) in CLUSTERS.iter() {
                 drop(world.wait_for(&format!("{service}-{cluster}"), Want::synced_to(&revision)));
-            });
+            }
         }
     });
     step("A release that is stuck in dev, and a deletion that waits for approval", || {

@@ -36,7 +36,7 @@ fn explain(text: &str, error: &ScanError) -> String {
     let mut nearby = (1..=line).zip(text.lines()).skip(line.saturating_sub(2));
     match nearby.find(|(_, text)| text.contains('\u{a0}')) {
         Some((number, _)) => format!("{}; line {number} has a no-break space", error.info()),
-        None => error.info().to_string(),
+        None => error.info().clone(),
     }
 }
 
