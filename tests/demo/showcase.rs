@@ -41,7 +41,7 @@ pub fn open(stage: &Stage) {
         let revision = repo.commit(SERVICES.map(|service| release(service, "2.4")));
         world.create("ApplicationSet", "storefront", rolling_set(&repo));
         for service in SERVICES {
-            for (cluster, _) in CLUSTERS.iter() {
+            for (cluster, _) in &CLUSTERS {
                 drop(world.wait_for(&format!("{service}-{cluster}"), Want::synced_to(&revision)));
             }
         }

@@ -84,7 +84,7 @@ fn only_a_lost_replicas_clusters_move_and_it_writes_to_them_no_more() {
         );
     }
     let settle = |revision: &str| {
-        for name in names.iter() {
+        for name in &names {
             drop(world.wait_for(name, Want::synced_to(revision)));
         }
     };
