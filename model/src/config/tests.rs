@@ -104,6 +104,7 @@ fn credentials_match_on_the_parsed_host_and_path() {
         template("https://git.example.com", "host"),
         template("https://git.example.com/org", "org"),
         template("https://git.example.com/org/team-", "team"),
+        template("https://git.example.com/folder/", "folder"),
         template("git@git.example.com:org", "ssh"),
         ("repository", json!({"url": "https://git.example.com/org/own.git", "username": "own"})),
         (
@@ -115,7 +116,9 @@ fn credentials_match_on_the_parsed_host_and_path() {
         ("https://git.example.com/org/a.git", "", "org"),
         ("https://GIT.example.com:443/Org/a", "", "org"),
         ("https://git.example.com/org/team-a", "", "team"),
-        ("https://git.example.com/org-two/a", "", "host"),
+        ("https://git.example.com/org-two/a", "", "org"),
+        ("https://git.example.com/folder/a", "", "folder"),
+        ("https://git.example.com/folder-two/a", "", "host"),
         ("https://git.example.com/org/../other/a", "", "host"),
         ("https://git.example.com/org/own/", "other", "own"),
         ("https://git.example.com/org/own.git", "p", "scoped"),

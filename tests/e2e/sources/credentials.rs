@@ -1,4 +1,6 @@
 use std::fs;
+use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 
 use argosy_sources::Refresh;
@@ -58,12 +60,7 @@ fn ssh_needs_the_key_and_a_known_host() {
         home.display()
     );
     fs::write(home.join("sshd_config"), settings).unwrap();
-    // Only root needs this folder, and only root may make it.
-    fs::create_dir_all("/run/sshd").ok();
-    let sshd = Process::spawn(
-        tools::command("sshd").args(["-D", "-e", "-f"]).arg(home.join("sshd_config")),
-        home.join("sshd.log"),
-    );
+    let sshd = Process::spawn(&mut sshd_command(&home), home.join("sshd.log"));
     sshd.wait_until(|| listening(port));
 
     let user = finish(tools::system_command("id").arg("-un"), "").success();
@@ -83,6 +80,21 @@ fn ssh_needs_the_key_and_a_known_host() {
         .refuses(&source, "Host key verification failed");
     Renderer::new(&[hosts("host.pub")]).refuses(&source, "Permission denied");
     assert_eq!(Renderer::new(&[key, hosts("host.pub")]).data(&source)["version"], "1");
+}
+
+fn sshd_command(home: &Path) -> Command {
+    let mut sshd = tools::command("sshd");
+    sshd.args(["-D", "-e", "-f"]).arg(home.join("sshd_config"));
+    // As root it insists on an account and an empty folder to drop its privileges into.
+    if rustix::process::geteuid().is_root() {
+        let accounts = "root:x:0:0::/:/bin/sh\nsshd:x:65534:65534::/var/empty:/bin/false\n";
+        fs::write(home.join("passwd"), accounts).unwrap();
+        fs::create_dir_all("/var/empty").unwrap();
+        sshd.env("LD_PRELOAD", tools::path("libnss_wrapper.so"))
+            .env("NSS_WRAPPER_PASSWD", home.join("passwd"))
+            .env("NSS_WRAPPER_GROUP", "/etc/group");
+    }
+    sshd
 }
 
 /// Ends TLS for the shared Git server, and wants a client certificate.
