@@ -57,6 +57,7 @@ pub(super) const FUNCTIONS: &[Form] = &[
     ("int", 1, r#"(if type_of($0) == "string" { parse_int($0) } else { to_int($0) })"#),
     ("float", 1, r#"(if type_of($0) == "string" { parse_float($0) } else { $0 * 1.0 })"#),
     ("string", 1, r#"($0 ?? "<nil>").to_string()"#),
+    ("type", 1, r#"(#{"()": "nil", "i64": "int", "f64": "float"}[type_of($0)] ?? type_of($0))"#),
     ("toJSON", 1, "to_json($0)"),
     ("fromJSON", 1, "parse_json($0)"),
     ("toBase64", 1, "base64_encode($0)"),

@@ -51,6 +51,11 @@ fn quote(text: &str) -> String {
     format!("\"{}\"", text.chars().map(escaped).collect::<String>())
 }
 
+/// Rhai's own `?[` does not skip the rest of the chain, as `?.` does.
+fn index(of: &str, key: &str, optional: bool) -> String {
+    if optional { format!("{of}?.get({key})") } else { format!("{of}[{key}]") }
+}
+
 impl Translator {
     /// In parentheses unless it binds at least that tightly.
     fn at(&self, expr: &Expr, least: Binding) -> Result<String, ExprError> {
@@ -217,7 +222,7 @@ impl Translator {
     ) -> Result<String, ExprError> {
         let mark = if optional { "?" } else { "" };
         let Node::Text(name) = &key.node else {
-            return Ok(format!("{}{mark}[{}]", self.operand(of)?, self.loose(key)?));
+            return Ok(index(&self.operand(of)?, &self.loose(key)?, optional));
         };
         if let Some(package) = self.package(of) {
             let constant = time_constant(name).filter(|_| package == "time");
@@ -238,7 +243,7 @@ impl Translator {
                 format!("{of}{mark}.{}", name.to_lowercase())
             }
             _ if is_word && !NOT_FIELDS.contains(&name.as_str()) => format!("{of}{mark}.{name}"),
-            _ => format!("{of}{mark}[{}]", quote(name)),
+            _ => index(&of, &quote(name), optional),
         })
     }
 
