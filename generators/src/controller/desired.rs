@@ -59,7 +59,7 @@ impl Desired {
                 if let Some(name) = name.and_then(|name| desired.names.replace(name)) {
                     let cause = format!("another element also gives the name {name}");
                     desired.failures.push(Failure::new(
-                        Stage::Rendering,
+                        Stage::Validating,
                         batch.subject(&element),
                         cause,
                     ));
