@@ -9,7 +9,7 @@ use argosy_model::{
 };
 use serde_json::Value;
 
-use crate::apply::ApplyError;
+use crate::apply::{ApplyError, Cause};
 use crate::desired::{Desired, Manifest, Options, Placement};
 use crate::diff::Predecessors;
 use crate::live::{
@@ -18,6 +18,9 @@ use crate::live::{
 use crate::marks::{DELETION_APPROVED, MIGRATION_MANAGER};
 use crate::object::Object;
 use crate::settings::Settings;
+
+/// Each try after the first follows a conflict.
+const DELETE_TRIES: usize = 5;
 
 pub struct Scope {
     pub app: Arc<Application>,
@@ -44,6 +47,8 @@ pub enum SpecError {
     Repository { project: String, url: String },
     #[error("the spec has none of source, sources and sourceHydrator")]
     NoSource,
+    #[error("{0}")]
+    IncompleteSource(String),
 }
 
 impl Scope {
@@ -81,6 +86,9 @@ impl Scope {
         let (project, namespace) = (|| self.project.metadata.name.clone(), self.namespace());
         if sources.is_empty() {
             return Err(SpecError::NoSource);
+        }
+        if let Some(omission) = sources.iter().find_map(ApplicationSource::omission) {
+            return Err(SpecError::IncompleteSource(omission));
         }
         if let Some(source) = sources.iter().find(|source| !self.project.permits_source(source)) {
             return Err(SpecError::Repository {
@@ -219,21 +227,39 @@ impl Scope {
             || (key.namespace.is_empty() && *cluster_resources)
     }
 
-    /// Deletes this very object: one that has taken its name since is left alone.
+    /// Deletes this very object. False if it is left alone: another object has taken its name
+    /// since it was seen, or another Application has taken it over.
     pub async fn delete(
         &self,
         client: &Client,
         key: &ObjectKey,
         object: &LiveObject,
         propagation: Propagation,
-    ) -> Result<(), ApplyError> {
-        let resource = self.resource(key).await?;
-        let options =
-            DeleteOptions { uid: Some(object.uid.to_string()), propagation, dry_run: false };
-        match client.delete(&resource, &key.namespace, &key.name, &options).await {
-            Err(error) if !error.is_conflict() => Err(ApplyError::new(&error, &[])),
-            _ => Ok(()),
+    ) -> Result<bool, ApplyError> {
+        let (resource, ObjectKey { namespace, name, .. }) = (self.resource(key).await?, key);
+        let failed = |error| ApplyError::new(&error, &[]);
+        let mut version = object.resource_version;
+        for _ in 0..DELETE_TRIES {
+            let options = DeleteOptions {
+                uid: Some(object.uid.to_string()),
+                resource_version: (version != 0).then(|| version.to_string()),
+                propagation,
+                dry_run: false,
+            };
+            match client.delete(&resource, namespace, name, &options).await {
+                Err(error) if error.is_conflict() => {}
+                outcome => return outcome.map(|()| true).map_err(failed),
+            }
+            let now = self.live.client().get(&resource, namespace, name).await.map_err(failed)?;
+            let Some(now) = now.map(|now| LiveObject::new(now, &self.settings.tracking)) else {
+                return Ok(true);
+            };
+            if (&now.uid, &now.owner) != (&object.uid, &object.owner) {
+                return Ok(false);
+            }
+            version = now.resource_version;
         }
+        Err(ApplyError { cause: Cause::Unavailable, message: format!("{key} keeps changing") })
     }
 
     pub async fn resource(&self, key: &ObjectKey) -> Result<ApiResource, ApplyError> {
@@ -266,6 +292,6 @@ pub fn without_credentials(url: &str) -> String {
 
 impl From<LiveError> for ApplyError {
     fn from(error: LiveError) -> Self {
-        Self { cause: crate::apply::Cause::Unavailable, message: error.to_string() }
+        Self { cause: Cause::Unavailable, message: error.to_string() }
     }
 }

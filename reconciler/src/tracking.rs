@@ -97,6 +97,11 @@ pub fn is_crd(key: &ObjectKey) -> bool {
     key.kind == "CustomResourceDefinition" && key.group == "apiextensions.k8s.io"
 }
 
+/// A Namespace or a CRD: other objects exist only while it does.
+pub fn is_container(key: &ObjectKey) -> bool {
+    is_crd(key) || (key.group.is_empty() && key.kind == "Namespace")
+}
+
 /// The Application that an instance name (`name` or `namespace_name`) stands for.
 pub fn application_of(instance: &str, control_namespace: &str) -> ObjectName {
     let (namespace, name) = instance.split_once('_').unwrap_or((control_namespace, instance));

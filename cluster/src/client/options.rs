@@ -91,6 +91,8 @@ impl<'a> Patch<'a> {
 pub struct DeleteOptions {
     /// The delete fails with a conflict if the name now belongs to another object.
     pub uid: Option<String>,
+    /// It also fails so if the object has been written since.
+    pub resource_version: Option<String>,
     pub propagation: Propagation,
     pub dry_run: bool,
 }
@@ -99,7 +101,7 @@ impl DeleteOptions {
     pub(super) fn body(&self) -> Value {
         json!({
             "propagationPolicy": self.propagation,
-            "preconditions": {"uid": self.uid},
+            "preconditions": {"uid": self.uid, "resourceVersion": self.resource_version},
             "dryRun": self.dry_run.then_some(["All"]),
         })
     }

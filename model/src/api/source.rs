@@ -180,3 +180,16 @@ api_types! {
         map: Option<BTreeMap<String, String>>,
     }
 }
+
+impl ApplicationSource {
+    /// What it must say and does not. An empty path is not the root: a template that left it
+    /// empty by mistake would then deploy that, and prune the rest.
+    pub fn omission(&self) -> Option<String> {
+        let aimless = [&self.path, &self.chart, &self.r#ref].iter().all(|field| field.is_empty());
+        if self.repo_url.is_empty() || aimless {
+            return Some("a source needs a repoURL, and a path (. for the root) or a chart".into());
+        }
+        (!self.chart.is_empty() && self.target_revision.is_empty())
+            .then(|| format!("chart {} needs a targetRevision", self.chart))
+    }
+}

@@ -1,7 +1,7 @@
 //! What the API server's refusals mean for a sync.
 
 use argosy_cluster::ApiError;
-use argosy_model::{error_chain, mask};
+use argosy_model::{ObjectKey, error_chain, mask};
 use serde_json::Value;
 
 /// A failed write, with the values of the Secrets involved taken out of its text.
@@ -36,13 +36,34 @@ impl ApplyError {
     pub fn invalid(message: impl Into<String>) -> Self {
         Self { cause: Cause::Invalid, message: message.into() }
     }
+
+    /// Whether a change to `other` may lift the refusal: it may free a port or an address, or
+    /// be what a webhook misses or finds in the way.
+    pub fn may_depend_on(&self, other: &ObjectKey) -> bool {
+        let mut words = self.message.split(|c: char| !c.is_alphanumeric() && !"-.".contains(c));
+        if is_by_webhook(&self.message) {
+            return words.any(|word| word.trim_end_matches('.') == other.name);
+        }
+        self.is_about_allocation() && other.kind == "Service"
+    }
+
+    /// Whether the manifest might be accepted as a new object.
+    pub fn may_be_about_the_old_object(&self) -> bool {
+        self.cause == Cause::Invalid && !self.is_about_allocation()
+    }
+
+    fn is_about_allocation(&self) -> bool {
+        self.message.contains("already allocated")
+    }
 }
 
 /// Whether the refusal may be one of server-side apply alone. A webhook's is not.
 pub(super) fn update_may_succeed(refusal: &ApiError) -> bool {
-    let message = refusal.message();
-    let by_webhook = message.contains("admission webhook") || message.contains("calling webhook");
-    matches!(refusal.code(), Some(400 | 422 | 500)) && !by_webhook
+    matches!(refusal.code(), Some(400 | 422 | 500)) && !is_by_webhook(&refusal.message())
+}
+
+fn is_by_webhook(message: &str) -> bool {
+    message.contains("admission webhook") || message.contains("calling webhook")
 }
 
 /// What the manifest's author should hear about.
@@ -56,4 +77,26 @@ pub(super) fn flaws(warnings: &[String], refusal: Option<&ApiError>) -> Vec<Stri
         flaws.push(place.split_whitespace().collect::<Vec<_>>().join(" "));
     }
     flaws
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_depends_only_on_objects_that_it_points_to() {
+        let webhook =
+            r#"admission webhook "hosts.example.com" denied the request: shop/old has it."#;
+        for (message, kind, name, expected) in [
+            (webhook, "Ingress", "old", true),
+            (webhook, "Ingress", "older", false),
+            (webhook, "Service", "hosts", false),
+            ("provided port is already allocated", "Service", "any", true),
+            ("provided port is already allocated", "ConfigMap", "port", false),
+            (r#"Service "old" is invalid"#, "Service", "old", false),
+        ] {
+            let other = ObjectKey::new("", kind, "shop", name);
+            assert_eq!(ApplyError::invalid(message).may_depend_on(&other), expected, "{other}");
+        }
+    }
 }

@@ -68,6 +68,11 @@ impl Target {
         if let Some(error) = scope.settings.errors.first() {
             return Err(Problem::Settings(error.clone()));
         }
+        let rules = scope.app.spec.ignore_differences.iter();
+        for expression in rules.flat_map(|rule| &rule.jq_path_expressions) {
+            let compiled = scope.settings.jq.compile(expression);
+            compiled.map_err(|error| Problem::Settings(error.to_string()))?;
+        }
         let discovery = if refresh == Refresh::Hard {
             scope.live.rediscover().await?
         } else {

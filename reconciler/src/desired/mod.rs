@@ -18,8 +18,10 @@ pub use self::options::{Consent, Options};
 use crate::apply::ApplyError;
 use crate::object::Object;
 use crate::settings::Settings;
-use crate::status::Condition;
-use crate::tracking::is_crd;
+use crate::status::{Condition, INVALID_SPEC_ERROR};
+use crate::tracking::{is_container, is_crd};
+
+const NO_NAMESPACE: &str = "it has no namespace, and neither has the Application's destination";
 
 /// One object as it is to be applied.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +39,15 @@ impl Manifest {
         Self { key: ObjectKey::of(&body), role: Role::of(&body), body, defect: None }
     }
 
+    /// Whether this is the Namespace of `key`, or the CRD of its kind.
+    pub fn contains(&self, key: &ObjectKey) -> bool {
+        let spec = &self.body["spec"];
+        if is_crd(&self.key) {
+            return spec["group"] == *key.group && spec["names"]["kind"] == *key.kind;
+        }
+        is_container(&self.key) && self.key.name == key.namespace
+    }
+
     /// Where on the cluster to send it, if it can be sent at all.
     pub(crate) fn resource<'a>(
         &self,
@@ -48,7 +59,7 @@ impl Manifest {
         let (kind, api_version) = (&self.key.kind, self.body.text("apiVersion"));
         discovery.find(&self.key.group, self.body.version(), kind).ok_or_else(|| {
             ApplyError::invalid(format!(
-                "the cluster has no kind {kind} in {api_version}; is its CRD installed?"
+                "the cluster has no kind {kind} in {api_version}; its CRD may not be installed"
             ))
         })
     }
@@ -93,6 +104,11 @@ impl Desired {
             let message = format!("{key} is rendered {count} times; the last one is used");
             Condition::new("RepeatedResourceWarning", message)
         }));
+        let is_adrift = |manifest: &&Manifest| manifest.defect.as_deref() == Some(NO_NAMESPACE);
+        let adrift = desired.manifests().find(is_adrift).map(|manifest| {
+            Condition::new(INVALID_SPEC_ERROR, format!("{}: {NO_NAMESPACE}", manifest.key))
+        });
+        desired.warnings.extend(adrift);
         desired
     }
 
@@ -127,10 +143,7 @@ impl Desired {
 
     /// The CRD among these resources that defines the kind of `key`.
     pub fn definition_of(&self, key: &ObjectKey) -> Option<&Manifest> {
-        self.manifests().find(|crd| {
-            let spec = &crd.body["spec"];
-            is_crd(&crd.key) && spec["group"] == *key.group && spec["names"]["kind"] == *key.kind
-        })
+        self.manifests().find(|crd| is_crd(&crd.key) && crd.contains(key))
     }
 }
 
@@ -170,7 +183,7 @@ fn unaddressable(manifest: &Manifest, namespaced: Option<bool>) -> Option<String
     if manifest.key.name.is_empty() && !generated {
         Some("it has no metadata.name (only hooks may use generateName)".into())
     } else if namespaced == Some(true) && manifest.key.namespace.is_empty() {
-        Some("it has no namespace, and neither has the Application's destination".into())
+        Some(NO_NAMESPACE.into())
     } else {
         None
     }

@@ -7,8 +7,8 @@ use std::time::Instant;
 use argosy_cluster::ApiResource;
 use argosy_model::{ObjectKey, ObjectName};
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use crate::object::{Object, digest};
 use crate::tracking::Tracking;
@@ -50,6 +50,11 @@ impl LiveObject {
 
     pub fn parse(&self) -> Value {
         serde_json::from_slice(&self.json).unwrap_or_default()
+    }
+
+    /// Whether it is being deleted, and waits only for its dependents to go.
+    pub fn is_departing(&self) -> bool {
+        self.deleting && self.parse()["metadata"]["finalizers"] == json!(["foregroundDeletion"])
     }
 
     pub fn belongs_to(&self, instance: &str) -> bool {

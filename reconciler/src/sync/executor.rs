@@ -15,7 +15,7 @@ use crate::desired::{Consent, DeletePolicy, Manifest, Options};
 use crate::diff::Ignored;
 use crate::live::LiveObject;
 use crate::object::Object;
-use crate::tracking::is_crd;
+use crate::tracking::{is_container, is_crd};
 
 /// A deletion that takes longer is awaited by watch, with the sync's state stored.
 const DELETION_PATIENCE: Duration = Duration::from_secs(1);
@@ -54,6 +54,9 @@ impl Executor<'_> {
         let ignored =
             self.judge.ignored(manifest).map_err(|error| Interrupt::Failed(error.to_string()))?;
         let live = self.live(&manifest.key);
+        if live.is_some_and(LiveObject::is_departing) {
+            return Err(awaiting_deletion(&manifest.key));
+        }
         if live.is_some_and(|live| self.needs_no_write(manifest, live, &ignored)) {
             return Ok(Entry::applied("unchanged"));
         }
@@ -67,7 +70,7 @@ impl Executor<'_> {
                 (self.recreate(apply, live).await?, "recreated")
             }
             Some(live) => match apply.over(Some(live.parse())).await {
-                Err(error) if error.cause == Cause::Invalid && self.forces(manifest) => {
+                Err(error) if error.may_be_about_the_old_object() && self.forces(manifest) => {
                     (self.recreate(apply, live).await?, "recreated")
                 }
                 outcome => {
@@ -76,6 +79,10 @@ impl Executor<'_> {
             },
         };
         if let Some(object) = self.judge.scope.live.record(applied.after) {
+            // Whoever had it before may have pruned it a moment ago, and our write goes with it.
+            if object.is_departing() {
+                return Err(awaiting_deletion(&manifest.key));
+            }
             self.judge.note_applied(manifest, &object, &applied.flaws, &discovery);
         }
         Ok(Entry::applied(
@@ -126,8 +133,11 @@ impl Executor<'_> {
             Some("orphan") => Propagation::Orphan,
             _ => Propagation::Foreground,
         };
-        if let Some(live) = self.live(&object.key).filter(|live| !live.deleting) {
-            self.judge.scope.delete(self.client, &object.key, live, propagation).await?;
+        if let Some(live) = self.live(&object.key).filter(|live| !live.deleting)
+            && !self.judge.scope.delete(self.client, &object.key, live, propagation).await?
+        {
+            let reason = "left in place: it is no longer this Application's";
+            return Ok(Entry::done(ResultCode::PruneSkipped, reason));
         }
         Ok(Entry::done(ResultCode::Pruned, "pruned"))
     }
@@ -139,8 +149,20 @@ impl Executor<'_> {
 
     /// Deleting a Namespace or a CRD would take everything in it along.
     pub(super) fn forces(&self, manifest: &Manifest) -> bool {
-        let container = is_crd(&manifest.key) || manifest.key.kind == "Namespace";
-        !container && (self.force || self.options.on(&manifest.body).enabled("Force"))
+        let asked = self.force || self.options.on(&manifest.body).enabled("Force");
+        !is_container(&manifest.key) && (asked || self.binds_another_role(manifest))
+    }
+
+    /// A binding's role cannot change in place, and a binding holds nothing that could be lost.
+    fn binds_another_role(&self, manifest: &Manifest) -> bool {
+        let ObjectKey { group, kind, .. } = &manifest.key;
+        let differs = |live: Value| {
+            let (old, new) = (&live["roleRef"], &manifest.body["roleRef"]);
+            old["kind"] != new["kind"] || old["name"] != new["name"]
+        };
+        group == "rbac.authorization.k8s.io"
+            && kind.ends_with("RoleBinding")
+            && self.live_value(&manifest.key).is_some_and(differs)
     }
 
     /// Synced may rest on ignored differences, which a sync undoes unless it is told not to.
@@ -199,7 +221,7 @@ impl Executor<'_> {
         if scope.live.until_gone(key, &object.uid, Instant::now() + DELETION_PATIENCE).await {
             return Ok(());
         }
-        Err(Interrupt::Blocked(format!("waiting for the earlier {key} to be deleted")))
+        Err(awaiting_deletion(key))
     }
 
     /// The cluster's kinds, looked up again if the manifest's is not among them yet.
@@ -226,6 +248,10 @@ impl Executor<'_> {
     pub(super) fn live_value(&self, key: &ObjectKey) -> Option<Value> {
         self.live(key).map(LiveObject::parse)
     }
+}
+
+fn awaiting_deletion(key: &ObjectKey) -> Interrupt {
+    Interrupt::Blocked(format!("waiting for the earlier {key} to be deleted"))
 }
 
 /// Why an extraneous object is not pruned, if it is not.

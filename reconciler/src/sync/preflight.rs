@@ -36,12 +36,22 @@ impl Executor<'_> {
         for (task, outcome) in outcomes {
             match outcome {
                 Err(error) if error.cause == Cause::Unavailable => return Err(error),
+                Err(error) if self.may_be_lifted(&error, task, tasks) => {}
                 Err(error) if error.cause == Cause::Invalid => rejected.push((task, error.message)),
                 // What is forbidden or missing now may not be once the earlier waves have run.
                 _ => {}
             }
         }
         Ok(rejected)
+    }
+
+    /// Whether this sync changes, before `refused` runs, an object that the refusal rests on.
+    fn may_be_lifted(&self, error: &ApplyError, refused: &Task<'_>, tasks: &[Task<'_>]) -> bool {
+        tasks.iter().take_while(|task| task.order() <= refused.order()).any(|task| {
+            task.key() != refused.key()
+                && !self.comparison.is_synced(task.key())
+                && error.may_depend_on(task.key())
+        })
     }
 
     async fn trial(&self, task: &Task<'_>, new_namespace: Option<&str>) -> Result<(), ApplyError> {

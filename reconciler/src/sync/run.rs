@@ -284,6 +284,7 @@ impl<'a> Run<'a> {
                 match scope
                     .delete(&self.client, task.key(), &present.object, Propagation::Foreground)
                     .await
+                    .map(drop)
                     .map_err(Interrupt::from)
                 {
                     Err(Interrupt::Failed(error)) => {

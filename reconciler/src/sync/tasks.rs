@@ -7,6 +7,7 @@ use argosy_model::{ObjectKey, SyncOperation};
 
 use crate::compare::Comparison;
 use crate::desired::{Manifest, Options, Phase};
+use crate::tracking::is_container;
 
 pub struct Task<'a> {
     pub stage: Stage,
@@ -38,6 +39,10 @@ impl Task<'_> {
     /// rank run at the same time.
     pub fn rank(&self) -> u8 {
         if self.action == Action::Prune { 0 } else { apply_rank(self.key()) }
+    }
+
+    pub fn order(&self) -> (Stage, u8) {
+        (self.stage, self.rank())
     }
 }
 
@@ -103,7 +108,8 @@ pub fn plan<'a>(
         }
     }
     schedule_prunes(&mut tasks, options);
-    tasks.sort_by(|a, b| (a.stage, a.rank(), a.key()).cmp(&(b.stage, b.rank(), b.key())));
+    bring_containers_forward(&mut tasks);
+    tasks.sort_by(|a, b| (a.order(), a.key()).cmp(&(b.order(), b.key())));
     tasks
 }
 
@@ -139,5 +145,18 @@ fn schedule_prunes(tasks: &mut [Task<'_>], options: Options<'_>) {
         } else {
             waves.iter().rev().nth(position).copied().unwrap_or(task.stage.wave)
         };
+    }
+}
+
+/// A Namespace or CRD is applied no later than the first object that needs it, even a hook.
+fn bring_containers_forward(tasks: &mut [Task<'_>]) {
+    for index in 0..tasks.len() {
+        let container = &tasks[index];
+        if container.action == Action::Apply && is_container(container.key()) {
+            let contents = tasks.iter().filter(|task| {
+                task.action != Action::Prune && container.manifest.contains(task.key())
+            });
+            tasks[index].stage = contents.map(|task| task.stage).fold(container.stage, Stage::min);
+        }
     }
 }

@@ -168,8 +168,11 @@ pub async fn delete(call: Call) -> Outcome<Reply> {
     let set = call.application_set()?;
     // In the background, as kubectl does, so that the set's own finalizer decides the order.
     let propagation = argosy_cluster::Propagation::Background;
-    let options =
-        DeleteOptions { uid: Some(set.metadata.uid.clone()), propagation, dry_run: false };
+    let options = DeleteOptions {
+        uid: Some(set.metadata.uid.clone()),
+        propagation,
+        ..DeleteOptions::default()
+    };
     call.hub().application_sets().delete(&set.metadata.object_name(), &options).await?;
     call.record(&**set, "ResourceDeleted", "deleted ApplicationSet");
     Ok(Reply::empty())

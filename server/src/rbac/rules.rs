@@ -8,6 +8,8 @@ use regex::Regex;
 
 use super::Request;
 
+const PROJECT_ACTIONS: [&str; 8] =
+    ["get", "create", "update", "delete", "sync", "override", "action", "*"];
 /// What a project's own roles can grant.
 const PROJECT_RESOURCES: [&str; 6] =
     ["applications", "applicationsets", "clusters", "exec", "logs", "repositories"];
@@ -181,11 +183,18 @@ pub(crate) fn check_project_rule(line: &str, project: &str, role: &str) -> Resul
         Err(format!("the subject must be proj:{project}:{role}"))
     } else if !PROJECT_RESOURCES.contains(&column(2)) {
         Err(format!("the resource must be one of {}", PROJECT_RESOURCES.join(", ")))
+    } else if !is_project_action(column(3)) {
+        Err(format!("the action must be one of {}", PROJECT_ACTIONS.join(", ")))
     } else if !column(4).starts_with(&format!("{project}/")) {
         Err(format!("the object must start with {project}/"))
     } else {
         Ok(())
     }
+}
+
+fn is_project_action(action: &str) -> bool {
+    let verb = action.split_once('/').map_or(action, |(verb, _)| verb);
+    PROJECT_ACTIONS.contains(&verb)
 }
 
 /// One line of CSV. Quotes keep the commas of an LDAP group's name in one column.

@@ -68,6 +68,25 @@ fn an_application_lives_its_whole_life_through_the_api() {
 }
 
 #[test]
+fn a_users_action_can_change_the_application_itself() {
+    let world = World::private();
+    let actions = json!({
+        "discovery.lua": "return {mark = {}}",
+        "definitions": [{"name": "mark", "action.lua": "obj.metadata.labels = {marked = 'yes'} return obj"}],
+    });
+    let key = "resource.customizations.actions.argoproj.io_Application";
+    world.configure("argocd-cm", json!({key: actions.to_string()}));
+    let world = world.started();
+    let (case, admin) = (world.case(), world.admin());
+    case.deployed(json!([colour("a", "red")]), json!({}));
+    let path = format!("/applications/{}/resource/actions", case.name);
+    let query = format!("group=argoproj.io&kind=Application&resourceName={}", case.name);
+    assert_eq!(admin.get(&format!("{path}?{query}"))["actions"][0]["name"], "mark");
+    admin.ok("POST", &format!("{path}?{query}"), json!("mark"));
+    assert_eq!(case.app()["metadata"]["labels"]["marked"], "yes");
+}
+
+#[test]
 fn malformed_requests_are_refused_and_harm_nothing() {
     let (case, admin) = (World::shared().case(), World::shared().admin());
     let before = case.deployed(json!([colour("a", "red")]), json!({}))["spec"].take();

@@ -98,3 +98,17 @@ fn invalid_yaml_is_a_condition_that_names_the_file_and_prunes_nothing() {
     case.repo.git(&["revert", "--no-edit", "HEAD"]);
     assert_recovers(world, &case.name);
 }
+
+#[test]
+fn a_flawed_spec_is_a_condition_and_prunes_nothing() {
+    let world = World::shared();
+    let case = deployed(world);
+    let change = |spec| world.patch_app(&case.name, json!({"spec": spec}));
+    change(json!({"ignoreDifferences": [{"kind": "Secret", "jqPathExpressions": [".[["]}]}));
+    assert_reported_and_nothing_pruned(world, &case.name, "not valid jq");
+    change(json!({"ignoreDifferences": null, "source": {"path": ""}}));
+    world.wait_for_condition(&case.name, "InvalidSpecError", "a path");
+    change(json!({"source": {"path": "."}, "destination": {"namespace": null}}));
+    world.wait_for_condition(&case.name, "InvalidSpecError", "has no namespace");
+    stays(1, || world.hub.names("ConfigMap", &case.name, "") == ["a", "b"]);
+}

@@ -1,6 +1,7 @@
 //! Operations, hooks, options and deletion.
 
 mod deletion;
+mod dependencies;
 mod hooks;
 mod operations;
 mod options;

@@ -90,7 +90,7 @@ fn a_definition_and_its_objects_deploy_together_and_only_the_objects_are_pruned(
         "spec": {"group": group, "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"}, "versions": [version]},
     });
     let widget = json!({"apiVersion": format!("{group}/v1"), "kind": "Widget", "metadata": {"name": "w"}, "spec": {"size": 1}});
-    case.deployed(json!([widget, definition, colour("a", "red")]), json!({}));
+    case.deployed(json!([widget, in_wave(definition, "1"), colour("a", "red")]), json!({}));
     assert_eq!(case.live(&format!("Widget.{group}"), "w")["spec"]["size"], 1);
     let revision = case.push(json!([colour("a", "blue")]));
     case.wait_for(Want::synced_to(&revision));

@@ -80,15 +80,8 @@ pub(super) fn problems(
     }
     for (index, source) in sources.iter().enumerate() {
         let url = without_password(&source.repo_url);
-        if url.is_empty()
-            || (source.path.is_empty()
-                && source.chart.is_empty()
-                && source.r#ref.is_empty()
-                && sources.len() == 1)
-        {
-            problems.push("a source needs a repoURL, and a path or a chart".to_owned());
-        } else if !source.chart.is_empty() && source.target_revision.is_empty() {
-            problems.push(format!("chart {} needs a targetRevision", source.chart));
+        if let Some(omission) = source.omission() {
+            problems.push(omission);
         } else if !project.permits_source(source) {
             problems.push(format!("application repo {url} is not permitted in project '{name}'"));
         }

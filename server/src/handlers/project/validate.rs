@@ -89,6 +89,10 @@ mod tests {
                 json!({"roles": [{"name": "ci", "policies": ["p, proj:shop:ci, logs, get, bank/*, allow"]}]}),
                 "start with shop/",
             ),
+            (
+                json!({"roles": [{"name": "ci", "policies": ["p, proj:shop:ci, logs, gte, shop/*, deny"]}]}),
+                "the action must be",
+            ),
             (json!({"syncWindows": [window("never")]}), "sync window: "),
         ] {
             let message = check(spec).unwrap_err().message;

@@ -168,8 +168,11 @@ pub async fn delete(call: Call) -> Outcome<Reply> {
         return Err(CallError::invalid(format!("project is referenced by {users} applications")));
     }
     let propagation = argosy_cluster::Propagation::Background;
-    let options =
-        DeleteOptions { uid: Some(project.metadata.uid.clone()), propagation, dry_run: false };
+    let options = DeleteOptions {
+        uid: Some(project.metadata.uid.clone()),
+        propagation,
+        ..DeleteOptions::default()
+    };
     call.hub().projects().delete(&project.metadata.object_name(), &options).await?;
     call.record(&*project, "ResourceDeleted", "deleted project");
     Ok(Reply::empty())

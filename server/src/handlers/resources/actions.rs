@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use argosy_cluster::{Patch, WriteOptions};
-use argosy_model::{ObjectKey, patch::merge_diff};
+use argosy_model::{Application, ObjectKey, Resource, patch::merge_diff};
 use argosy_scripts::actions::{ActionError, Actions, Change};
 use serde_json::{Value, json};
 
@@ -14,19 +14,20 @@ use crate::error::{CallError, Code, Outcome};
 use crate::json::Fields;
 
 pub async fn list(call: Call) -> Outcome<Reply> {
-    let object = Member::of(&call).await?.object;
+    let object = match itself(&call)? {
+        Some(app) => app.to_value(),
+        None => Member::of(&call).await?.object,
+    };
     let actions = with_actions(&call, move |actions| actions.list(&object)).await?;
     Ok(json!({"actions": actions}).into())
 }
 
 pub async fn run(call: Call) -> Outcome<Reply> {
+    if let Some(app) = itself(&call)? {
+        return run_on_application(&call, app).await;
+    }
     let member = Member::of(&call).await?;
-    let parameters: BTreeMap<_, _> = (call.items("resourceActionParameters").iter())
-        .map(|parameter| (parameter.text("name").to_owned(), parameter.text("value").to_owned()))
-        .collect();
-    let (name, object) = (call.text("action").to_owned(), member.object.clone());
-    let changes = with_actions(&call, move |actions| actions.run(&name, &object, &parameters));
-    let changes = changes.await?;
+    let changes = changes_to(&call, member.object.clone()).await?;
     // Dry runs first, so that an action with a refused change makes none.
     for dry_run in [true, false] {
         let options = WriteOptions { dry_run, ..WriteOptions::default() };
@@ -40,6 +41,37 @@ pub async fn run(call: Call) -> Outcome<Reply> {
     let deed = format!("ran action {} on resource {}", call.text("action"), member.key);
     call.record(&*member.destination.app, "ResourceActionRan", &deed);
     Ok(Reply::empty())
+}
+
+/// The Application, if the request names it and none of its objects.
+fn itself(call: &Call) -> Outcome<Option<&Application>> {
+    let app = &**call.application()?;
+    let named = ["group", "kind", "resourceName"].map(|field| call.text(field));
+    let in_place = [&app.metadata.namespace, ""].contains(&call.text("namespace"));
+    Ok((named == ["argoproj.io", "Application", &app.metadata.name] && in_place).then_some(app))
+}
+
+async fn run_on_application(call: &Call, app: &Application) -> Outcome<Reply> {
+    let object = app.to_value();
+    let changes = changes_to(call, object.clone()).await?;
+    let [Change::Patch(wanted)] = &changes[..] else {
+        return Err(CallError::invalid("an action on the Application itself can only patch it"));
+    };
+    if let Some(mut patch) = merge_diff(&object, wanted) {
+        patch["metadata"]["uid"] = object["metadata"]["uid"].clone();
+        let (name, options) = (app.metadata.object_name(), WriteOptions::default());
+        call.hub().applications().patch(&name, Patch::Merge(&patch), &options).await?;
+    }
+    call.record(app, "ResourceActionRan", &format!("ran action {}", call.text("action")));
+    Ok(Reply::empty())
+}
+
+async fn changes_to(call: &Call, object: Value) -> Outcome<Vec<Change>> {
+    let parameters: BTreeMap<_, _> = (call.items("resourceActionParameters").iter())
+        .map(|parameter| (parameter.text("name").to_owned(), parameter.text("value").to_owned()))
+        .collect();
+    let name = call.text("action").to_owned();
+    with_actions(call, move |actions| actions.run(&name, &object, &parameters)).await
 }
 
 async fn with_actions<T: Send + 'static>(

@@ -111,7 +111,7 @@ pub async fn delete(call: Call) -> Outcome<Reply> {
     let options = DeleteOptions {
         uid: Some(object.text("metadata.uid").to_owned()),
         propagation,
-        dry_run: false,
+        ..DeleteOptions::default()
     };
     destination.writer()?.delete(&resource, &key.namespace, &key.name, &options).await?;
     call.record(&*destination.app, "ResourceDeleted", &format!("deleted resource {key}"));
