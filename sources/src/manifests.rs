@@ -93,7 +93,8 @@ impl Collector {
     /// Adds the documents of one file or program, all or none.
     pub fn add(&mut self, origin: &str, documents: Vec<Value>) -> Result<()> {
         let mut objects = Vec::new();
-        for (index, document) in documents.into_iter().enumerate() {
+        // Jsonnet's `if` without an `else` leaves a null in its list.
+        for (index, document) in documents.into_iter().enumerate().filter(|(_, it)| !it.is_null()) {
             let refused = |why| SourceError::file(origin, format!("document {} {why}", index + 1));
             if is_deeper(&document, DEEPEST) {
                 return Err(refused(format!("is nested more than {DEEPEST} levels deep")));
@@ -185,5 +186,12 @@ mod tests {
             assert_eq!(Manifests::load(&mut &*file).unwrap().objects(), objects);
             assert!((0..file.len()).all(|end| Manifests::load(&mut &file[..end]).is_none()));
         }
+    }
+
+    #[test]
+    fn a_null_among_the_documents_is_passed_over() {
+        let (mut collector, object) = (Collector::default(), json!({"kind": "Secret"}));
+        collector.add("a.jsonnet", vec![Value::Null, object.clone()]).unwrap();
+        assert_eq!(collector.finish().objects(), [object]);
     }
 }
