@@ -119,9 +119,14 @@ impl Operator {
     #[track_caller]
     pub fn announce(&self, repo: &Repo) {
         let page = repo.url.trim_end_matches(".git");
+        // Without the parent and the files, the benchmark's Argo CD would render every service.
+        let parents = repo.git(&["show", "--no-patch", "--format=%P"]);
+        let files = repo.git(&["show", "--name-only", "--format="]);
         let event = json!({
             "ref": repo.git(&["symbolic-ref", "HEAD"]),
+            "before": parents.split_whitespace().next(),
             "after": repo.head(),
+            "commits": [{"modified": files.lines().collect::<Vec<_>>()}],
             "repository": {"html_url": page, "clone_url": repo.url, "default_branch": "main"},
         });
         let request = http().post(format!("{}/api/webhook", self.url)).json(&event);
