@@ -44,22 +44,23 @@ impl ApplyError {
         if is_by_webhook(&self.message) {
             return words.any(|word| word.trim_end_matches('.') == other.name);
         }
-        self.is_about_allocation() && other.kind == "Service"
+        is_about_allocation(&self.message) && other.kind == "Service"
     }
 
     /// Whether the manifest might be accepted as a new object.
     pub fn may_be_about_the_old_object(&self) -> bool {
-        self.cause == Cause::Invalid && !self.is_about_allocation()
-    }
-
-    fn is_about_allocation(&self) -> bool {
-        self.message.contains("already allocated")
+        self.cause == Cause::Invalid && !is_about_allocation(&self.message)
     }
 }
 
 /// Whether the refusal may be one of server-side apply alone. A webhook's is not.
 pub(super) fn update_may_succeed(refusal: &ApiError) -> bool {
     matches!(refusal.code(), Some(400 | 422 | 500)) && !is_by_webhook(&refusal.message())
+}
+
+/// Whether a Service holds the port or address that the object asks for.
+pub(super) fn is_about_allocation(message: &str) -> bool {
+    message.contains("already allocated")
 }
 
 fn is_by_webhook(message: &str) -> bool {

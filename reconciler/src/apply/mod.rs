@@ -69,7 +69,7 @@ impl Apply<'_> {
     pub async fn check_creatable(self) -> Result<(), ApplyError> {
         match (Self { mode: Mode::DryRun, ..self }).update(None).boxed().await {
             Err(error)
-                if error.code() != Some(409) && !error.message().contains("already allocated") =>
+                if error.code() != Some(409) && !error::is_about_allocation(&error.message()) =>
             {
                 Err(ApplyError::new(&error, &[self.manifest]))
             }
