@@ -22,6 +22,7 @@ pub mod crds;
 pub mod duration;
 pub mod glob;
 pub mod mask;
+pub mod names;
 pub mod patch;
 pub mod path;
 mod project;
