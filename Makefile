@@ -3,12 +3,15 @@ THREADS ?= 4
 SCENARIO ?= fleet
 LINTERS = python3 tests/tools/install.py --pins .ci/linters.txt
 TARGET = $(abspath $(or $(CARGO_TARGET_DIR),target))
+SEED ?= 1
+FAULTS ?= 30
 
-.PHONY: help demo test lint bench test-install
+.PHONY: help demo test chaos lint bench test-install
 
 help:
 	@echo 'make demo [ONCE=1]        Argosy on two local clusters; ONCE=1 exits after the story'
 	@echo 'make test [FILTER=name]   All tests, or those whose names contain FILTER'
+	@echo 'make chaos [SEED=] [FAULTS=]  Seeded faults against two replicas on two clusters'
 	@echo 'make lint                 Formatting, lints and type checks, for every language'
 	@echo 'make bench [SCENARIO=...] fleet, "fleet --argocd", scale, clusters, bystanders or plan'
 	@echo 'make test-install         The main job, with binaries installed outside the checkout'
@@ -21,6 +24,10 @@ test:
 	@$(if $(FILTER),:,python3 tests/tools/install.py >/dev/null)
 	cargo build --locked --all-targets
 	cargo test --locked --no-fail-fast -- --test-threads=$(THREADS) $(FILTER)
+
+chaos:
+	cargo build --locked --bins
+	@cargo run --locked --quiet --bin chaos -- --seed=$(SEED) --faults=$(FAULTS)
 
 lint:
 	cargo fmt --all --check

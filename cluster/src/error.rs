@@ -47,6 +47,12 @@ impl ApiError {
         self.code() == Some(403)
     }
 
+    /// The API server, etcd and the connection between them each have their own words for it.
+    pub fn is_too_large(&self) -> bool {
+        let signs = ["request is too large", "larger than max"];
+        self.code() == Some(413) || signs.iter().any(|sign| self.message().contains(sign))
+    }
+
     /// Kubernetes' word for the refusal, such as `AlreadyExists`; empty if there was no answer.
     pub fn reason(&self) -> &str {
         match self {

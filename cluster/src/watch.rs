@@ -5,6 +5,10 @@
 //!    ▲                       │                                   │
 //!    └───────────────────────┴── version expired, or a day old ──┘
 //! ```
+//!
+//! A cluster may be rebuilt or restored behind its address, and then accepts a watch from a version
+//! that means nothing to it. So a server that was away is listed again, and after a watch that was
+//! cut short the server must show that it is not behind us.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -16,7 +20,7 @@ use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use crate::client::{Call, Cursor, JSON};
-use crate::head::Head;
+use crate::head::{Head, version_number};
 use crate::transport::Lines;
 use crate::{ApiError, ApiResource, Client, ListOptions};
 
@@ -56,7 +60,13 @@ pub fn watch(
 enum Phase {
     Listing(Option<Cursor>),
     Connecting,
-    Watching { lines: Lines, since: Instant, until: Instant },
+    /// As `Connecting`, after a watch that ended before its time.
+    Reconnecting,
+    Watching {
+        lines: Lines,
+        since: Instant,
+        until: Instant,
+    },
 }
 
 pub(crate) struct Watcher {
@@ -121,10 +131,13 @@ impl Watcher {
                 let cursor = cursor.take();
                 self.list(cursor).await
             }
-            Phase::Connecting if Instant::now() >= self.relist_at => self.list(None).await,
+            Phase::Connecting | Phase::Reconnecting if Instant::now() >= self.relist_at => {
+                self.list(None).await
+            }
             Phase::Connecting => self.connect().await,
+            Phase::Reconnecting => self.reconnect().await,
             Phase::Watching { lines, since, until } => {
-                let since = *since;
+                let (since, due) = (*since, *until - WATCH_GRACE - Duration::from_secs(2));
                 let line = timeout_at(*until, lines.next()).await.unwrap_or(Ok(None));
                 if since.elapsed() > Duration::from_secs(1) {
                     self.backoff = FIRST_BACKOFF;
@@ -132,7 +145,8 @@ impl Watcher {
                     self.back_off();
                 }
                 let Some(line) = line? else {
-                    self.phase = Phase::Connecting;
+                    let timed_out = Instant::now() >= due;
+                    self.phase = if timed_out { Phase::Connecting } else { Phase::Reconnecting };
                     return Ok(());
                 };
                 self.receive(&line)
@@ -159,6 +173,15 @@ impl Watcher {
             self.relist_at = Instant::now() + jittered(RELIST_AFTER);
         }
         Ok(())
+    }
+
+    async fn reconnect(&mut self) -> Result<(), ApiError> {
+        let options = ListOptions { metadata_only: true, ..self.options.clone() };
+        let first = Cursor::single();
+        let page = self.client.page(&self.resource, &self.namespace, &options, &first).await?;
+
+        let is_behind = version_number(&page.resource_version) < version_number(&self.version);
+        if is_behind { self.list(None).await } else { self.connect().await }
     }
 
     pub async fn connect(&mut self) -> Result<(), ApiError> {
@@ -203,11 +226,16 @@ impl Watcher {
 
     fn recover(&mut self, error: ApiError) {
         let listing = matches!(self.phase, Phase::Listing(_));
-        // 404: the kind is gone, and may return empty. 504: our version is ahead of the server.
-        let resumable = !listing
-            && !matches!(error.code(), Some(404 | 410 | 504))
-            && !matches!(error, ApiError::Malformed(_));
-        self.phase = if resumable { Phase::Connecting } else { Phase::Listing(None) };
+        let broke = matches!(self.phase, Phase::Watching { .. });
+        let resumable = match error.code() {
+            _ if listing || matches!(error, ApiError::Malformed(_)) => false,
+            // 404: the kind is gone, and may return empty. 504: our version is ahead of the server.
+            Some(404 | 410 | 504) => false,
+            Some(429) => true,
+            _ => broke,
+        };
+
+        self.phase = if resumable { Phase::Reconnecting } else { Phase::Listing(None) };
         self.back_off();
         // An expired version is routine.
         if listing || error.code() != Some(410) {

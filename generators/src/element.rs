@@ -1,6 +1,7 @@
 //! What generators give: one element for each Application.
 
 use argosy_model::LabelSelector;
+use serde_json::{Map, Value};
 
 use crate::{
     Failure,
@@ -10,6 +11,7 @@ use crate::{
 
 /// The most elements that a generator, at any depth, may give.
 pub(crate) const MAX_ELEMENTS: usize = 100_000;
+const MAX_BYTES: usize = 192 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Element {
@@ -23,16 +25,31 @@ pub(crate) struct Element {
 pub(crate) struct Elements {
     pub(crate) good: Vec<Element>,
     pub(crate) failures: Vec<Failure>,
+    /// Roughly the memory of what has been pushed.
+    pub(crate) bytes: usize,
 }
 
 impl Elements {
     pub(crate) fn failed(subject: &str, error: &GeneratorError) -> Self {
-        Self { good: Vec::new(), failures: vec![Failure::of(subject, error)] }
+        Self::after(vec![Failure::of(subject, error)])
+    }
+
+    /// None yet, after the failures of an earlier step.
+    pub(crate) fn after(failures: Vec<Failure>) -> Self {
+        Self { failures, ..Self::default() }
+    }
+
+    pub(crate) fn check_size(&self) -> Result<(), GeneratorError> {
+        check_count(self.good.len())?;
+        check_bytes(self.bytes)
     }
 
     pub(crate) fn push(&mut self, name: String, params: Result<Params, GeneratorError>) {
         match params {
-            Ok(params) => self.good.push(Element { name, params }),
+            Ok(params) => {
+                self.bytes += map_weight(&params.map);
+                self.good.push(Element { name, params });
+            }
             Err(error) => self.failures.push(Failure::of(name, &error)),
         }
     }
@@ -47,9 +64,35 @@ impl Elements {
 
 impl FromIterator<(String, Params)> for Elements {
     fn from_iter<I: IntoIterator<Item = (String, Params)>>(items: I) -> Self {
-        let good = items.into_iter().map(|(name, params)| Element { name, params }).collect();
-        Self { good, failures: Vec::new() }
+        let mut elements = Self::default();
+        for (name, params) in items {
+            elements.push(name, Ok(params));
+        }
+        elements
     }
+}
+
+fn map_weight(map: &Map<String, Value>) -> usize {
+    const EMPTY_MAP: usize = 640;
+    EMPTY_MAP + map.iter().map(|(key, value)| key.len() + weight(value)).sum::<usize>()
+}
+
+fn weight(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(weight).sum(),
+            Value::Object(map) => map_weight(map),
+            _ => 0,
+        }
+}
+
+pub(crate) fn check_bytes(bytes: usize) -> Result<(), GeneratorError> {
+    if bytes > MAX_BYTES {
+        let limit = MAX_BYTES >> 20;
+        return Err(GeneratorError::invalid(format!("its elements take more than {limit} MiB")));
+    }
+    Ok(())
 }
 
 pub(crate) fn check_count(count: usize) -> Result<(), GeneratorError> {

@@ -1,15 +1,16 @@
 //! From a set to its Applications. The controller, the API and the offline commands share this.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use argosy_cluster::Hub;
 use argosy_model::{Application, ApplicationSet, Config};
+use argosy_scripts::budget::Budget;
 use argosy_scripts::rhai::{Sandbox, Script};
 use argosy_sources::Sources;
 
 use crate::{
     Failure, GeneratorsOptions, Stage, blocking,
-    element::{Element, check_count},
+    element::{Element, check_bytes, check_count},
     error::GeneratorError,
     generator::{Evaluation, Kind, Memo, no_generator},
     scm::Transport,
@@ -44,6 +45,7 @@ pub struct Generated {
 pub(crate) struct Expansion {
     pub(crate) batches: Vec<Batch>,
     pub(crate) failures: Vec<Failure>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// The elements of one top-level generator, and the means to render them.
@@ -76,11 +78,15 @@ impl Expander {
     }
 
     pub async fn generate(&self, set: &ApplicationSet, config: &Config) -> Generated {
-        let Expansion { batches, failures } = self.expand(set, config, &Memo::default()).await;
+        let Expansion { batches, failures, .. } = self.expand(set, config, &Memo::default()).await;
         blocking(move || {
             let mut generated = Generated { applications: Vec::new(), failures };
+            let budget = RenderBudget::start();
             for batch in &batches {
                 for element in &batch.elements {
+                    if let Err(failure) = budget.check() {
+                        return Generated { applications: Vec::new(), failures: vec![failure] };
+                    }
                     match batch.render(element) {
                         Ok(application) => generated.applications.extend(application),
                         Err(failure) => generated.failures.push(failure),
@@ -110,8 +116,8 @@ impl Expander {
         memo: &Memo,
     ) -> Expansion {
         self.try_expand(set, config, memo).await.unwrap_or_else(|error| Expansion {
-            batches: Vec::new(),
             failures: vec![Failure::of(format!("ApplicationSet {}", set.metadata.name), &error)],
+            ..Expansion::default()
         })
     }
 
@@ -126,7 +132,7 @@ impl Expander {
         let filter =
             filter.transpose().map_err(|e| GeneratorError::invalid(format!("{FILTER}: {e}")))?;
         let evaluation = Evaluation::new(self, config, set, &language, memo);
-        let mut expansion = Expansion::default();
+        let (mut expansion, mut bytes) = (Expansion::default(), 0);
         for (index, entry) in set.spec.generators.iter().enumerate() {
             let field = format!("generators[{index}]");
             let kinds: Vec<_> = Kind::all(entry).collect();
@@ -136,6 +142,9 @@ impl Expander {
             for kind in kinds {
                 let blueprint = Blueprint::compile(set, &language, kind.template())?;
                 let elements = evaluation.root(kind, entry.selector.as_ref()).await;
+                bytes += elements.bytes;
+                check_bytes(bytes)?;
+
                 let placed =
                     |f: Failure| Failure { subject: format!("{field}, {}", f.subject), ..f };
                 expansion.failures.extend(elements.failures.into_iter().map(placed));
@@ -144,7 +153,28 @@ impl Expander {
             }
             check_count(expansion.batches.iter().map(|batch| batch.elements.len()).sum())?;
         }
+
+        expansion.warnings = evaluation.warnings.into_inner().into_iter().collect();
         Ok(expansion)
+    }
+}
+
+/// What filtering and rendering all elements of a set may take.
+pub(crate) struct RenderBudget(Budget);
+
+impl RenderBudget {
+    pub(crate) fn start() -> Self {
+        Self(Budget::start(Duration::from_mins(2), 256))
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        self.0.check().map_err(|exhausted| {
+            Failure::new(
+                Stage::Rendering,
+                "template",
+                format!("its Applications together {exhausted}"),
+            )
+        })
     }
 }
 

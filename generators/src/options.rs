@@ -1,8 +1,8 @@
 //! What an administrator decides for every set.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
-use argosy_model::Config;
+use argosy_model::{Config, SecretString};
 
 use crate::Policy;
 
@@ -24,8 +24,11 @@ pub struct GeneratorsOptions {
     pub scm_providers: bool,
     /// The only `api` addresses that those generators may name.
     pub allowed_scm_providers: Vec<String>,
-    /// A `tokenRef` may name only a Secret labelled as `scm-creds`.
+    /// A `tokenRef` may name only a Secret labelled as `scm-creds`. That always holds outside the
+    /// control namespace.
     pub strict_token_refs: bool,
+    /// For generators without a `tokenRef`, by the name in [`Self::TOKEN_VARIABLES`].
+    pub default_tokens: BTreeMap<&'static str, SecretString>,
     /// PEM certificates to trust for code hosts.
     pub scm_root_ca: String,
     /// Annotations that are left as they are on every generated Application.
@@ -49,6 +52,7 @@ impl Default for GeneratorsOptions {
             scm_providers: true,
             allowed_scm_providers: Vec::new(),
             strict_token_refs: false,
+            default_tokens: BTreeMap::new(),
             scm_root_ca: String::new(),
             preserved_annotations: Vec::new(),
             preserved_labels: Vec::new(),
@@ -59,6 +63,8 @@ impl Default for GeneratorsOptions {
 }
 
 impl GeneratorsOptions {
+    pub const TOKEN_VARIABLES: [&str; 3] = ["GITHUB_TOKEN", "GITLAB_TOKEN", "GITEA_TOKEN"];
+
     /// For the offline commands: what decides a set's Applications, from `argocd-cmd-params-cm` if
     /// that is among their files.
     pub fn offline(config: &Config, new_git_file_globbing: bool) -> Self {

@@ -8,6 +8,8 @@
 //!                                 ▼       ▼
 //! ConfigMaps, Secrets ──▶ Config: Repository, Cluster, settings           config/
 //!
+//! Application, comparison, time ──sync::decide──▶ rest, sync, heal or wait  sync/
+//!
 //! bytes ──yaml::read_documents──▶ serde_json::Value ──yaml::write──▶ text  yaml/
 //! ```
 //!
@@ -19,6 +21,7 @@ mod api;
 mod arbitrary;
 mod config;
 pub mod crds;
+mod doubt;
 pub mod duration;
 pub mod glob;
 pub mod mask;
@@ -29,6 +32,7 @@ mod project;
 mod repo_url;
 mod schedule;
 mod selector;
+pub mod sync;
 pub mod yaml;
 
 pub use secrecy::{ExposeSecret, SecretString};
@@ -36,6 +40,7 @@ pub use secrecy::{ExposeSecret, SecretString};
 pub use self::{
     api::*,
     config::*,
+    doubt::Unreadable,
     project::{ServiceAccountError, WindowError},
     repo_url::RepoKey,
     schedule::{Schedule, ScheduleError},

@@ -1,6 +1,4 @@
 //! The name of every annotation, label and finalizer that Argosy reads or writes.
-//!
-//! `docs/annotations.md` describes each of them.
 
 /// The start of each annotation and label that is Argosy's own.
 pub const ARGOSY_PREFIX: &str = "argosy.dev/";
@@ -13,6 +11,8 @@ pub mod annotation {
     pub const DELETION_APPROVED: &str = "argocd.argoproj.io/deletion-approved";
     pub const MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";
     pub const MANIFEST_GENERATE_PATHS: &str = "argocd.argoproj.io/manifest-generate-paths";
+    pub const SYNC_RECORD: &str = "argosy.dev/sync-record";
+    pub const RECENT_OPERATIONS: &str = "argosy.dev/recent-operations";
 
     // On an ApplicationSet.
     pub const APPLICATION_SET_REFRESH: &str = "argocd.argoproj.io/application-set-refresh";
@@ -24,6 +24,8 @@ pub mod annotation {
     // For notifications.
     pub const NOTIFICATIONS_PREFIX: &str = "notifications.argoproj.io/";
     pub const NOTIFIED: &str = "notified.notifications.argoproj.io";
+    /// The serial number of the last of the recent operations that triggers have seen.
+    pub const NOTIFIED_THROUGH: &str = "argosy.dev/notified-through";
 
     // On a deployed object.
     pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";

@@ -17,6 +17,7 @@ mod expr;
 mod fields;
 mod language;
 mod message;
+mod missed;
 pub mod offline;
 mod outbox;
 mod pace;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use argosy_model::names::annotation::{NOTIFIED_THROUGH, RECENT_OPERATIONS, SYNC_RECORD};
 use argosy_model::{Application, ApplicationSet, ApplicationStatus, ObjectMeta, Resource, Time};
 use serde_json::Value;
 
@@ -114,6 +115,7 @@ impl Subject {
         let mut metadata =
             ObjectMeta { resource_version: String::new(), ..self.metadata().clone() };
         metadata.annotations.remove(RECORD_ANNOTATION);
+        metadata.annotations.remove(NOTIFIED_THROUGH);
         metadata
     }
 }
@@ -123,6 +125,8 @@ pub(crate) fn summary(mut object: Value) -> Value {
     const MAX_LISTED: usize = 100;
     for (parent, key) in [
         ("/metadata/annotations", RECORD_ANNOTATION),
+        ("/metadata/annotations", RECENT_OPERATIONS),
+        ("/metadata/annotations", SYNC_RECORD),
         ("/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration"),
         ("/status", "history"),
     ] {

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use argosy_model::sync::RequestedSources;
 use argosy_model::{Application, ObjectKey, mask};
 use argosy_sources::Refresh;
 use serde_json::Value;
@@ -13,7 +14,6 @@ use crate::desired::Manifest;
 use crate::diff::{self, Difference, Ownership};
 use crate::object::Object;
 use crate::scope::Scope;
-use crate::sync::operation::Release;
 
 #[derive(Clone, Debug, Default)]
 pub struct ResourceView {
@@ -36,11 +36,12 @@ pub async fn manifests(
     revisions: &[String],
 ) -> Result<Vec<Value>, Problem> {
     let scope = engine.scope(Arc::new(app.clone()))?;
-    let release = Release { revisions: revisions.to_vec(), ..Release::target_of(app) };
+    let requested =
+        RequestedSources { revisions: revisions.to_vec(), ..RequestedSources::of_spec(app) };
     let refresh =
         if revisions.iter().all(String::is_empty) { Refresh::Cached } else { Refresh::Normal };
     let desired =
-        Target::render(&engine.sources, &scope, release, refresh).await?.desired(&scope).await?;
+        Target::render(&engine.sources, &scope, requested, refresh).await?.desired(&scope).await?;
     let mut objects: Vec<Value> =
         desired.manifests().map(|manifest| manifest.body.clone()).collect();
     for object in &mut objects {
@@ -51,10 +52,11 @@ pub async fn manifests(
 
 pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<ResourceView>, Problem> {
     let scope = engine.scope(Arc::new(app.clone()))?;
-    let desired = Target::render(&engine.sources, &scope, Release::target_of(app), Refresh::Cached)
-        .await?
-        .desired(&scope)
-        .await?;
+    let desired =
+        Target::render(&engine.sources, &scope, RequestedSources::of_spec(app), Refresh::Cached)
+            .await?
+            .desired(&scope)
+            .await?;
     let judge = Judge {
         scope: &scope,
         verdicts: &Memo::default(),

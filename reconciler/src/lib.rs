@@ -22,7 +22,7 @@ pub mod health;
 mod hydrator;
 mod inspect;
 mod live;
-mod marks;
+mod managers;
 mod metrics;
 mod object;
 mod scope;
@@ -45,9 +45,7 @@ pub use self::desired::{Consent, Desired, Manifest, Options, Phase, Placement, R
 pub use self::diff::{Difference, differences};
 pub use self::hydrator::Hydrator;
 pub use self::inspect::ResourceView;
-pub use self::marks::TRACKING_ID;
 pub use self::settings::Settings;
-pub use self::sync::automated::HealBackoff;
 
 #[derive(Clone)]
 pub struct Reconciler(Arc<Engine>);

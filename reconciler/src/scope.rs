@@ -1,12 +1,15 @@
 //! An Application with its project, cluster and settings resolved: all that acting for it needs.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use argosy_cluster::{ApiResource, Client, DeleteOptions, Discovery, Hub, Propagation};
+use argosy_model::names::annotation::{DELETION_APPROVED, MIGRATION_MANAGER};
 use argosy_model::{
-    AppProject, Application, ApplicationSource, Cluster, ManagedNamespaceMetadata, ObjectKey, Time,
-    error_chain,
+    AppProject, Application, ApplicationSource, Cluster, DestinationError,
+    ManagedNamespaceMetadata, ObjectKey, ProjectError, Time, error_chain,
 };
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::apply::{ApplyError, Cause};
@@ -15,9 +18,9 @@ use crate::diff::Predecessors;
 use crate::live::{
     Address, Hold, Interest, Live, LiveCluster, LiveClusters, LiveError, LiveObject,
 };
-use crate::marks::{DELETION_APPROVED, MIGRATION_MANAGER};
 use crate::object::Object;
 use crate::settings::Settings;
+use crate::tracking::is_namespace;
 
 /// Each try after the first follows a conflict.
 const DELETE_TRIES: usize = 5;
@@ -29,16 +32,18 @@ pub struct Scope {
     pub cluster: Arc<Cluster>,
     pub settings: Arc<Settings>,
     pub live: Arc<LiveCluster>,
+    /// What the jq expressions have taken so far.
+    pub jq_time: Mutex<Duration>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum SpecError {
-    #[error("project {0} does not exist")]
-    NoProject(String),
+    #[error(transparent)]
+    Project(#[from] ProjectError),
     #[error("project {project} does not accept Applications in namespace {namespace}")]
     ForeignNamespace { project: String, namespace: String },
-    #[error("{0}")]
-    NoCluster(String),
+    #[error(transparent)]
+    Cluster(#[from] DestinationError),
     #[error("cluster {server} cannot be used: {message}")]
     BadCredentials { server: String, message: String },
     #[error("project {project} does not allow namespace {namespace:?} on cluster {server}")]
@@ -51,6 +56,17 @@ pub enum SpecError {
     IncompleteSource(String),
 }
 
+impl SpecError {
+    /// Whether the spec may well be right, and what it names is missing or unreadable for now.
+    pub fn is_doubt(&self) -> bool {
+        match self {
+            Self::Cluster(DestinationError::Missing | DestinationError::Both { .. }) => false,
+            Self::Cluster(_) | Self::Project(_) | Self::BadCredentials { .. } => true,
+            _ => false,
+        }
+    }
+}
+
 impl Scope {
     pub fn resolve(
         app: Arc<Application>,
@@ -58,10 +74,9 @@ impl Scope {
         settings: Arc<Settings>,
         clusters: &LiveClusters,
     ) -> Result<Self, SpecError> {
-        let cluster = hub.config().cluster_for(&app.spec.destination);
-        let cluster = cluster.map_err(|error| SpecError::NoCluster(error_chain(&error)))?;
+        let cluster = hub.config().cluster_for(&app.spec.destination)?;
         let name = app.spec.project_name();
-        let project = hub.project(name).ok_or_else(|| SpecError::NoProject(name.to_owned()))?;
+        let project = hub.project(name)?;
         if !project.permits_app_namespace(&app.metadata.namespace, hub.namespace()) {
             let namespace = app.metadata.namespace.clone();
             return Err(SpecError::ForeignNamespace { project: name.to_owned(), namespace });
@@ -78,6 +93,7 @@ impl Scope {
             cluster,
             settings,
             live,
+            jq_time: Mutex::default(),
         })
     }
 
@@ -127,7 +143,15 @@ impl Scope {
     }
 
     pub fn managed_namespace_metadata(&self) -> Option<&ManagedNamespaceMetadata> {
-        self.app.spec.sync_policy.as_ref()?.managed_namespace_metadata.as_ref()
+        self.app.spec.managed_namespace_metadata()
+    }
+
+    /// Whether this is the destination namespace, and the sync policy keeps it in being.
+    pub fn manages_namespace(&self, key: &ObjectKey) -> bool {
+        is_namespace(key)
+            && key.name == self.namespace()
+            && (self.managed_namespace_metadata().is_some()
+                || self.options().enabled("CreateNamespace"))
     }
 
     /// Whether somebody has confirmed deletions since `time`. An older approval was for others.
@@ -213,6 +237,21 @@ impl Scope {
         let mut live = self.live.view(&interest, hold.insert(Hold::new(&self.instance))).await?;
         live.objects.retain(|key, _| self.may_see(key));
         Ok(live)
+    }
+
+    /// Starts watching every kind that holds objects marked as the Application's. A new status
+    /// does not list the kinds that an earlier Application of this name left behind.
+    pub async fn watch_inherited(&self, since: Instant) -> Result<Hold, LiveError> {
+        let is_managed = |resource: &ApiResource| {
+            !self.settings.filter.excludes(&resource.group, &resource.kind, &self.cluster.server)
+        };
+        let samples = self.live.census(&self.instance, since, is_managed).await?;
+
+        let visible = samples.into_iter().filter(|key| self.may_see(key) && self.is_in_bounds(key));
+        let former = visible.map(|key| Address { key, version: "" }).collect();
+        let mut hold = Hold::new(&self.instance);
+        self.live.view(&Interest { objects: Vec::new(), former }, &mut hold).await?;
+        Ok(hold)
     }
 
     fn may_see(&self, key: &ObjectKey) -> bool {

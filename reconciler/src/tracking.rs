@@ -1,9 +1,10 @@
 //! The marks that tie a live object to its Application.
 
+use argosy_model::names::annotation::{INSTALLATION_ID, TRACKING_ID};
+use argosy_model::names::label;
 use argosy_model::{ObjectKey, ObjectName};
 use serde_json::Value;
 
-use crate::marks::{INSTALLATION_ID, INSTANCE_LABEL, TRACKING_ID};
 use crate::object::Object;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,7 +24,7 @@ pub struct Tracking {
 
 impl Default for Tracking {
     fn default() -> Self {
-        let label_key = INSTANCE_LABEL.to_owned();
+        let label_key = label::INSTANCE.to_owned();
         Self { method: Method::default(), label_key, installation_id: String::new() }
     }
 }
@@ -97,9 +98,13 @@ pub fn is_crd(key: &ObjectKey) -> bool {
     key.kind == "CustomResourceDefinition" && key.group == "apiextensions.k8s.io"
 }
 
+pub fn is_namespace(key: &ObjectKey) -> bool {
+    key.group.is_empty() && key.kind == "Namespace"
+}
+
 /// A Namespace or a CRD: other objects exist only while it does.
 pub fn is_container(key: &ObjectKey) -> bool {
-    is_crd(key) || (key.group.is_empty() && key.kind == "Namespace")
+    is_crd(key) || is_namespace(key)
 }
 
 /// The Application that an instance name (`name` or `namespace_name`) stands for.
@@ -176,7 +181,7 @@ mod tests {
         let tracking = Tracking { method: Method::AnnotationAndLabel, ..Tracking::default() };
         let instance = format!("{}-tail", "a".repeat(62));
         let object = marked(&tracking, &ObjectKey::new("", "Secret", "shop", "db"), &instance);
-        assert_eq!(object["metadata"]["labels"][INSTANCE_LABEL], "a".repeat(62));
+        assert_eq!(object["metadata"]["labels"][label::INSTANCE], "a".repeat(62));
     }
 
     #[test]

@@ -13,6 +13,7 @@
 //! the environment, and a run that exceeds its limits ends with an error.
 
 pub mod actions;
+pub mod budget;
 pub mod catalog;
 mod customizations;
 mod error;
@@ -27,3 +28,8 @@ pub mod tera;
 
 pub use customizations::{Customizations, LoadError};
 pub use error::ScriptError;
+
+/// Budgets read the allocator's counters, so the tests need the one that the binary has.
+#[cfg(test)]
+#[global_allocator]
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;

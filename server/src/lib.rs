@@ -30,4 +30,5 @@ mod wire;
 pub use api::{Api, Reply, Rights};
 pub use error::{CallError, Code, Outcome};
 pub use listener::tls::TlsError;
+pub use listener::tls::{TlsPolicy, TlsVersion};
 pub use server::{Backend, Server, ServerOptions};

@@ -7,11 +7,12 @@ use argosy_reconciler::Reconciler;
 use argosy_scripts::Customizations;
 use argosy_sources::Sources;
 use axum::Router;
+use axum::http::HeaderValue;
 use tokio::net::TcpListener;
 
 use crate::api::Api;
 use crate::auth::{Caller, Origin, bootstrap, sso};
-use crate::listener::tls::{self, PemPair, TlsError};
+use crate::listener::tls::{self, PemPair, TlsError, TlsPolicy};
 use crate::{listener, protocols, web, webhook};
 
 #[derive(Clone, Debug, Default)]
@@ -22,6 +23,11 @@ pub struct ServerOptions {
     pub root_path: String,
     /// Dex's address inside the cluster.
     pub dex_server: String,
+    pub tls: TlsPolicy,
+    /// Refuses requests to sync with `Replace=true`.
+    pub forbids_replace: bool,
+    /// The `X-Frame-Options` of every answer. `None` means `sameorigin`.
+    pub frame_options: Option<HeaderValue>,
     /// Resource actions from a folder.
     pub customizations: Customizations,
 }
@@ -61,7 +67,10 @@ impl Server {
         let hub = self.api.hub();
         let secure = !self.api.options().insecure;
         let fallback = secure.then(|| PemPair::self_signed(hub.namespace())).transpose()?;
-        let tls = fallback.as_ref().map(|pair| tls::acceptor(hub.clone(), pair)).transpose()?;
+        let tls = fallback
+            .as_ref()
+            .map(|pair| tls::acceptor(hub.clone(), pair, &self.api.options().tls))
+            .transpose()?;
         tokio::join!(
             listener::serve(listener, self.routes(), tls),
             bootstrap::keep_secrets(hub.clone(), fallback),
@@ -82,6 +91,12 @@ impl Server {
             // Plain gRPC has no notion of a root path, so the routes also stay at the top.
             root => routes.clone().nest_service(root, routes),
         };
-        routes.layer(axum::middleware::map_response(protocols::with_safety_headers))
+
+        let frames = self.api.options().frame_options.clone();
+        let frames = frames.unwrap_or(HeaderValue::from_static("sameorigin"));
+        routes.layer(axum::middleware::map_response_with_state(
+            frames,
+            protocols::with_safety_headers,
+        ))
     }
 }

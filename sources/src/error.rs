@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use argosy_model::Unreadable;
+
 pub(crate) type Result<T, E = SourceError> = std::result::Result<T, E>;
 
 /// Each message is complete, and free of credentials. One failure is shared by all who waited for it.
@@ -12,12 +14,19 @@ pub enum SourceError {
     /// The Application or a setting asks for something that cannot be done.
     #[error("{0}")]
     Invalid(String),
+    #[error(transparent)]
+    Settings(#[from] Unreadable),
     #[error("could not fetch {url}: {message}")]
     Fetch { url: String, message: String },
     #[error("could not push to {url}: {message}")]
     Push { url: String, message: String },
     #[error("unable to resolve revision {revision:?} in {url}")]
     UnknownRevision { url: String, revision: String },
+    #[error(
+        "{revision:?} is both a branch and a tag in {url}; \
+         write refs/heads/{revision} or refs/tags/{revision}"
+    )]
+    AmbiguousRevision { url: String, revision: String },
     #[error("{revision} is not signed as the project requires: {message}")]
     Signature { revision: String, message: String },
     #[error("{path}: no such file or folder in the source")]
@@ -44,9 +53,11 @@ impl SourceError {
     pub fn is_transient(&self) -> bool {
         match self {
             Self::InSource { cause, .. } => cause.is_transient(),
-            Self::Fetch { .. } | Self::Push { .. } | Self::Renderer { .. } | Self::Storage(_) => {
-                true
-            }
+            Self::Settings(_)
+            | Self::Fetch { .. }
+            | Self::Push { .. }
+            | Self::Renderer { .. }
+            | Self::Storage(_) => true,
             _ => false,
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use argosy_model::{ApplicationSource, Config};
+use argosy_model::{AppProject, ApplicationSource, Config};
 
 use crate::LocalRepos;
 use crate::access::Access;
@@ -18,6 +18,8 @@ pub enum Refresh {
     /// Uses the ref listing of the last poll or webhook.
     #[default]
     Cached,
+    /// As `Cached`, but never by a listing that began before this moment.
+    Since(Instant),
     /// Lists refs again and retries what failed. Concurrent callers share one listing.
     Normal,
     /// Also downloads and renders again.
@@ -37,16 +39,18 @@ pub(crate) struct Ages {
 
 impl Ages {
     pub fn new(refresh: Refresh, last_poll: Instant) -> Self {
-        let now = (refresh != Refresh::Cached).then(Instant::now);
+        let now = (refresh >= Refresh::Normal).then(Instant::now);
+        let refs = if let Refresh::Since(since) = refresh { Some(since) } else { now };
+
         Self {
-            refs: now,
-            expiring: Freshness { values: now.or(Some(last_poll)), failures: now },
+            refs,
+            expiring: Freshness { values: refs.max(Some(last_poll)), failures: now },
             content: Freshness { values: now.filter(|_| refresh == Refresh::Hard), failures: now },
         }
     }
 
     pub fn and_no_older_than_now(self) -> Self {
-        let values = self.refs.or_else(|| Some(Instant::now()));
+        let values = self.expiring.failures.or_else(|| Some(Instant::now()));
         Self { expiring: Freshness { values, ..self.expiring }, ..self }
     }
 }
@@ -109,6 +113,22 @@ impl Fetcher<'_> {
                     .await
             }
         }
+    }
+
+    /// Checks a commit's signature, or its tag's, if the project asks for one.
+    pub async fn verify(
+        &self,
+        checkout: &Checkout,
+        target: &str,
+        project: &AppProject,
+    ) -> Result<()> {
+        let keys = project.spec.signature_keys.iter();
+        let keys: Vec<&str> = keys.map(|key| key.key_id.trim()).collect();
+        let Some(commit) = checkout.git.as_ref().filter(|_| !keys.is_empty()) else {
+            return Ok(());
+        };
+
+        self.shared.git.verify(commit, target, &keys, &self.config, self.ages.content).await
     }
 
     /// A local folder stands for a Helm repository if it holds the chart. It is the chart itself if

@@ -12,6 +12,8 @@ pub const FILE_BYTES: usize = 100 * MB;
 pub const MANIFEST_BYTES: usize = 10 * MB;
 /// What a tool may print.
 pub const OUTPUT_BYTES: usize = 32 * MB;
+/// The manifests of all sources of one Application together, as JSON.
+pub const APPLICATION_BYTES: usize = 64 * MB;
 /// A chart, index or OCI layer as it is downloaded.
 pub const DOWNLOAD_BYTES: usize = 200 * MB;
 /// An unpacked archive, or the files handed to one tool.
@@ -31,5 +33,10 @@ pub const FETCH_TIME: Duration = Duration::from_mins(5);
 pub const STALL_TIME: Duration = Duration::from_secs(30);
 
 pub fn too_large(what: &str, limit: usize) -> SourceError {
-    SourceError::Limit(format!("{what} is larger than the limit of {} MB", limit / MB))
+    let limit = if limit.is_multiple_of(MB) {
+        format!("{} MB", limit / MB)
+    } else {
+        format!("{limit} bytes")
+    };
+    SourceError::Limit(format!("{what} is larger than the limit of {limit}"))
 }

@@ -19,18 +19,20 @@ pub struct Manifests {
     /// A JSON array, gzipped if it is large.
     stored: Box<[u8]>,
     digest: Key,
+    /// Of the JSON.
+    pub(crate) length: usize,
     pub(crate) warnings: Vec<String>,
 }
 
 impl Manifests {
     pub fn new(objects: &[Value]) -> Self {
         let json = serde_json::to_vec(objects).unwrap_or_else(|_| b"[]".into());
-        let digest = Key::of(&json);
+        let (digest, length) = (Key::of(&json), json.len());
         let stored = Some(&json).filter(|json| json.len() >= COMPRESS_FROM).and_then(|json| {
             let mut packer = flate2::write::GzEncoder::new(Vec::new(), Compression::fast());
             packer.write_all(json).and_then(|()| packer.finish()).ok()
         });
-        Self { stored: stored.unwrap_or(json).into(), digest, warnings: Vec::new() }
+        Self { stored: stored.unwrap_or(json).into(), digest, length, warnings: Vec::new() }
     }
 
     pub(crate) fn placeholder(digest: Key) -> Self {
@@ -65,8 +67,14 @@ impl Manifests {
         file.read_to_end(&mut bytes).ok()?;
         let (header, stored) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n')? + 1);
         let (expected, warnings): (String, _) = serde_json::from_slice(header).ok()?;
-        let digest = Key::of(unpack(stored)?);
-        (digest.to_string() == expected).then(|| Self { stored: stored.into(), digest, warnings })
+        let json = unpack(stored)?;
+        let (digest, length) = (Key::of(&json), json.len());
+        (digest.to_string() == expected).then(|| Self {
+            stored: stored.into(),
+            digest,
+            length,
+            warnings,
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::LocalRepos;
-use crate::limits::MB;
+use crate::limits::{MANIFEST_BYTES, MB, UNPACKED_BYTES};
 
 #[derive(Clone)]
 pub struct SourcesOptions {
@@ -23,6 +23,10 @@ pub struct SourcesOptions {
     pub memory_bytes: usize,
     /// Rendered manifests, charts and OCI layers kept on disk.
     pub disk_bytes: u64,
+    /// All plain manifests of one source together.
+    pub manifest_bytes: usize,
+    /// A chart or OCI layer once it is unpacked.
+    pub unpacked_bytes: usize,
     pub submodules: bool,
     /// Which layers of an OCI artifact hold manifests.
     pub oci_media_types: Vec<String>,
@@ -50,6 +54,8 @@ impl Default for SourcesOptions {
             tool_timeout: Duration::from_secs(90),
             memory_bytes: 32 * MB,
             disk_bytes: 1024 * MB as u64,
+            manifest_bytes: MANIFEST_BYTES,
+            unpacked_bytes: UNPACKED_BYTES,
             submodules: true,
             oci_media_types: oci_media_types.map(String::from).into(),
             search_path: crate::process::search_path(),

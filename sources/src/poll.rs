@@ -47,7 +47,7 @@ async fn poll(shared: &Shared) {
             }
         }
     };
-    futures::stream::iter(shared.git.all()).for_each_concurrent(16, list).await;
+    futures::stream::iter(shared.git.all()).for_each_concurrent(None, list).await;
     shared.events.send(&SourceEvent::Polled);
 }
 

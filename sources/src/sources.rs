@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use argosy_cluster::Metrics;
-use argosy_model::{Config, RepoKey, Repository};
+use argosy_model::{AppProject, Config, RepoKey, Repository};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::watch;
@@ -134,6 +134,17 @@ impl Sources {
     ) -> Result<Snapshot> {
         let fetcher = self.fetcher(project, refresh);
         Box::pin(fetcher.commit(repo_url, revision)).await.map(Snapshot)
+    }
+
+    /// Checks the snapshot's signature, if the project asks for one.
+    pub async fn verify(
+        &self,
+        snapshot: &Snapshot,
+        target: &str,
+        project: &AppProject,
+    ) -> Result<()> {
+        let fetcher = self.fetcher(&project.metadata.name, Refresh::Cached);
+        Box::pin(fetcher.verify(&snapshot.0, target, project)).await
     }
 
     pub async fn commit(

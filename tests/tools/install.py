@@ -2,6 +2,7 @@
 """Installs pinned programs, and prints a PATH of the folders that hold them.
 
 A package comes from conda-forge unless it is written pypi:NAME=VERSION or apt:NAME[,NAME].
+Of several apt names the first that exists is taken; NAME+NAME are packages that belong together.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ class Package(NamedTuple):
 
     @property
     def home(self) -> Path:
-        return cache() / re.sub("[=:,]", "-", self.spec)
+        return cache() / re.sub("[=:,+]", "-", self.spec)
 
     @property
     def links(self) -> Path:
@@ -78,7 +79,11 @@ def from_pypi(spec: str, prefix: Path) -> None:
 
 
 def from_apt(names: list[str], prefix: Path) -> None:
-    """Unpacks the first of these packages that exists, and what the system lacks for it."""
+    """Unpacks the first of these packages that exists, and what the system lacks for it.
+
+    A package that is named is unpacked even if the system has it, since a program looks for its
+    own files beside itself.
+    """
     with tempfile.TemporaryDirectory() as folder:
         # State of its own lets apt download without root.
         apt = ["apt-get", "-qq", f"-oDir::State::Lists={folder}", f"-oDir::Cache={folder}"]
@@ -88,7 +93,8 @@ def from_apt(names: list[str], prefix: Path) -> None:
         apt += ["-oDebug::NoLocking=1", "install", "--download-only", "--no-install-recommends"]
         apt += ["--reinstall"]
         attempts = (
-            subprocess.run([*apt, name], capture_output=True, check=False) for name in names
+            subprocess.run([*apt, *name.split("+")], capture_output=True, check=False)
+            for name in names
         )
         if all(attempt.returncode != 0 for attempt in attempts):
             raise OSError(f"apt could not download {' or '.join(names)}")

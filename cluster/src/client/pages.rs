@@ -25,6 +25,13 @@ pub(crate) struct Cursor {
     limit: usize,
 }
 
+impl Cursor {
+    /// For when only the list's version is of interest.
+    pub fn single() -> Self {
+        Self { token: String::new(), limit: 1 }
+    }
+}
+
 impl Default for Cursor {
     fn default() -> Self {
         Self { token: String::new(), limit: FIRST_PAGE_ITEMS }

@@ -10,7 +10,9 @@ mod unreadable;
 
 use std::sync::Arc;
 
-use argosy_model::{AppProject, Application, ApplicationSet, Cluster, Config, Resource};
+use argosy_model::{
+    AppProject, Application, ApplicationSet, Cluster, Config, ProjectError, Resource,
+};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
@@ -85,7 +87,7 @@ impl Hub {
 
     /// A project with what it inherits from global projects, and its own repositories and
     /// clusters. It is the same `Arc` until that changes.
-    pub fn project(&self, name: &str) -> Option<Arc<AppProject>> {
+    pub fn project(&self, name: &str) -> Result<Arc<AppProject>, ProjectError> {
         self.0.projects.effective(name, &self.config())
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use argosy_model::{AppProject, Config, ObjectName};
+use argosy_model::{AppProject, Config, ObjectName, ProjectError, Unreadable};
 use parking_lot::Mutex;
 
 use crate::{Store, Subscription};
@@ -33,16 +33,20 @@ impl Projects {
         Self { store, cache, _subscription: subscription }
     }
 
-    pub fn effective(&self, name: &str, config: &Arc<Config>) -> Option<Arc<AppProject>> {
+    pub fn effective(
+        &self,
+        name: &str,
+        config: &Arc<Config>,
+    ) -> Result<Arc<AppProject>, ProjectError> {
         let mut cache = self.cache.lock();
         let cached = cache.get(name);
         if let Some(Effective { project, config: Some(from) }) = cached
             && Arc::ptr_eq(from, config)
         {
-            return Some(project.clone());
+            return Ok(project.clone());
         }
-        let written = self.store.get(&ObjectName::new(config.namespace(), name))?;
-        let fresh = config.effective_project(&written, &self.store.list());
+
+        let fresh = self.work_out(name, config)?;
         let project = match cached {
             Some(cached) if *cached.project == fresh => cached.project.clone(),
             _ => Arc::new(fresh),
@@ -51,6 +55,24 @@ impl Projects {
             name.into(),
             Effective { project: project.clone(), config: Some(config.clone()) },
         );
-        Some(project)
+        Ok(project)
+    }
+
+    fn work_out(&self, name: &str, config: &Config) -> Result<AppProject, ProjectError> {
+        let check_readable = |wanted: &str| {
+            let Some(why) = self.store.why_unreadable(&ObjectName::new(config.namespace(), wanted))
+            else {
+                return Ok(());
+            };
+            let cause = Unreadable::new(format!("AppProject {wanted}"), why);
+            Err(ProjectError::Unreadable { project: name.to_owned(), cause })
+        };
+
+        check_readable(name)?;
+        let written = self.store.get(&ObjectName::new(config.namespace(), name));
+        let written = written.ok_or_else(|| ProjectError::Missing(name.to_owned()))?;
+        config.global_project_names(&written).try_for_each(check_readable)?;
+
+        config.effective_project(&written, &self.store.list())
     }
 }

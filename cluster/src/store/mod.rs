@@ -78,6 +78,10 @@ impl<T: Resource> Store<T> {
         self.mirror.read().contents().filter_map(Content::unreadable).cloned().collect()
     }
 
+    pub fn why_unreadable(&self, name: &ObjectName) -> Option<String> {
+        Some(self.mirror.read().get(name)?.unreadable()?.1.clone())
+    }
+
     /// Calls `subscriber` with each later change, in order. It may read the store, and must not
     /// block.
     pub fn subscribe(

@@ -1,6 +1,9 @@
 //! Generates a set, and creates, updates and deletes its Applications to match.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::HashSet,
+    sync::{Arc, OnceLock},
+};
 
 use argosy_cluster::{ApiError, EventKind, Patch, WriteOptions};
 use argosy_model::{Application, Time};
@@ -15,7 +18,7 @@ use crate::{
     Failure, Policy, Stage, blocking,
     decide::{
         APPROVE_DELETION,
-        guard::{LEDGER, Ledger, Limit, MAX_DELETIONS, Request, Verdict},
+        guard::{LEDGER, Ledger, Limit, MAX_DELETIONS, Request, ShortId, Verdict},
         rollout::{Steps, suspend_automation},
         update::{Update, Updater, fingerprint},
     },
@@ -26,6 +29,27 @@ use crate::{
 struct Rules {
     policy: Policy,
     updater: Updater,
+    /// Why one of the set's jq expressions was stopped. It is not run again in this pass.
+    stopped: OnceLock<String>,
+}
+
+impl Rules {
+    fn update(&self, live: &Application, generated: &Application) -> Result<Option<Update>, Miss> {
+        let failed = |cause: &String| {
+            Miss::Failed(Failure::new(Stage::Rendering, "ignoreApplicationDifferences", cause))
+        };
+        if let Some(cause) = self.stopped.get() {
+            return Err(failed(cause));
+        }
+
+        let update = || self.updater.update(live, generated);
+        let outcome = if self.updater.runs_scripts() {
+            tokio::task::block_in_place(update)
+        } else {
+            update()
+        };
+        outcome.map_err(|error| failed(self.stopped.get_or_init(|| error.to_string())))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,6 +127,7 @@ impl Pass<'_> {
                 .map_err(|error| wrong("syncPolicy", &error))?,
             updater: Updater::new(&self.set, self.options())
                 .map_err(|error| wrong("ignoreApplicationDifferences", &error))?,
+            stopped: OnceLock::new(),
         })
     }
 
@@ -110,6 +135,7 @@ impl Pass<'_> {
         let expansion =
             self.controller.expander.expand(&self.set, &self.config, &memory.memo).await;
         memory.memo.forget_unused();
+        memory.warnings.clone_from(&expansion.warnings);
         let settled = std::mem::take(&mut memory.settled);
         let (hub, config, set) =
             (self.controller.hub.clone(), self.config.clone(), self.set.clone());
@@ -127,25 +153,25 @@ impl Pass<'_> {
         memory: &mut Memory,
         desired: &Desired,
     ) -> Result<Vec<Arc<Application>>, Failure> {
-        let members = self.members();
-        let (mut size, mut going, mut unwanted) = (members.len(), Vec::new(), Vec::new());
-        for member in
-            members.into_iter().filter(|member| !desired.names.contains(&member.metadata.name))
-        {
-            if member.metadata.deletion_timestamp.is_some()
+        let (mut going, mut staying) = (Vec::new(), Vec::new());
+        let mut unwanted = Vec::new();
+        for member in self.members() {
+            if desired.names.contains(&member.metadata.name) {
+                staying.push(member);
+            } else if member.metadata.deletion_timestamp.is_some()
                 || memory.released.contains(&member.metadata.uid)
             {
                 going.push(member);
-                size -= 1;
             } else {
                 unwanted.push(member);
             }
         }
+
         let creates = desired
             .candidates
             .iter()
             .any(|new| self.application(&new.application.metadata.name).is_none());
-        match self.ask_guard(memory, &unwanted, size, creates).await? {
+        match self.ask_guard(memory, &unwanted, &staying, creates).await? {
             Verdict::Delete => going.append(&mut unwanted),
             Verdict::Hold(held) => memory.held = Some(held),
             Verdict::Keep => return Ok(Vec::new()),
@@ -159,7 +185,7 @@ impl Pass<'_> {
         &self,
         memory: &mut Memory,
         unwanted: &[Arc<Application>],
-        size: usize,
+        staying: &[Arc<Application>],
         creates: bool,
     ) -> Result<Verdict, Failure> {
         let limit = Limit::of(&self.set).unwrap_or_else(|error| {
@@ -168,8 +194,11 @@ impl Pass<'_> {
         });
         let request = Request {
             limit,
-            unwanted: &unwanted.iter().map(|application| &application.metadata).collect::<Vec<_>>(),
-            size,
+            unwanted: &unwanted
+                .iter()
+                .map(|app| (&app.metadata, self.cluster_of(app)))
+                .collect::<Vec<_>>(),
+            staying: &staying.iter().map(|app| self.cluster_of(app)).collect::<Vec<_>>(),
             creates,
             complete: memory.failures.is_empty(),
             approval: self.set.metadata.annotation(APPROVE_DELETION),
@@ -184,6 +213,14 @@ impl Pass<'_> {
             .await?;
         }
         Ok(verdict)
+    }
+
+    fn cluster_of(&self, application: &Application) -> ShortId {
+        let destination = &application.spec.destination;
+        match self.config.cluster_for(destination) {
+            Ok(cluster) => ShortId::of(&cluster.server),
+            Err(_) => ShortId::of(&format!("{}{}", destination.server, destination.name)),
+        }
     }
 
     async fn write_all(
@@ -227,8 +264,8 @@ impl Pass<'_> {
         if live.metadata.deletion_timestamp.is_some() {
             return Err(Miss::Raced);
         }
-        let update =
-            rules.policy.updates().then(|| rules.updater.update(&live, generated)).flatten();
+
+        let update = if rules.policy.updates() { rules.update(&live, generated)? } else { None };
         let patch = match &update {
             // Nothing tells us of changes to an Application that is not ours.
             None => return Ok((Write::Nothing, Some(live).filter(|live| self.is_member(live)))),
@@ -237,10 +274,7 @@ impl Pass<'_> {
         };
         let live = store.patch(&name, patch, &WriteOptions::default()).await.map_err(miss)?;
         // Somebody's edit may have slipped in just before ours.
-        Ok((
-            Write::Updated,
-            Some(live).filter(|live| rules.updater.update(live, generated).is_none()),
-        ))
+        Ok((Write::Updated, rules.update(&live, generated)?.is_none().then_some(live)))
     }
 
     /// One event for the pass, not one for each Application.

@@ -12,7 +12,7 @@ use argosy_model::{Application, ApplicationSet, Config, error_chain};
 use crate::{
     Failure, Stage,
     decide::{controller_of, is_object_name, set_of},
-    expander::Expansion,
+    expander::{Expansion, RenderBudget},
 };
 
 /// Keyed, so that nobody can write two elements that pass for one.
@@ -46,9 +46,13 @@ impl Desired {
         let known: HashMap<_, _> =
             settled.into_iter().map(|(name, entry)| (entry.element, (name, entry))).collect();
         let mut desired = Self { failures: expansion.failures, ..Self::default() };
-        let mut twins = HashSet::new();
+        let (mut twins, budget) = (HashSet::new(), RenderBudget::start());
         for (index, mut batch) in expansion.batches.into_iter().enumerate() {
             for element in std::mem::take(&mut batch.elements) {
+                if let Err(failure) = budget.check() {
+                    return Self { failures: vec![failure], ..Self::default() };
+                }
+
                 let digest = HASHER.hash_one((index, &element.params));
                 let name = if let Some((name, entry)) = known.get(&digest) {
                     desired.settled.insert(name.clone(), *entry);
@@ -106,9 +110,7 @@ fn check(
     if !is_object_name(&application.metadata.name) {
         return Err("a name is at most 253 lower-case letters, digits, `-` and `.`".to_owned());
     }
-    if hub.project(&application.spec.project).is_none() {
-        return Err(format!("the project {:?} does not exist", application.spec.project));
-    }
+    hub.project(&application.spec.project).map_err(|error| error.to_string())?;
     config.cluster_for(&application.spec.destination).map_err(|error| error_chain(&error))?;
     let live = hub.applications().get(&application.metadata.object_name());
     // A set of this name, restored from a backup, has another UID but the same Applications.

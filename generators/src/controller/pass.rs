@@ -36,6 +36,7 @@ pub(super) struct Memory {
     /// The UIDs that the guard has let through, and that are not gone yet.
     pub(super) released: HashSet<String>,
     pub(super) failures: Vec<Failure>,
+    pub(super) warnings: Vec<String>,
     pub(super) held: Option<HeldDeletions>,
     /// The last convergence met a race, or an Application that is still being deleted.
     pub(super) unfinished: bool,
@@ -185,6 +186,7 @@ impl Pass<'_> {
             held: memory.held.as_ref(),
             rollout: steps.map(|steps| memory.progress.report(steps, &members)),
             warning: self.warning(),
+            generator_warnings: &memory.warnings,
             members: &members,
             max_entries: self.options().max_status_resources,
         };

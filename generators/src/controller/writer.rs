@@ -192,6 +192,7 @@ pub(super) async fn report_unreadable(
             held: None,
             rollout: None,
             warning: None,
+            generator_warnings: &[],
             members: &[],
             max_entries: 0,
         };

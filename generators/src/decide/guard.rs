@@ -1,5 +1,7 @@
 //! The deletion guard, which holds back a deletion of much of a set until somebody approves it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use argosy_model::{ApplicationSet, ObjectMeta, Time};
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
@@ -17,8 +19,11 @@ pub(super) const CONDITION: &str = "DeletionHeld";
 const WINDOW: TimeDelta = TimeDelta::minutes(10);
 /// The most names in the condition's message.
 const LISTED: usize = 500;
+/// The most entries in one list of the ledger.
+const MOST_REMEMBERED: usize = 2000;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) enum Limit {
     /// Fewer than three, or at most half.
     Standard,
@@ -57,34 +62,81 @@ impl Limit {
     }
 }
 
-/// Whether a set of `size` Applications would not delete so many of them unasked.
+/// Whether a set would not delete so many unasked, of `size` Applications in all or on one cluster.
 pub fn would_hold(set: &ApplicationSet, deletions: usize, size: usize) -> bool {
     deletions > 0 && Limit::of(set).ok().is_none_or(|limit| limit.is_exceeded_by(deletions, size))
+}
+
+/// Stands for a cluster or an Application in the ledger, which must fit in an annotation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct ShortId(u32);
+
+impl ShortId {
+    pub(crate) fn of(name: &str) -> Self {
+        let digest = Sha256::digest(name);
+        Self(u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]))
+    }
 }
 
 /// What the guard remembers. It is stored on the set before the writes that it describes, so that
 /// no restart forgets them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub(crate) struct Ledger {
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     deleted: Vec<(Time, usize)>,
+    /// The same deletions, for the clusters that still have Applications of the set.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    deleted_by_cluster: Vec<(Time, ShortId, usize)>,
     /// The set's size before it grew with deletions outstanding. Without it, renaming every
     /// Application would double the set, and so make the deletion of all the old ones "only half".
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     size: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held: Option<Hold>,
+}
+
+/// What has been held stays so until it is approved or generated again, or the limit is changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Hold {
+    limit: Limit,
+    /// `None` for more than fit, and then anything counts as one of them.
+    applications: Option<BTreeSet<ShortId>>,
 }
 
 /// What one pass is about to do.
 pub(crate) struct Request<'a> {
     pub(crate) limit: Limit,
-    /// The Applications that are no longer generated.
-    pub(crate) unwanted: &'a [&'a ObjectMeta],
-    /// All of the set's Applications that are not on their way out already.
-    pub(crate) size: usize,
+    /// The Applications that are no longer generated, each with its cluster.
+    pub(crate) unwanted: &'a [(&'a ObjectMeta, ShortId)],
+    /// The cluster of each Application that exists and is still generated.
+    pub(crate) staying: &'a [ShortId],
     pub(crate) creates: bool,
     /// Whether the set generated without any failure.
     pub(crate) complete: bool,
     pub(crate) approval: Option<&'a str>,
+}
+
+impl Request<'_> {
+    fn size(&self) -> usize {
+        self.unwanted.len() + self.staying.len()
+    }
+
+    fn uids(&self) -> impl Iterator<Item = ShortId> {
+        self.unwanted.iter().map(|(metadata, _)| ShortId::of(&metadata.uid))
+    }
+
+    /// For each cluster that loses any: how many go, and how many stay.
+    fn by_cluster(&self) -> BTreeMap<ShortId, (usize, usize)> {
+        let mut counts = BTreeMap::<_, (usize, usize)>::new();
+        for (_, cluster) in self.unwanted {
+            counts.entry(*cluster).or_default().0 += 1;
+        }
+        for cluster in self.staying {
+            counts.entry(*cluster).and_modify(|(_, staying)| *staying += 1);
+        }
+        counts
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -109,17 +161,23 @@ impl Ledger {
 
     pub(crate) fn judge(&mut self, request: &Request, now: Time) -> Verdict {
         let verdict = self.verdict(request, now);
-        if request.limit == Limit::Unlimited {
+        match &verdict {
+            Verdict::Delete => (self.size, self.held) = (None, None),
+            Verdict::Hold(_) => {
+                let uids =
+                    (request.unwanted.len() <= MOST_REMEMBERED).then(|| request.uids().collect());
+                self.held = Some(Hold { limit: request.limit, applications: uids });
+            }
+            Verdict::Keep => {}
+        }
+
+        if request.limit == Limit::Unlimited || request.unwanted.is_empty() {
             return verdict;
         }
         if verdict == Verdict::Delete {
-            self.size = None;
-            if !request.unwanted.is_empty() {
-                self.deleted.retain(|(at, _)| now.0 - at.0 < WINDOW);
-                self.deleted.push((now, request.unwanted.len()));
-            }
-        } else if request.creates && !request.unwanted.is_empty() {
-            self.size = self.size.or(Some(request.size));
+            self.note_deletions(request, now);
+        } else if request.creates {
+            self.size = self.size.or(Some(request.size()));
         }
         verdict
     }
@@ -128,20 +186,66 @@ impl Ledger {
         if !request.complete {
             return Verdict::Keep;
         }
-        let recent = self.deleted.iter().filter(|(at, _)| now.0 - at.0 < WINDOW);
-        let recent = recent.fold(0, |sum: usize, (_, count)| sum.saturating_add(*count));
-        let size = self.size.unwrap_or(usize::MAX).min(request.size).saturating_add(recent);
-        let deletions = request.unwanted.len().saturating_add(recent);
-        if request.unwanted.is_empty() || !request.limit.is_exceeded_by(deletions, size) {
+        let is_held = || {
+            self.holds_any(request)
+                || self.exceeds_for_set(request, now)
+                || self.exceeds_for_a_cluster(request, now)
+        };
+        if request.unwanted.is_empty() || !is_held() {
             return Verdict::Delete;
         }
-        let held = HeldDeletions::new(request.unwanted);
+
+        let held = HeldDeletions::new(request.unwanted.iter().map(|(metadata, _)| *metadata));
         if request.approval.map(str::trim) == Some(&held.token) {
             Verdict::Delete
         } else {
             Verdict::Hold(held)
         }
     }
+
+    fn holds_any(&self, request: &Request) -> bool {
+        self.held.as_ref().filter(|hold| hold.limit == request.limit).is_some_and(|hold| {
+            hold.applications
+                .as_ref()
+                .is_none_or(|held| request.uids().any(|uid| held.contains(&uid)))
+        })
+    }
+
+    fn exceeds_for_set(&self, request: &Request, now: Time) -> bool {
+        let recent = self.deleted.iter().filter(|(at, _)| is_recent(*at, now));
+        let recent = recent.fold(0, |sum: usize, (_, count)| sum.saturating_add(*count));
+
+        let size = self.size.unwrap_or(usize::MAX).min(request.size()).saturating_add(recent);
+        request.limit.is_exceeded_by(request.unwanted.len().saturating_add(recent), size)
+    }
+
+    fn exceeds_for_a_cluster(&self, request: &Request, now: Time) -> bool {
+        let mut counts = request.by_cluster();
+        for (_, cluster, count) in self.deleted_by_cluster.iter().filter(|it| is_recent(it.0, now))
+        {
+            counts.entry(*cluster).and_modify(|(going, _)| *going = going.saturating_add(*count));
+        }
+
+        let exceeds = |(going, staying): (usize, usize)| {
+            request.limit.is_exceeded_by(going, going.saturating_add(staying))
+        };
+        counts.into_values().any(exceeds)
+    }
+
+    fn note_deletions(&mut self, request: &Request, now: Time) {
+        self.deleted.retain(|(at, _)| is_recent(*at, now));
+        self.deleted.push((now, request.unwanted.len()));
+
+        let by_cluster = &mut self.deleted_by_cluster;
+        by_cluster.retain(|(at, ..)| is_recent(*at, now));
+        let inhabited = request.by_cluster().into_iter().filter(|(_, (_, staying))| *staying > 0);
+        by_cluster.extend(inhabited.map(|(cluster, (going, _))| (now, cluster, going)));
+        by_cluster.drain(..by_cluster.len().saturating_sub(MOST_REMEMBERED));
+    }
+}
+
+fn is_recent(time: Time, now: Time) -> bool {
+    now.0 - time.0 < WINDOW
 }
 
 /// The Applications that a set wants to delete, and the token that lets it.
@@ -154,7 +258,8 @@ pub struct HeldDeletions {
 }
 
 impl HeldDeletions {
-    fn new(applications: &[&ObjectMeta]) -> Self {
+    fn new<'a>(applications: impl Iterator<Item = &'a ObjectMeta>) -> Self {
+        let applications: Vec<_> = applications.collect();
         let mut uids: Vec<_> = applications.iter().map(|metadata| metadata.uid.as_str()).collect();
         uids.sort_unstable();
         let mut names: Vec<_> = applications.iter().map(|metadata| metadata.name.clone()).collect();

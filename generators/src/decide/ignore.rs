@@ -20,6 +20,10 @@ enum Selector {
 }
 
 impl IgnoreRules {
+    pub(super) fn has_expressions(&self) -> bool {
+        self.0.iter().any(|(_, selector)| matches!(selector, Selector::Query(_)))
+    }
+
     pub(super) fn compile(
         rules: &[ApplicationSetResourceIgnoreDifferences],
     ) -> Result<Self, JqError> {
@@ -36,41 +40,47 @@ impl IgnoreRules {
     }
 
     /// Gives `desired` the live values in the ignored places. False if no rule names it.
-    pub(super) fn align(&self, name: &str, live: &Value, desired: &mut Value) -> bool {
+    pub(super) fn align(
+        &self,
+        name: &str,
+        live: &Value,
+        desired: &mut Value,
+    ) -> Result<bool, JqError> {
         let mut any = false;
         for (_, selector) in self.0.iter().filter(|(only, _)| only.is_empty() || only == name) {
-            selector.align(live, desired);
+            selector.align(live, desired)?;
             any = true;
         }
-        any
+        Ok(any)
     }
 }
 
 impl Selector {
-    fn align(&self, live: &Value, desired: &mut Value) {
-        let (kept, mut dropped) = (self.paths(live), self.paths(desired));
+    fn align(&self, live: &Value, desired: &mut Value) -> Result<(), JqError> {
+        let (kept, mut dropped) = (self.paths(live)?, self.paths(desired)?);
         dropped.retain(|path| !is_in_new_item(path, live));
         let mut aligned = desired.clone();
         path::remove_all(&mut aligned, &dropped);
         for path in &kept {
             path::graft(&mut aligned, live, path, Graft::Always);
         }
-        let ignored = self.paths(&aligned);
+        let ignored = self.paths(&aligned)?;
         // If list items have moved, a value may have landed in another item than its own.
         let is_ignored = |path: &Path| ignored.iter().any(|outer| path.starts_with(outer));
         if kept.iter().all(|path| is_ignored(path) || !is_positional(path, live)) {
             *desired = aligned;
         }
+        Ok(())
     }
 
-    fn paths(&self, object: &Value) -> Vec<Path> {
+    fn paths(&self, object: &Value) -> Result<Vec<Path>, JqError> {
         let mut paths = match self {
             Self::Pointer(pointer) => Vec::from_iter(path::of_pointer(pointer, object)),
-            Self::Query(query) => query.paths(object),
+            Self::Query(query) => query.paths(object)?,
         };
         paths.sort();
         paths.dedup_by(|inner, outer| inner.starts_with(outer));
-        paths
+        Ok(paths)
     }
 }
 

@@ -16,6 +16,8 @@ pub(crate) struct Observed<'a> {
     pub(crate) rollout: Option<Report>,
     /// What the set asks for and is not given, though nothing failed.
     pub(crate) warning: Option<&'static str>,
+    /// What looks like a mistake in a generator that works.
+    pub(crate) generator_warnings: &'a [String],
     /// By name.
     pub(crate) members: &'a [Arc<Application>],
     /// The most entries in either list.
@@ -73,6 +75,10 @@ fn conditions(observed: &Observed) -> Vec<ApplicationSetCondition> {
     conditions.extend(
         observed.warning.map(|text| condition("SettingNotHonoured", true, "SwitchedOff", text)),
     );
+    if !observed.generator_warnings.is_empty() {
+        let message = observed.generator_warnings.join("; ");
+        conditions.push(condition("GeneratorWarning", true, "LikelyMistake", &message));
+    }
     conditions.extend(observed.rollout.as_ref().map(|report| match report.step {
         Some(step) => {
             let message = format!("Step {step} of the rollout is not finished");

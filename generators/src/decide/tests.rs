@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     HeldDeletions, Policy,
-    guard::{Ledger, Limit, MAX_DELETIONS, Request, Verdict},
+    guard::{Ledger, Limit, MAX_DELETIONS, Request, ShortId, Verdict},
     status::{Observed, next_status},
     update::{Update, Updater, concerns_set, fingerprint},
 };
@@ -26,7 +26,7 @@ fn patch(spec: &str, live: &str, generated: &str) -> Option<Value> {
         GeneratorsOptions { preserved_labels: vec!["global".into()], ..Default::default() };
     let updater = Updater::new(&set(spec), &options).unwrap();
     let live = Application::from_value(updater.creation(&application(live))).unwrap();
-    Some(match updater.update(&live, &application(generated))? {
+    Some(match updater.update(&live, &application(generated)).unwrap()? {
         Update::Json(patch) => patch,
         Update::Merge(mut patch) => {
             assert!(patch["metadata"].as_object_mut().unwrap().remove("uid").is_some());
@@ -61,7 +61,7 @@ fn strays_are_removed_key_by_key() {
 fn adopting_an_application_needs_the_version_that_was_seen() {
     let updater = Updater::new(&set(""), &GeneratorsOptions::default()).unwrap();
     let live = application("metadata: {resourceVersion: '7'}");
-    let Some(Update::Merge(patch)) = updater.update(&live, &application("{}")) else {
+    let Ok(Some(Update::Merge(patch))) = updater.update(&live, &application("{}")) else {
         panic!("no patch")
     };
     assert_eq!(patch["metadata"]["resourceVersion"], "7");
@@ -158,27 +158,80 @@ fn objects(count: usize) -> Vec<ObjectMeta> {
         .collect()
 }
 
+/// What a pass finds: the Applications that go, by number, among `size`.
+struct Change {
+    unwanted: std::ops::Range<usize>,
+    size: usize,
+    /// How many Applications in a row share a cluster.
+    per_cluster: usize,
+    limit: Limit,
+    creates: bool,
+    complete: bool,
+    approval: Option<&'static str>,
+}
+
 /// Judges with a ledger that has been through its annotation, as after a restart.
 fn judge(
     ledger: &mut Ledger,
     unwanted: usize,
     minute: i64,
-    change: impl FnOnce(&mut Request),
+    adjust: impl FnOnce(&mut Change),
 ) -> Verdict {
-    let objects = objects(unwanted);
-    let unwanted: Vec<_> = objects.iter().collect();
-    let mut request = Request {
+    let mut change = Change {
+        unwanted: 0..unwanted,
+        size: unwanted.max(6),
+        per_cluster: usize::MAX,
         limit: Limit::Standard,
-        unwanted: &unwanted,
-        size: 6,
         creates: false,
         complete: true,
         approval: None,
     };
-    change(&mut request);
+    adjust(&mut change);
+
+    let Change { unwanted, size, per_cluster, limit, creates, complete, approval } = change;
+    let (objects, cluster) =
+        (objects(size), |n: usize| ShortId::of(&(n / per_cluster).to_string()));
+    let staying = &(0..size).filter(|n| !unwanted.contains(n)).map(cluster).collect::<Vec<_>>();
+    let unwanted = &unwanted.map(|n| (&objects[n], cluster(n))).collect::<Vec<_>>();
+
     *ledger =
         ledger.to_annotation().map(|text| serde_json::from_str(&text).unwrap()).unwrap_or_default();
+    let request = Request { limit, unwanted, staying, creates, complete, approval };
     ledger.judge(&request, (Time::default().0 + TimeDelta::minutes(minute)).into())
+}
+
+#[test]
+fn what_was_held_stays_held_until_it_is_generated_again_or_the_limit_changes() {
+    for (unwanted, limit, still_held) in [
+        (0..1, Limit::Standard, true),
+        (5..6, Limit::Standard, false),
+        (0..5, Limit::Count(5), false),
+    ] {
+        let mut ledger = Ledger::default();
+        assert!(matches!(judge(&mut ledger, 5, 0, |_| {}), Verdict::Hold(_)));
+
+        let later =
+            judge(&mut ledger, 0, 60, |it| (it.unwanted, it.limit) = (unwanted.clone(), limit));
+        assert_eq!(later != Verdict::Delete, still_held, "{unwanted:?} {limit:?}");
+    }
+}
+
+#[test]
+fn the_limit_holds_for_each_cluster_alone_also_bit_by_bit() {
+    let fleet = |change: &mut Change| (change.size, change.per_cluster) = (40, 4);
+    assert!(matches!(judge(&mut Ledger::default(), 3, 0, fleet), Verdict::Hold(_)));
+
+    let mut ledger = Ledger::default();
+    assert_eq!(judge(&mut ledger, 2, 0, fleet), Verdict::Delete);
+    let the_rest = |change: &mut Change| (change.size, change.per_cluster) = (38, 2);
+    assert!(matches!(judge(&mut ledger, 2, 1, the_rest), Verdict::Hold(_)));
+}
+
+#[test]
+fn a_ledger_of_the_first_format_still_counts() {
+    let mut ledger =
+        serde_json::from_str(r#"{"deleted":[["1970-01-01T00:00:00Z",2]],"size":6}"#).unwrap();
+    assert!(matches!(judge(&mut ledger, 2, 1, |change| change.size = 4), Verdict::Hold(_)));
 }
 
 #[test]
@@ -242,7 +295,15 @@ fn an_approval_releases_exactly_its_list() {
 }
 
 fn observed(members: &[Arc<Application>]) -> Observed<'_> {
-    Observed { failures: &[], held: None, rollout: None, warning: None, members, max_entries: 1000 }
+    Observed {
+        failures: &[],
+        held: None,
+        rollout: None,
+        warning: None,
+        generator_warnings: &[],
+        members,
+        max_entries: 1000,
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
 };
 
+use argosy_model::names::annotation;
 use argosy_model::{
     API_VERSION, Application, ApplicationSet, ApplicationSpec, ObjectMeta, OwnerReference,
     Resource, parse_value, patch::merge_diff,
@@ -16,11 +17,14 @@ use super::ignore::IgnoreRules;
 use crate::GeneratorsOptions;
 
 /// Annotations by which users and the other engines talk to each other.
-const MESSAGES: [&str; 4] = [
-    "notified.notifications.argoproj.io",
-    "argocd.argoproj.io/refresh",
-    "argocd.argoproj.io/hydrate",
-    "argocd.argoproj.io/deletion-approved",
+const MESSAGES: [&str; 7] = [
+    annotation::NOTIFIED,
+    annotation::NOTIFIED_THROUGH,
+    annotation::REFRESH,
+    annotation::HYDRATE,
+    annotation::DELETION_APPROVED,
+    annotation::SYNC_RECORD,
+    annotation::RECENT_OPERATIONS,
 ];
 /// Finalizers that the reconciler adds for an Application's deletion hooks.
 const HOOK_FINALIZERS: [&str; 2] =
@@ -74,19 +78,24 @@ impl Updater {
     }
 
     /// `None` if the Application is as it should be.
-    pub(crate) fn update(&self, live: &Application, generated: &Application) -> Option<Update> {
+    pub(crate) fn update(
+        &self,
+        live: &Application,
+        generated: &Application,
+    ) -> Result<Option<Update>, JqError> {
         let before = comparable(&live.metadata, &live.spec);
         let mut after =
             comparable(&self.metadata(&live.metadata, &generated.metadata), &generated.spec);
-        if self.ignored.align(&live.metadata.name, &before, &mut after)
+        if self.ignored.align(&live.metadata.name, &before, &mut after)?
             && let Ok(spec) = parse_value(after["spec"].clone())
         {
             after["spec"] = json!(normalized(spec));
         }
         if before["spec"] != after["spec"] && has_null(&after["spec"]) {
-            return Some(Update::Json(replacement(&live.metadata, &after)));
+            return Ok(Some(Update::Json(replacement(&live.metadata, &after))));
         }
-        let mut patch = merge_diff(&before, &after)?;
+
+        let Some(mut patch) = merge_diff(&before, &after) else { return Ok(None) };
         // Lists are written whole, so they must not have changed since we read them.
         let writes_lists = ["finalizers", "ownerReferences"]
             .iter()
@@ -95,7 +104,12 @@ impl Updater {
         if writes_lists {
             patch["metadata"]["resourceVersion"] = json!(live.metadata.resource_version);
         }
-        Some(Update::Merge(patch))
+        Ok(Some(Update::Merge(patch)))
+    }
+
+    /// Whether an update runs the set's own jq expressions, which may be slow.
+    pub(crate) fn runs_scripts(&self) -> bool {
+        self.ignored.has_expressions()
     }
 
     fn metadata(&self, live: &ObjectMeta, generated: &ObjectMeta) -> ObjectMeta {

@@ -1,6 +1,9 @@
 //! One walk through a set's tree of generators.
 
-use std::{collections::BTreeMap, collections::HashSet, time::Instant};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    time::Instant,
+};
 
 use argosy_model::{ApplicationSet, ApplicationSetGenerator, Config, LabelSelector, RepoKey};
 use futures::future::BoxFuture;
@@ -9,7 +12,7 @@ use serde_json::{Value, json};
 use super::{Kind, Memo, Outside, clusters, list, matrix, merge};
 use crate::{
     Expander,
-    element::{Elements, check_count},
+    element::Elements,
     error::GeneratorError,
     params::Params,
     template::{Language, Scope, Tree},
@@ -17,6 +20,7 @@ use crate::{
 
 /// How deeply matrix and merge generators may nest.
 const MAX_DEPTH: usize = 20;
+const MAX_TIME: std::time::Duration = std::time::Duration::from_mins(30);
 
 pub(crate) struct Evaluation<'a> {
     pub(crate) expander: &'a Expander,
@@ -27,6 +31,7 @@ pub(crate) struct Evaluation<'a> {
     pub(super) started: Instant,
     /// The repositories whose refs this walk has listed already.
     pub(super) listed: tokio::sync::Mutex<HashSet<RepoKey>>,
+    pub(crate) warnings: parking_lot::Mutex<BTreeSet<String>>,
 }
 
 /// Where in the tree a generator stands.
@@ -46,7 +51,25 @@ impl<'a> Evaluation<'a> {
         memo: &'a Memo,
     ) -> Self {
         let (started, listed) = (Instant::now(), tokio::sync::Mutex::default());
-        Self { expander, config, set, language, memo, started, listed }
+        Self {
+            expander,
+            config,
+            set,
+            language,
+            memo,
+            started,
+            listed,
+            warnings: parking_lot::Mutex::default(),
+        }
+    }
+
+    /// Each template has its limits, but a set runs one for each of its elements.
+    pub(super) fn check_time(&self) -> Result<(), GeneratorError> {
+        if self.started.elapsed() > MAX_TIME {
+            let minutes = MAX_TIME.as_secs() / 60;
+            return Err(GeneratorError::invalid(format!("generating took over {minutes} minutes")));
+        }
+        Ok(())
     }
 
     /// The elements of a top-level generator.
@@ -76,7 +99,7 @@ impl<'a> Evaluation<'a> {
         place: Place<'_>,
     ) -> Elements {
         let outcome = self.unselected(kind, place).await.and_then(|mut elements| {
-            check_count(elements.good.len())?;
+            elements.check_size()?;
             selector.map_or(Ok(()), |selector| elements.select(selector))?;
             Ok(elements)
         });
@@ -100,7 +123,7 @@ impl<'a> Evaluation<'a> {
                 let read = self.memo.elements(self, outside).await?;
                 let elements = match outside {
                     Outside::Decisions(spec) => self.with_plain_values(read, &spec.values),
-                    _ => self.with_values(read, outside.common().1, place.outer)?,
+                    _ => self.with_values(read, outside.common().1, place.outer).await?,
                 };
                 Ok(match outside {
                     Outside::Clusters(spec) if spec.flat_list => clusters::flat_list(elements),
@@ -111,7 +134,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Adds a generator's `values`, which are templates over each element.
-    fn with_values(
+    async fn with_values(
         &self,
         read: Elements,
         values: &BTreeMap<String, String>,
@@ -121,8 +144,12 @@ impl<'a> Evaluation<'a> {
         if tree.is_fixed() {
             return Ok(self.with_plain_values(read, values));
         }
-        let mut elements = Elements { good: Vec::new(), failures: read.failures };
+        let mut elements = Elements::after(read.failures);
         for mut element in read.good {
+            elements.check_size()?;
+            self.check_time()?;
+            tokio::task::yield_now().await;
+
             let rendered = tree.render(&Scope::new(&outer.overridden_by(&element.params)));
             let params = rendered.map(|values| {
                 if let Value::Object(values) = values {

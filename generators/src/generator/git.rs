@@ -1,6 +1,6 @@
 //! One element for each directory of a repository, or for each object in its files.
 
-use argosy_model::{GitGenerator, RepoKey, yaml};
+use argosy_model::{GitGenerator, RepoKey, yaml::AliasBudget};
 use argosy_scripts::gotemplate::normalize;
 use argosy_sources::{Refresh, Snapshot};
 use serde_json::{Map, Value, json};
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Failure, blocking,
-    element::{Elements, check_count},
+    element::Elements,
     error::GeneratorError,
     params::{Integers, Params, Shape},
 };
@@ -26,6 +26,7 @@ pub(super) async fn generate(
         return Err(GeneratorError::invalid("it needs either directories or files"));
     }
     let snapshot = snapshot(reading, spec).await?;
+    verify(reading, spec, &snapshot).await?;
     if reading.reason != Reason::Asked && snapshot.revision() == reading.trace.revision {
         return Ok(None);
     }
@@ -53,9 +54,7 @@ async fn snapshot(
         Reason::Due => !polled_often_enough,
         Reason::Announced => false,
     };
-    // A templated project differs by element, so only credentials of no project can serve.
-    let project = evaluation.set.spec.template.spec.project.as_str();
-    let project = if project.contains("{{") { "" } else { project };
+    let project = project_name(reading);
     let sources = &evaluation.expander.sources;
     if wants_listing {
         let mut listed = evaluation.listed.lock().await;
@@ -67,6 +66,26 @@ async fn snapshot(
         }
     }
     Ok(sources.snapshot(&spec.repo_url, &spec.revision, project, Refresh::Cached).await?)
+}
+
+/// Empty for a templated project, which differs by element. Only credentials of no project can
+/// serve then, and signatures are left to each Application.
+fn project_name<'a>(reading: &Reading<'a>) -> &'a str {
+    let project = reading.evaluation.set.spec.template.spec.project.as_str();
+    if project.contains("{{") { "" } else { project }
+}
+
+/// Whoever can push an unsigned commit must not decide which Applications there are.
+async fn verify(
+    reading: &Reading<'_>,
+    spec: &GitGenerator,
+    snapshot: &Snapshot,
+) -> Result<(), GeneratorError> {
+    let (expander, name) = (reading.evaluation.expander, project_name(reading));
+    let Some(hub) = expander.hub.as_ref().filter(|_| !name.is_empty()) else { return Ok(()) };
+
+    let project = hub.project(name).map_err(GeneratorError::invalid)?;
+    Ok(expander.sources.verify(snapshot, &spec.revision, &project).await?)
 }
 
 struct Reader {
@@ -92,20 +111,20 @@ impl Reader {
         let mut paths = self.snapshot.files()?;
         paths.retain(|path| patterns.matches(path));
         paths.sort();
-        let mut elements = Elements::default();
+        let (mut elements, mut aliases) = (Elements::default(), AliasBudget::default());
         for path in paths {
-            match self.objects(&path) {
+            match self.objects(&path, &mut aliases) {
                 Ok(objects) => self.add_objects(&path, objects, &mut elements),
                 Err(error) => elements.failures.push(Failure::of(format!("file {path}"), &error)),
             }
-            check_count(elements.good.len())?;
+            elements.check_size()?;
         }
         Ok(elements)
     }
 
-    fn objects(&self, path: &str) -> Result<Vec<Value>, GeneratorError> {
+    fn objects(&self, path: &str, aliases: &mut AliasBudget) -> Result<Vec<Value>, GeneratorError> {
         let documents =
-            yaml::read_documents(&self.snapshot.read(path)?).map_err(GeneratorError::invalid)?;
+            aliases.read_documents(&self.snapshot.read(path)?).map_err(GeneratorError::invalid)?;
         Ok(match documents.into_iter().next() {
             Some(Value::Array(items)) => items,
             Some(object) => vec![object],

@@ -49,11 +49,11 @@ async fn multiply(
 ) -> Result<Elements, GeneratorError> {
     let shape = evaluation.language.shape();
     let tree = compile(evaluation, entry)?;
-    let mut product = Elements { good: Vec::new(), failures: left.failures };
+    let mut product = Elements::after(left.failures);
     if tree.is_fixed() {
         let right = evaluation.child(entry, place).await;
         check_count(left.good.len().saturating_mul(right.good.len()))?;
-        left.good.iter().for_each(|element| combine(element, &right, shape, &mut product));
+        left.good.iter().try_for_each(|element| combine(element, &right, shape, &mut product))?;
         product.failures.extend(right.failures);
         return Ok(product);
     }
@@ -64,7 +64,8 @@ async fn multiply(
         .buffered(CONCURRENT_READS);
     while let Some((element, right)) = rights.next().await {
         check_count(product.good.len() + product.failures.len() + right.good.len())?;
-        combine(&element, &right, shape, &mut product);
+        evaluation.check_time()?;
+        combine(&element, &right, shape, &mut product)?;
         let in_context =
             |f: Failure| Failure { subject: format!("{}, {}", element.name, f.subject), ..f };
         product.failures.extend(right.failures.into_iter().map(in_context));
@@ -109,7 +110,12 @@ fn bind(
 }
 
 /// Where two generators give one parameter the earlier wins, but flat parameters must agree.
-fn combine(left: &Element, right: &Elements, shape: Shape, product: &mut Elements) {
+fn combine(
+    left: &Element,
+    right: &Elements,
+    shape: Shape,
+    product: &mut Elements,
+) -> Result<(), GeneratorError> {
     for right in &right.good {
         let differs = |key: &&String| {
             right.params.map.get(*key).is_some_and(|v| Some(v) != left.params.map.get(*key))
@@ -121,5 +127,7 @@ fn combine(left: &Element, right: &Elements, shape: Shape, product: &mut Element
             }
         };
         product.push(format!("{}, {}", left.name, right.name), params);
+        product.check_size()?;
     }
+    Ok(())
 }

@@ -13,7 +13,7 @@ use argosy_model::{ApplicationSetGenerator, RepoKey};
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 
-use super::{Evaluation, Kind, Outside, Reading, reading::Reason};
+use super::{Evaluation, Kind, Outside, Reading, reading::Reason, scan::Scanned};
 use crate::{backoff, element::Elements, error::GeneratorError};
 
 /// The most distinct leaves of one set, after a matrix has filled in their templates.
@@ -58,8 +58,8 @@ pub(super) struct Trace {
     pub(super) inputs: HashSet<Input>,
     /// The commit that the elements came from.
     pub(super) revision: String,
-    /// Whether the last reading that succeeded found anything.
-    pub(super) found_any: bool,
+    /// What the last scan of a code host found. `None` before the first.
+    pub(super) scanned: Option<Scanned>,
 }
 
 impl Memo {
@@ -152,10 +152,7 @@ impl Leaf {
         self.stale = None;
         let elements = match outcome {
             Ok(None) => return false,
-            Ok(Some(elements)) => {
-                self.trace.found_any = !elements.good.is_empty();
-                elements
-            }
+            Ok(Some(elements)) => elements,
             Err(error) => {
                 self.trace.revision.clear();
                 Elements::failed(&format!("{} generator", kind.name()), &error)

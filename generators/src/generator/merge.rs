@@ -25,6 +25,14 @@ pub(super) async fn generate(
     }
     let mut base = evaluation.child(first, place).await;
     let positions = positions_by_key(&base.good, &spec.merge_keys)?;
+    for key in &spec.merge_keys {
+        let has_key = |element: &Element| element.params.lookup(key).is_some();
+        if !base.good.is_empty() && !base.good.iter().any(has_key) {
+            let warning = format!("no element of a merge generator has the merge key {key:?}");
+            evaluation.warnings.lock().insert(warning);
+        }
+    }
+
     for entry in later {
         let overrides = evaluation.child(entry, place).await;
         if !overrides.failures.is_empty() {

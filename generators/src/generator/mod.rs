@@ -13,6 +13,7 @@ mod plugin;
 mod pull_requests;
 mod reading;
 mod repositories;
+mod scan;
 
 use std::collections::BTreeMap;
 

@@ -1,10 +1,12 @@
 //! One element for each open pull request.
 
+use std::collections::HashSet;
+
 use argosy_model::{PullRequestGenerator, PullRequestGeneratorFilter};
 use argosy_scripts::gotemplate::slugify;
 use serde_json::json;
 
-use super::{Input, Reading};
+use super::{Input, Reading, scan::Scan};
 use crate::{
     element::Elements,
     error::GeneratorError,
@@ -12,10 +14,10 @@ use crate::{
     scm::{self, Pattern, PullRequest, abbreviated},
 };
 
-pub(super) async fn generate(
+pub(super) async fn scan(
     reading: &mut Reading<'_>,
     spec: &PullRequestGenerator,
-) -> Result<Elements, GeneratorError> {
+) -> Result<Scan, GeneratorError> {
     let filters: Vec<_> = spec.filters.iter().map(Filter::compile).collect::<Result<_, _>>()?;
     reading.depend_on(Input::PullRequests(repository_name(spec)));
     let mut pulls = match scm::pull_requests(reading, spec).await {
@@ -23,7 +25,7 @@ pub(super) async fn generate(
         Err(GeneratorError::Host(error))
             if error.is_not_found()
                 && spec.continue_on_repo_not_found_error
-                && !reading.trace.found_any =>
+                && !reading.found_any() =>
         {
             Vec::new()
         }
@@ -33,10 +35,17 @@ pub(super) async fn generate(
     // One that is opened while the pages are read pushes another onto two of them.
     pulls.sort_by_key(|pull| pull.number);
     pulls.dedup_by_key(|pull| pull.number);
-    let element = |pull: &PullRequest| {
-        (format!("pull request {}", pull.number), params(pull, reading.shape()))
-    };
-    Ok(pulls.iter().map(element).collect())
+
+    let mut elements = Elements::default();
+    for pull in &pulls {
+        // An empty revision would deploy the default branch.
+        let params = match pull.head_sha.as_str() {
+            "" => Err(GeneratorError::invalid("the code host names no commit for it")),
+            _ => Ok(params(pull, reading.shape())),
+        };
+        elements.push(format!("pull request {}", pull.number), params);
+    }
+    Ok(Scan { elements, repositories: HashSet::new() })
 }
 
 /// The name that webhooks will use for the repository. A numeric GitLab id does not tell.
@@ -65,7 +74,7 @@ fn params(pull: &PullRequest, shape: Shape) -> Params {
         "head_short_sha_7": abbreviated(&pull.head_sha, 7),
     });
     if shape == Shape::Tree {
-        object["labels"] = json!(pull.labels);
+        object["labels"] = json!(pull.labels.as_deref().unwrap_or_default());
     }
     Params::shaped(shape, object)
 }

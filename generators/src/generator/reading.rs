@@ -9,8 +9,10 @@ use argosy_cluster::{ApiResource, Hub};
 use argosy_model::{ConfigMap, Secret};
 
 use super::{
-    Evaluation, Input, Outside, clusters, decisions, git, memo::Trace, plugin, pull_requests,
-    repositories,
+    Evaluation, Input, Outside, clusters, decisions, git,
+    memo::Trace,
+    plugin,
+    scan::{self, Subject},
 };
 use crate::{element::Elements, error::GeneratorError, params::Shape};
 
@@ -30,6 +32,8 @@ pub(crate) struct Reading<'a> {
     pub(super) reason: Reason,
     pub(super) interval: Option<Duration>,
     pub(super) trace: Trace,
+    /// Set for a scan that is to confirm another, and so may use none of its answers.
+    pub(super) rescan_since: Option<Instant>,
 }
 
 impl<'a> Reading<'a> {
@@ -41,7 +45,7 @@ impl<'a> Reading<'a> {
     ) -> Self {
         let mut trace = last.clone();
         trace.inputs.clear();
-        Self { evaluation, reason, interval, trace }
+        Self { evaluation, reason, interval, trace, rescan_since: None }
     }
 
     /// `None` when the elements are known to be those of the last reading.
@@ -54,8 +58,8 @@ impl<'a> Reading<'a> {
             Outside::Clusters(spec) => clusters::generate(self, spec),
             Outside::Decisions(spec) => decisions::generate(self, spec).await,
             Outside::Plugin(spec) => plugin::generate(self, spec).await,
-            Outside::PullRequests(spec) => pull_requests::generate(self, spec).await,
-            Outside::Repositories(spec) => repositories::generate(self, spec).await,
+            Outside::PullRequests(spec) => scan::confirmed(self, Subject::PullRequests(spec)).await,
+            Outside::Repositories(spec) => scan::confirmed(self, Subject::Repositories(spec)).await,
         }
         .map(Some)
     }
@@ -72,7 +76,7 @@ impl<'a> Reading<'a> {
     pub(crate) fn not_before(&self) -> Instant {
         let started = self.evaluation.started;
         let slack = self.interval.filter(|_| self.reason == Reason::Due).unwrap_or_default() / 2;
-        started.checked_sub(slack).unwrap_or(started)
+        self.rescan_since.or(started.checked_sub(slack)).unwrap_or(started)
     }
 
     pub(super) fn hub(&self, wanted: &'static str) -> Result<&'a Hub, GeneratorError> {

@@ -1,11 +1,13 @@
 //! The SCM provider generator: one element for each repository of an organisation, or each branch.
 
+use std::collections::HashSet;
+
 use argosy_model::{ScmProviderGenerator, ScmProviderGeneratorFilter};
 use argosy_scripts::gotemplate::normalize;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
-use super::Reading;
+use super::{Reading, scan::Scan};
 use crate::{
     element::Elements,
     error::GeneratorError,
@@ -16,10 +18,10 @@ use crate::{
 /// Code hosts throttle clients that send many requests at once.
 const CONCURRENT_REPOSITORIES: usize = 4;
 
-pub(super) async fn generate(
+pub(super) async fn scan(
     reading: &mut Reading<'_>,
     spec: &ScmProviderGenerator,
-) -> Result<Elements, GeneratorError> {
+) -> Result<Scan, GeneratorError> {
     let ssh = match spec.clone_protocol.as_str() {
         "" | "ssh" => true,
         "https" => false,
@@ -31,17 +33,38 @@ pub(super) async fn generate(
     };
     let filters: Vec<_> = spec.filters.iter().map(Filter::compile).collect::<Result<_, _>>()?;
     let (organization, all_branches) = scm::organization(reading, spec).await?;
-    let scan = Scan { organization: &*organization, filters, all_branches };
-    let shape = reading.shape();
-    let mut elements = Vec::new();
-    for (repository, branches) in scan.run().await? {
-        elements.extend(branches.iter().map(|branch| {
-            let name = format!("repository {} at {}", repository.name, branch.name);
-            (name, params(&repository, branch, ssh, shape))
-        }));
+    let scanner = Scanner { organization: &*organization, filters, all_branches };
+
+    let mut scan = Scan { elements: Elements::default(), repositories: HashSet::new() };
+    for (repository, found) in scanner.run().await? {
+        match found {
+            Ok(branches) if branches.is_empty() => continue,
+            Ok(branches) => {
+                for branch in branches {
+                    let name = format!(
+                        "repository {}/{} at {}",
+                        repository.organization, repository.name, branch.name
+                    );
+                    scan.elements
+                        .push(name, Ok(params(&repository, &branch, ssh, reading.shape())));
+                }
+            }
+            Err(Doubt(doubt)) if reading.may_have_used(&repository.name) => {
+                let name = format!("repository {}", repository.name);
+                scan.elements.push(name, Err(GeneratorError::invalid(doubt)));
+            }
+            Err(_) => continue,
+        }
+        scan.repositories.insert(repository.name);
     }
-    Ok(elements.into_iter().collect())
+    Ok(scan)
 }
+
+/// A repository is listed, but what would tell its branches is missing. That is how an empty one
+/// looks, and also one whose code we may no longer read.
+struct Doubt(&'static str);
+
+type Branches = Result<Vec<Branch>, Doubt>;
 
 fn params(repository: &Repository, branch: &Branch, ssh: bool, shape: Shape) -> Params {
     let object = json!({
@@ -49,7 +72,7 @@ fn params(repository: &Repository, branch: &Branch, ssh: bool, shape: Shape) -> 
         "repository": repository.name,
         "repository_id": repository.id,
         "url": if ssh { &repository.ssh_url } else { &repository.https_url },
-        "labels": repository.labels.join(","),
+        "labels": repository.labels.as_deref().unwrap_or_default().join(","),
         "branch": branch.name,
         "branchNormalized": normalize(&branch.name),
         "sha": branch.sha,
@@ -59,18 +82,18 @@ fn params(repository: &Repository, branch: &Branch, ssh: bool, shape: Shape) -> 
     Params::shaped(shape, object)
 }
 
-struct Scan<'a> {
+struct Scanner<'a> {
     organization: &'a dyn Organization,
     filters: Vec<Filter<'a>>,
     all_branches: bool,
 }
 
-impl Scan<'_> {
-    async fn run(&self) -> Result<Vec<(Repository, Vec<Branch>)>, HostError> {
+impl Scanner<'_> {
+    async fn run(&self) -> Result<Vec<(Repository, Branches)>, HostError> {
         let mut repositories = self.organization.repositories().await?;
         repositories.sort_by(|a, b| (&a.organization, &a.name).cmp(&(&b.organization, &b.name)));
         repositories.dedup_by(|a, b| (&a.organization, &a.name) == (&b.organization, &b.name));
-        repositories.retain(|repository| self.worth_asking_about(repository));
+        repositories.retain(|it| self.lacks_labels(it) || self.worth_asking_about(it));
         stream::iter(repositories)
             .map(|repository| self.with_branches(repository).boxed())
             .boxed()
@@ -92,20 +115,33 @@ impl Scan<'_> {
     async fn with_branches(
         &self,
         repository: Repository,
-    ) -> Result<(Repository, Vec<Branch>), HostError> {
+    ) -> Result<(Repository, Branches), HostError> {
+        if self.lacks_labels(&repository) {
+            return Ok((repository, Err(Doubt("the code host does not tell its labels"))));
+        }
+
         let mut branches = if self.all_branches {
             self.organization.branches(&repository).await?
         } else {
             Vec::from_iter(self.organization.default_branch(&repository).await?)
         };
+        if branches.is_empty() {
+            return Ok((repository, Err(Doubt("it is listed, but no branch of it can be read"))));
+        }
+
         branches.sort_by(|a, b| a.name.cmp(&b.name));
+        branches.dedup_by(|a, b| a.name == b.name);
         let mut kept = Vec::new();
         for branch in branches {
             if self.keeps(&repository, &branch).await? {
                 kept.push(branch);
             }
         }
-        Ok((repository, kept))
+        Ok((repository, Ok(kept)))
+    }
+
+    fn lacks_labels(&self, repository: &Repository) -> bool {
+        repository.labels.is_none() && self.filters.iter().any(|it| it.spec.label_match.is_some())
     }
 
     async fn keeps(&self, repository: &Repository, branch: &Branch) -> Result<bool, HostError> {
@@ -166,7 +202,7 @@ impl<'a> Filter<'a> {
     }
 
     fn allows(&self, repository: &Repository) -> bool {
-        let labelled = || repository.labels.iter().any(|label| self.label.allows(label));
+        let labelled = || repository.labels.iter().flatten().any(|label| self.label.allows(label));
         self.repository.allows(&repository.name) && (self.spec.label_match.is_none() || labelled())
     }
 }

@@ -240,3 +240,26 @@ async fn the_filter_annotation_leaves_elements_out() {
         .await
         .assert_fails_with(&["eu-1", "nonsense"]);
 }
+
+#[tokio::test]
+async fn a_merge_key_that_no_element_has_is_named() {
+    let rows = "[{list: {elements: [{id: a}]}}, {list: {elements: [{size: large}]}}]";
+    let (world, set) = (
+        World::new(),
+        showing("", &format!("merge: {{mergeKeys: [misspelt], generators: {rows}}}")),
+    );
+
+    let expansion = world.expander().expand(&set, &world.config(), &super::Memo::default()).await;
+
+    assert!(expansion.warnings[0].contains("misspelt"), "{:?}", expansion.warnings);
+}
+
+#[tokio::test]
+async fn large_elements_are_stopped_before_they_fill_the_memory() {
+    let list = |rows: Vec<serde_json::Value>| json!({"list": {"elements": rows}});
+    let large = list(vec![json!({"text": "x".repeat(1 << 20)})]);
+    let many = list((0..1000).map(|n| json!({"id": n})).collect());
+    let set = showing("", &json!({"matrix": {"generators": [large, many]}}).to_string());
+
+    World::new().generate(&set).await.assert_fails_with(&["more than 192 MiB"]);
+}

@@ -5,7 +5,7 @@ use argosy_model::{PullRequestGeneratorAzureDevOps, ScmProviderGeneratorAzureDev
 use super::{
     Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
     api::{Next, PAGE_SIZE, Page, Paging, escaped},
-    credentials, found,
+    credentials, found_path,
 };
 use crate::{error::GeneratorError, generator::Reading};
 
@@ -67,7 +67,8 @@ pub(super) async fn pull_requests(
             branch: branch_name(&pull.required::<String>("/sourceRefName")?),
             target_branch: branch_name(&pull.required::<String>("/targetRefName")?),
             head_sha: pull.text("/lastMergeSourceCommit/commitId"),
-            labels: pull.names("/labels"),
+            // Azure leaves an empty list out.
+            labels: Some(pull.names("/labels").unwrap_or_default()),
         })
     };
     Ok(api.list(&route, &BY_OFFSET, read).await?)
@@ -88,11 +89,11 @@ impl Project {
         Ok(Self { api, organization: spec.organization.clone() })
     }
 
-    /// `None` for one that is disabled or has no commits.
+    /// `None` for one that is disabled.
     fn repository(&self, repo: &Record) -> Result<Option<Repository>, HostError> {
         let id: String = repo.required("/id")?;
         let default_branch = branch_name(&repo.text("/defaultBranch"));
-        let usable = repo.0["isDisabled"] != true && !default_branch.is_empty();
+        let usable = repo.0["isDisabled"] != true;
         let repository = Repository {
             route: format!("repositories/{}", escaped(&id)),
             id: id.into(),
@@ -101,7 +102,7 @@ impl Project {
             // As in Argo CD, `cloneProtocol` makes no difference here.
             ssh_url: repo.text("/remoteUrl"),
             https_url: repo.text("/remoteUrl"),
-            labels: Vec::new(),
+            labels: Some(Vec::new()),
             default_branch,
         };
         Ok(usable.then_some(repository))
@@ -136,6 +137,9 @@ impl Organization for Project {
 
     fn default_branch<'a>(&'a self, repository: &'a Repository) -> Answer<'a, Option<Branch>> {
         Box::pin(async {
+            if repository.default_branch.is_empty() {
+                return Ok(None);
+            }
             let alike = self.branches_starting(repository, &repository.default_branch).await?;
             Ok(alike.into_iter().find(|branch| branch.name == repository.default_branch))
         })
@@ -152,6 +156,6 @@ impl Organization for Project {
             "{}/items?{VERSION}&path={path}&versionDescriptor.version={branch}",
             repository.route
         );
-        Box::pin(async move { Ok(found(self.api.get(&route).await)?.is_some()) })
+        Box::pin(async move { Ok(found_path(self.api.get(&route).await)?.is_some()) })
     }
 }

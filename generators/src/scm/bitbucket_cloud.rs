@@ -5,7 +5,7 @@ use argosy_model::{PullRequestGeneratorBitbucket, ScmProviderGeneratorBitbucket}
 use super::{
     Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
     api::{Next, PAGE_SIZE, Page, Paging, escaped, escaped_path},
-    credentials, found,
+    credentials, found, found_path,
 };
 use crate::{error::GeneratorError, generator::Reading};
 
@@ -44,7 +44,7 @@ pub(super) async fn pull_requests(
             branch: pull.required("/source/branch/name")?,
             target_branch: pull.required("/destination/branch/name")?,
             head_sha: pull.text("/source/commit/hash"),
-            labels: Vec::new(),
+            labels: Some(Vec::new()),
         })
     };
     Ok(open(reading, &spec.api, authorization).await?.list(&route, &PAGING, read).await?)
@@ -75,7 +75,7 @@ impl Workspace {
             ssh_url: repo.clone_link("ssh"),
             https_url: repo.clone_link("https"),
             default_branch: repo.text("/mainbranch/name"),
-            labels: Vec::new(),
+            labels: Some(Vec::new()),
             name,
         })
     }
@@ -122,6 +122,6 @@ impl Organization for Workspace {
             escaped(&branch.sha),
             escaped_path(path)
         );
-        Box::pin(async move { Ok(found(self.api.get(&route).await)?.is_some()) })
+        Box::pin(async move { Ok(found_path(self.api.get(&route).await)?.is_some()) })
     }
 }

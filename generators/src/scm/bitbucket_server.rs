@@ -5,7 +5,7 @@ use argosy_model::{PullRequestGeneratorBitbucketServer, ScmProviderGeneratorBitb
 use super::{
     Answer, Api, Branch, HostError, Organization, PullRequest, Record, Repository,
     api::{Next, PAGE_SIZE, Page, Paging, escaped, escaped_path, with_suffix},
-    credentials, found,
+    credentials, found, found_path,
 };
 use crate::{error::GeneratorError, generator::Reading};
 
@@ -64,7 +64,7 @@ pub(super) async fn pull_requests(
             branch: pull.required("/fromRef/displayId")?,
             target_branch: pull.required("/toRef/displayId")?,
             head_sha: pull.required("/fromRef/latestCommit")?,
-            labels: Vec::new(),
+            labels: Some(Vec::new()),
         })
     };
     Ok(open(reading, &project).await?.list(&route, &PAGING, read).await?)
@@ -90,6 +90,7 @@ fn repository(repo: &Record) -> Result<Repository, HostError> {
         ssh_url: repo.clone_link("ssh"),
         https_url: repo.clone_link("http"),
         name,
+        labels: Some(Vec::new()),
         ..Repository::default()
     })
 }
@@ -127,6 +128,6 @@ impl Organization for Project {
     ) -> Answer<'a, bool> {
         let (path, at) = (escaped_path(path), escaped(&branch.name));
         let route = format!("{}/browse/{path}?at={at}&type=true", repository.route);
-        Box::pin(async move { Ok(found(self.0.get(&route).await)?.is_some()) })
+        Box::pin(async move { Ok(found_path(self.0.get(&route).await)?.is_some()) })
     }
 }

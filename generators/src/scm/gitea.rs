@@ -4,8 +4,8 @@ use argosy_model::{PullRequestGeneratorGitea, ScmProviderGeneratorGitea, SecretR
 
 use super::{
     Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
-    api::{Next, PAGE_SIZE, Page, Paging, escaped, escaped_path, with_suffix},
-    credentials, found, github,
+    api::{Next, PAGE_SIZE, Page, Paging, escaped, with_suffix},
+    credentials, found, found_path, github,
 };
 use crate::{error::GeneratorError, generator::Reading};
 
@@ -27,8 +27,8 @@ async fn open(
     insecure: bool,
 ) -> Result<Api, GeneratorError> {
     credentials::admit(reading, api)?;
-    let authorization =
-        Authorization::header("authorization", "token ", credentials::token(reading, token).await?);
+    let token = credentials::token_or_default(reading, token, "GITEA_TOKEN", api).await?;
+    let authorization = Authorization::header("authorization", "token ", token);
     let trust = credentials::trust(reading, insecure, None).await?;
     Api::new(reading, &with_suffix(api, "/api/v1"), authorization, &trust)
 }
@@ -58,10 +58,10 @@ impl Owner {
     }
 
     /// As in Argo CD, these are the labels for issues, not the topics.
-    async fn labels(&self, repository: &Repository) -> Result<Vec<String>, HostError> {
+    async fn labels(&self, repository: &Repository) -> Result<Option<Vec<String>>, HostError> {
         let route = format!("{}/labels?limit={PAGE_SIZE}", repository.route);
         let labels = self.api.list(&route, &PAGING, |label| label.required("/name")).await;
-        Ok(found(labels)?.unwrap_or_default())
+        found(labels)
     }
 }
 
@@ -92,9 +92,10 @@ impl Organization for Owner {
     }
 
     fn default_branch<'a>(&'a self, repository: &'a Repository) -> Answer<'a, Option<Branch>> {
-        let route =
-            format!("{}/branches/{}", repository.route, escaped_path(&repository.default_branch));
-        Box::pin(async move { found(self.api.get(&route).await)?.as_ref().map(branch).transpose() })
+        Box::pin(async move {
+            let Some(route) = github::default_branch_route(repository) else { return Ok(None) };
+            found(self.api.get(&route).await)?.as_ref().map(branch).transpose()
+        })
     }
 
     fn has_path<'a>(
@@ -104,6 +105,6 @@ impl Organization for Owner {
         path: &'a str,
     ) -> Answer<'a, bool> {
         let route = github::contents_route(repository, branch, path);
-        Box::pin(async move { Ok(found(self.api.get(&route).await)?.is_some()) })
+        Box::pin(async move { Ok(found_path(self.api.get(&route).await)?.is_some()) })
     }
 }

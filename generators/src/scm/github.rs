@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{
     Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
     api::{PAGE_SIZE, check_page_count, escaped, escaped_path, with_suffix},
-    credentials, found, secret_key,
+    credentials, found, found_path, secret_key,
 };
 use crate::{SECRET_TYPE_LABEL, error::GeneratorError, generator::Reading};
 
@@ -32,11 +32,15 @@ impl GitHub {
     async fn open(reading: &mut Reading<'_>, access: Access<'_>) -> Result<Self, GeneratorError> {
         credentials::admit(reading, access.api)?;
         let trust = credentials::trust(reading, false, None).await?;
+        let host = if access.api.is_empty() { PUBLIC_API } else { access.api };
         if access.app_secret.is_empty() {
-            let token = credentials::token(reading, access.token).await?;
+            let token =
+                credentials::token_or_default(reading, access.token, "GITHUB_TOKEN", host).await?;
             return Api::new(reading, &base_url(access.api), Authorization::bearer(token), &trust)
                 .map(Self);
         }
+
+        credentials::lend(reading, &format!("Secret {}", access.app_secret), host)?;
         let key = app_key(reading, &access)?;
         let mut api = Api::new(reading, &key.api_url, Authorization::default(), &trust)?;
         let app = reading.evaluation.expander.sources.github_app();
@@ -173,6 +177,12 @@ pub(super) fn repository(repo: &Record) -> Result<Repository, HostError> {
     })
 }
 
+pub(super) fn default_branch_route(repository: &Repository) -> Option<String> {
+    let Repository { route, default_branch, .. } = repository;
+    (!default_branch.is_empty())
+        .then(|| format!("{route}/branches/{}", escaped_path(default_branch)))
+}
+
 pub(super) fn contents_route(repository: &Repository, branch: &Branch, path: &str) -> String {
     format!("{}/contents/{}?ref={}", repository.route, escaped_path(path), escaped(&branch.name))
 }
@@ -209,11 +219,10 @@ impl Organization for Owner {
     }
 
     fn default_branch<'a>(&'a self, repository: &'a Repository) -> Answer<'a, Option<Branch>> {
-        let route =
-            format!("{}/branches/{}", repository.route, escaped_path(&repository.default_branch));
-        Box::pin(
-            async move { found(self.github.get(&route).await)?.as_ref().map(branch).transpose() },
-        )
+        Box::pin(async move {
+            let Some(route) = default_branch_route(repository) else { return Ok(None) };
+            found(self.github.get(&route).await)?.as_ref().map(branch).transpose()
+        })
     }
 
     fn has_path<'a>(
@@ -223,6 +232,6 @@ impl Organization for Owner {
         path: &'a str,
     ) -> Answer<'a, bool> {
         let route = contents_route(repository, branch, path);
-        Box::pin(async move { Ok(found(self.github.get(&route).await)?.is_some()) })
+        Box::pin(async move { Ok(found_path(self.github.get(&route).await)?.is_some()) })
     }
 }

@@ -7,7 +7,7 @@ use argosy_model::{
 use super::{
     Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
     api::{Next, PAGE_SIZE, Page, Paging, escaped, with_suffix},
-    credentials, found,
+    credentials, found, found_path,
 };
 use crate::{error::GeneratorError, generator::Reading};
 
@@ -26,10 +26,11 @@ async fn open(
     (insecure, authorities): (bool, Option<&ConfigMapKeyRef>),
 ) -> Result<Api, GeneratorError> {
     credentials::admit(reading, api)?;
-    let authorization =
-        Authorization::header("private-token", "", credentials::token(reading, token).await?);
+    let host = if api.is_empty() { "https://gitlab.com" } else { api };
+    let token = credentials::token_or_default(reading, token, "GITLAB_TOKEN", host).await?;
+    let authorization = Authorization::header("private-token", "", token);
     let trust = credentials::trust(reading, insecure, authorities).await?;
-    let base = with_suffix(if api.is_empty() { "https://gitlab.com" } else { api }, "/api/v4");
+    let base = with_suffix(host, "/api/v4");
     Api::new(reading, &base, authorization, &trust)
 }
 
@@ -142,12 +143,14 @@ impl Organization for Group {
     ) -> Answer<'a, bool> {
         let (route, path, branch) = (&repository.route, escaped(path), escaped(&branch.name));
         Box::pin(async move {
-            if found(self.api.get(&format!("{route}/files/{path}?ref={branch}")).await)?.is_some() {
+            if found_path(self.api.get(&format!("{route}/files/{path}?ref={branch}")).await)?
+                .is_some()
+            {
                 return Ok(true);
             }
             // Servers before 17.7 list a directory that does not exist as empty.
             let directory =
-                found(self.api.get(&format!("{route}/tree?path={path}&ref={branch}")).await)?;
+                found_path(self.api.get(&format!("{route}/tree?path={path}&ref={branch}")).await)?;
             Ok(directory.is_some_and(|entries| !entries.items("").is_empty()))
         })
     }

@@ -58,6 +58,30 @@ fn found<T>(answer: Result<T, HostError>) -> Result<Option<T>, HostError> {
     }
 }
 
+/// Turns "no such path" into `None`. Hosts answer 404 for a missing repository or commit too, and
+/// tell the two apart only in words.
+fn found_path<T>(answer: Result<T, HostError>) -> Result<Option<T>, HostError> {
+    const ABOUT_MORE_THAN_THE_PATH: [&str; 8] = [
+        "no commit found",
+        "commit not found",
+        "project not found",
+        "repository not found",
+        "no longer have access",
+        "may not have access",
+        "tf401019",
+        "tf401175",
+    ];
+
+    let doubtful = |error: &HostError| {
+        let HostError::Refused { explanation, .. } = error else { return false };
+        ABOUT_MORE_THAN_THE_PATH.iter().any(|words| explanation.to_lowercase().contains(words))
+    };
+    match answer {
+        Err(error) if doubtful(&error) => Err(error),
+        answer => found(answer),
+    }
+}
+
 pub(crate) struct PullRequest {
     pub(crate) number: u64,
     pub(crate) title: String,
@@ -65,7 +89,8 @@ pub(crate) struct PullRequest {
     pub(crate) branch: String,
     pub(crate) target_branch: String,
     pub(crate) head_sha: String,
-    pub(crate) labels: Vec<String>,
+    /// `None` if the answer left them out.
+    pub(crate) labels: Option<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -75,7 +100,8 @@ pub(crate) struct Repository {
     pub(crate) name: String,
     pub(crate) ssh_url: String,
     pub(crate) https_url: String,
-    pub(crate) labels: Vec<String>,
+    /// `None` if the answer left them out.
+    pub(crate) labels: Option<Vec<String>>,
     default_branch: String,
     /// Where the API keeps it.
     route: String,
@@ -94,7 +120,7 @@ pub(crate) trait Organization: Send + Sync {
 
     fn branches<'a>(&'a self, repository: &'a Repository) -> Answer<'a, Vec<Branch>>;
 
-    /// `None` for a repository without commits.
+    /// `None` for a repository that has no commits, or hides them.
     fn default_branch<'a>(&'a self, repository: &'a Repository) -> Answer<'a, Option<Branch>>;
 
     fn has_path<'a>(
@@ -127,7 +153,14 @@ pub(crate) async fn pull_requests(
             "it names none of github, gitlab, gitea, bitbucket, bitbucketServer and azuredevops",
         ));
     };
-    pulls.retain(|pull| labels.iter().all(|label| pull.labels.contains(label)));
+
+    if let Some(pull) = pulls.iter().find(|pull| pull.labels.is_none() && !labels.is_empty()) {
+        let problem = format!("pull request {} came without its labels", pull.number);
+        return Err(HostError::unusable("the code host", &problem).into());
+    }
+    pulls.retain(|pull| {
+        labels.iter().all(|label| pull.labels.iter().flatten().any(|it| it == label))
+    });
     Ok(pulls)
 }
 
@@ -195,9 +228,9 @@ impl Record {
     }
 
     /// Labels, whether listed as strings or as objects with a name.
-    fn names(&self, pointer: &str) -> Vec<String> {
+    fn names(&self, pointer: &str) -> Option<Vec<String>> {
         let name = |item: &Value| Some(item.get("name").unwrap_or(item).as_str()?.to_owned());
-        self.items(pointer).iter().filter_map(name).collect()
+        self.0.pointer(pointer).map(|_| self.items(pointer).iter().filter_map(name).collect())
     }
 
     fn branch(&self, name: &str, sha: &str) -> Result<Branch, HostError> {

@@ -150,6 +150,10 @@ impl ApplicationSpec {
         if self.project.is_empty() { "default" } else { &self.project }
     }
 
+    pub fn managed_namespace_metadata(&self) -> Option<&ManagedNamespaceMetadata> {
+        self.sync_policy.as_ref()?.managed_namespace_metadata.as_ref()
+    }
+
     /// The automation policy, if there is one and it is switched on.
     pub fn automation(&self) -> Option<&SyncPolicyAutomated> {
         self.sync_policy.as_ref()?.automated.as_ref().filter(|policy| policy.enabled != Some(false))

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Secret, Sensitive};
-use crate::ApplicationDestination;
+use crate::names::annotation::SKIP_RECONCILE;
+use crate::{Application, ApplicationDestination, Unreadable};
 
 /// Stands for whichever cluster the operator's own credentials name.
 pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
@@ -33,7 +34,7 @@ pub struct Cluster {
     pub config: ClusterConfig,
     /// Why the Secret cannot be used. Such a cluster stays listed, so that a typo does not make
     /// an ApplicationSet delete its Applications, but it is nobody's destination.
-    pub problem: Option<String>,
+    pub problem: Option<Unreadable>,
 }
 
 /// The JSON under a cluster Secret's `config` key.
@@ -94,8 +95,29 @@ pub enum DestinationError {
     Ambiguous(String),
     #[error("the in-cluster destination is disabled by cluster.inClusterEnabled in argocd-cm")]
     InClusterDisabled,
-    #[error("{0}")]
-    Unusable(String),
+    #[error(transparent)]
+    Unusable(Unreadable),
+    #[error("cluster {wanted:?} not found, unless it is that of {suspect}")]
+    Unidentified { wanted: String, suspect: Unreadable },
+}
+
+impl DestinationError {
+    /// Whether it is certain that no such cluster is registered.
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::UnknownServer(_) | Self::UnknownName(_) | Self::InClusterDisabled)
+    }
+}
+
+/// Whoever writes anything but a no there means to pause.
+fn asks_for_pause(annotations: &BTreeMap<String, String>) -> bool {
+    let value = annotations.get(SKIP_RECONCILE).filter(|value| !value.trim().is_empty());
+    value.is_some_and(|value| super::objects::parse_flag(value) != Some(false))
+}
+
+impl Application {
+    pub fn is_paused(&self) -> bool {
+        asks_for_pause(&self.metadata.annotations)
+    }
 }
 
 impl Cluster {
@@ -105,6 +127,10 @@ impl Cluster {
 
     pub fn is_in_cluster(&self) -> bool {
         self.server == IN_CLUSTER_SERVER
+    }
+
+    pub fn is_paused(&self) -> bool {
+        asks_for_pause(&self.annotations)
     }
 
     pub fn from_secret(secret: &Secret) -> Self {
@@ -121,7 +147,8 @@ impl Cluster {
             ..Self::default()
         };
         if let Err(reason) = cluster.read_access(secret) {
-            cluster.problem = Some(format!("cluster Secret {}: {reason}", secret.metadata.name));
+            let secret = format!("cluster Secret {}", secret.metadata.name);
+            cluster.problem = Some(Unreadable::new(secret, reason));
         }
         cluster
     }
@@ -166,12 +193,21 @@ pub(super) struct Clusters {
 }
 
 impl Clusters {
-    pub fn new(mut clusters: Vec<Cluster>, in_cluster_enabled: bool) -> Self {
-        if !in_cluster_enabled {
+    pub fn new(
+        mut clusters: Vec<Cluster>,
+        in_cluster_enabled: &Result<Option<bool>, Unreadable>,
+    ) -> Self {
+        if *in_cluster_enabled == Ok(Some(false)) {
             clusters.retain(|cluster| !cluster.is_in_cluster());
         } else if !clusters.iter().any(Cluster::is_in_cluster) {
             clusters.push(Cluster::in_cluster());
         }
+        if let Err(unreadable) = in_cluster_enabled {
+            for cluster in clusters.iter_mut().filter(|cluster| cluster.is_in_cluster()) {
+                cluster.problem = Some(unreadable.clone());
+            }
+        }
+
         let all: Vec<_> = clusters.into_iter().map(Arc::new).collect();
         let (mut by_server, mut by_name) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
         for cluster in &all {
@@ -199,8 +235,16 @@ impl Clusters {
     fn with_server(&self, server: &str) -> Result<&Arc<Cluster>, DestinationError> {
         self.by_server.get(server).ok_or_else(|| match server {
             IN_CLUSTER_SERVER => DestinationError::InClusterDisabled,
-            _ => DestinationError::UnknownServer(server.to_owned()),
+            _ => self.unknown(server, DestinationError::UnknownServer),
         })
+    }
+
+    /// A Secret that does not say which cluster it is for may be for the one that is wanted.
+    fn unknown(&self, wanted: &str, absent: fn(String) -> DestinationError) -> DestinationError {
+        match self.by_server.get("").and_then(|cluster| cluster.problem.clone()) {
+            Some(suspect) => DestinationError::Unidentified { wanted: wanted.to_owned(), suspect },
+            None => absent(wanted.to_owned()),
+        }
     }
 
     fn named(&self, name: &str) -> Result<&Arc<Cluster>, DestinationError> {
@@ -208,7 +252,7 @@ impl Clusters {
             Some([only]) => Ok(only),
             Some(_) => Err(DestinationError::Ambiguous(name.to_owned())),
             None if name == IN_CLUSTER_NAME => self.with_server(IN_CLUSTER_SERVER),
-            None => Err(DestinationError::UnknownName(name.to_owned())),
+            None => Err(self.unknown(name, DestinationError::UnknownName)),
         }
     }
 }

@@ -5,7 +5,17 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::{Cluster, Config};
-use crate::{AppProject, AppProjectSpec, ApplicationDestination, LabelSelector, glob, yaml};
+use crate::{
+    AppProject, AppProjectSpec, ApplicationDestination, LabelSelector, Unreadable, glob, yaml,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ProjectError {
+    #[error("project {0} does not exist")]
+    Missing(String),
+    #[error("the rules of project {project} are not known: {cause}")]
+    Unreadable { project: String, cause: Unreadable },
+}
 
 /// An entry of `globalProjects` in `argocd-cm`.
 #[derive(Debug, Deserialize)]
@@ -23,12 +33,18 @@ pub(super) fn parse_global_projects(text: &str) -> Result<Vec<GlobalProject>, St
 }
 
 impl Config {
-    /// The rules that hold for a project's Applications.
-    ///
-    /// While `globalProjects` cannot be read no destination is permitted, because a typo there
-    /// would otherwise lift every inherited denial and window.
-    pub fn effective_project(&self, project: &AppProject, all: &[Arc<AppProject>]) -> AppProject {
+    /// The rules that hold for a project's Applications. There are none while `globalProjects`
+    /// cannot be read, because a typo there would otherwise lift every inherited denial and window.
+    pub fn effective_project(
+        &self,
+        project: &AppProject,
+        all: &[Arc<AppProject>],
+    ) -> Result<AppProject, ProjectError> {
         let name = &project.metadata.name;
+        if let Err(cause) = self.global_projects.as_ref().map_err(Clone::clone) {
+            return Err(ProjectError::Unreadable { project: name.clone(), cause });
+        }
+
         let mut effective = project.clone();
         let repositories = self.repositories().iter().filter(|each| each.project == *name);
         effective.spec.source_repos.extend(repositories.map(|each| literal(&each.url)));
@@ -37,10 +53,7 @@ impl Config {
         for global in self.global_projects_of(project, all) {
             inherit(&mut effective.spec, global.spec.clone());
         }
-        if self.global_projects.is_none() {
-            effective.spec.destinations.clear();
-        }
-        effective
+        Ok(effective)
     }
 
     /// The global projects whose selectors match the project.
@@ -49,13 +62,18 @@ impl Config {
         project: &AppProject,
         all: &'a [Arc<AppProject>],
     ) -> Vec<&'a Arc<AppProject>> {
+        self.global_project_names(project)
+            .filter_map(|name| all.iter().find(|each| each.metadata.name == name))
+            .collect()
+    }
+
+    pub fn global_project_names(&self, project: &AppProject) -> impl Iterator<Item = &str> {
         self.global_projects
             .iter()
             .flatten()
             .filter(|global| global.project_name != project.metadata.name)
             .filter(|global| global.label_selector.matches(&project.metadata.labels))
-            .filter_map(|global| all.iter().find(|each| each.metadata.name == global.project_name))
-            .collect()
+            .map(|global| global.project_name.as_str())
     }
 }
 

@@ -13,10 +13,11 @@ pub use self::{
         AwsAuthConfig, Cluster, ClusterConfig, DestinationError, ExecProviderConfig,
         IN_CLUSTER_NAME, IN_CLUSTER_SERVER, TlsClientConfig,
     },
+    inheritance::ProjectError,
     objects::{ConfigMap, SECRET_TYPE_LABEL, Secret, Sensitive},
     repository::Repository,
 };
-use crate::{ApplicationDestination, duration};
+use crate::{ApplicationDestination, Unreadable, duration};
 
 const DEFAULT_POLL_INTERVAL: Duration = Duration::from_mins(2);
 static NO_SETTINGS: BTreeMap<String, String> = BTreeMap::new();
@@ -31,8 +32,7 @@ pub struct Config {
     clusters: Clusters,
     readable: Repositories,
     writable: Repositories,
-    /// `None` when the setting cannot be read.
-    global_projects: Option<Vec<GlobalProject>>,
+    global_projects: Result<Vec<GlobalProject>, Unreadable>,
     poll_interval: Duration,
     problems: Vec<String>,
 }
@@ -64,19 +64,15 @@ impl Config {
         let poll_interval = reader.setting("timeout.reconciliation", |text| {
             duration::parse(text).map_err(|error| error.to_string())
         });
-        let global_projects = match settings.get("globalProjects") {
-            Some(text) if !text.trim().is_empty() => {
-                reader.setting("globalProjects", inheritance::parse_global_projects)
-            }
-            _ => Some(Vec::new()),
-        };
+        let global_projects = reader.setting("globalProjects", inheritance::parse_global_projects);
+
         Self {
             namespace,
             clusters: reader.clusters(),
             readable: reader.repositories("repository", "repo-creds"),
             writable: reader.repositories("repository-write", "repo-write-creds"),
-            global_projects,
-            poll_interval: poll_interval.unwrap_or(DEFAULT_POLL_INTERVAL),
+            global_projects: global_projects.map(Option::unwrap_or_default),
+            poll_interval: poll_interval.ok().flatten().unwrap_or(DEFAULT_POLL_INTERVAL),
             problems: reader.problems,
             maps: config_maps,
             secrets,
@@ -112,9 +108,19 @@ impl Config {
         self.settings().get(key).map(String::as_str)
     }
 
-    /// `None` when the setting is absent, or neither true nor false.
-    pub fn flag(&self, key: &str) -> Option<bool> {
-        objects::parse_flag(self.setting(key)?)
+    /// A key that is true or false. The caller must say what a typo in it means.
+    pub fn switch(&self, key: &str, default: bool) -> Result<bool, Unreadable> {
+        Ok(read_setting(self.settings(), key, parse_switch)?.unwrap_or(default))
+    }
+
+    /// A switch that allows something. A typo allows nothing.
+    pub fn allows(&self, key: &str, default: bool) -> bool {
+        self.switch(key, default).unwrap_or(false)
+    }
+
+    /// A switch that restricts something. A typo does not lift the restriction.
+    pub fn requires(&self, key: &str, default: bool) -> bool {
+        self.switch(key, default).unwrap_or(true)
     }
 
     /// `None` when polling is off.
@@ -180,6 +186,20 @@ impl Config {
     }
 }
 
+fn read_setting<T>(
+    settings: &BTreeMap<String, String>,
+    key: &str,
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<Option<T>, Unreadable> {
+    let text = settings.get(key).filter(|text| !text.trim().is_empty());
+    let parsed = text.map(|text| parse(text)).transpose();
+    parsed.map_err(|why| Unreadable::new(format!("{key} in argocd-cm"), why))
+}
+
+fn parse_switch(text: &str) -> Result<bool, String> {
+    objects::parse_flag(text).ok_or_else(|| "it must be true or false".to_owned())
+}
+
 /// Reads what it can and notes the rest, so that one bad entry spoils nothing else.
 struct Reader<'a> {
     settings: &'a BTreeMap<String, String>,
@@ -188,9 +208,13 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn setting<T>(&mut self, key: &str, parse: fn(&str) -> Result<T, String>) -> Option<T> {
-        let text = self.settings.get(key).filter(|text| !text.trim().is_empty())?;
-        parse(text).map_err(|why| self.problems.push(format!("{key} in argocd-cm: {why}"))).ok()
+    fn setting<T>(
+        &mut self,
+        key: &str,
+        parse: fn(&str) -> Result<T, String>,
+    ) -> Result<Option<T>, Unreadable> {
+        read_setting(self.settings, key, parse)
+            .inspect_err(|unreadable| self.problems.push(unreadable.to_string()))
     }
 
     fn secrets(&self, kind: &'a str) -> impl Iterator<Item = &'a Arc<Secret>> + use<'a> {
@@ -200,11 +224,10 @@ impl<'a> Reader<'a> {
     fn clusters(&mut self) -> Clusters {
         let clusters: Vec<_> =
             self.secrets("cluster").map(|each| Cluster::from_secret(each)).collect();
-        self.problems.extend(clusters.iter().filter_map(|cluster| cluster.problem.clone()));
-        let in_cluster_enabled = self.setting("cluster.inClusterEnabled", |text| {
-            objects::parse_flag(text).ok_or_else(|| "it must be true or false".to_owned())
-        });
-        Clusters::new(clusters, in_cluster_enabled.unwrap_or(true))
+        let problems = clusters.iter().filter_map(|cluster| cluster.problem.as_ref());
+        self.problems.extend(problems.map(ToString::to_string));
+
+        Clusters::new(clusters, &self.setting("cluster.inClusterEnabled", parse_switch))
     }
 
     fn repositories(&mut self, listed: &'a str, templates: &'a str) -> Repositories {

@@ -197,7 +197,8 @@ fn a_project_inherits_from_the_global_projects_that_select_it() {
     ];
     let globals = "- {projectName: base, labelSelector: {matchLabels: {tier: prod}}}";
     let config = config(&json!({"globalProjects": globals}), &[]);
-    let [base, selected, other] = all.each_ref().map(|each| config.effective_project(each, &all));
+    let [base, selected, other] =
+        all.each_ref().map(|each| config.effective_project(each, &all).unwrap());
     assert_eq!(selected.spec, all[0].spec);
     assert_eq!((&base, &other), (&*all[0], &*all[2]));
 }
@@ -210,7 +211,7 @@ fn unreadable_global_projects_permit_nothing_in_place_of_lifting_their_denials()
         &json!({"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]}),
     );
     let config = config(&json!({"globalProjects": "- projectName: [oops"}), &[]);
-    assert!(!config.effective_project(&open, &[]).permits_destination(&Cluster::in_cluster(), "a"));
+    assert!(matches!(config.effective_project(&open, &[]), Err(ProjectError::Unreadable { .. })));
     assert!(config.problems()[0].starts_with("globalProjects"));
 }
 
@@ -222,7 +223,7 @@ fn scoped_repositories_and_clusters_are_permitted_but_are_not_patterns() {
         ("repository", json!({"url": "https://a/shared.git"})),
         ("cluster", json!({"server": "https://own", "project": "p", "namespaces": "team"})),
     ]);
-    let effective = config.effective_project(&project("p", "", &json!({})), &[]);
+    let effective = config.effective_project(&project("p", "", &json!({})), &[]).unwrap();
     assert!(
         effective.permits_repo("https://a/own") && !effective.permits_repo("https://a/shared.git")
     );
@@ -230,4 +231,25 @@ fn scoped_repositories_and_clusters_are_permitted_but_are_not_patterns() {
     assert!(
         effective.permits_destination(own, "team") && !effective.permits_destination(own, "other")
     );
+}
+
+#[test]
+fn a_typo_in_a_switch_neither_allows_nor_lifts_anything() {
+    let config = config(&json!({"typo": "ture", "cluster.inClusterEnabled": "flase"}), &[]);
+    assert!(config.switch("typo", true).is_err());
+    assert!(!config.allows("typo", true) && config.requires("typo", false));
+
+    let home = ApplicationDestination { server: IN_CLUSTER_SERVER.into(), ..Default::default() };
+    assert!(config.cluster_for(&home).is_err_and(|error| !error.is_absent()));
+}
+
+#[test]
+fn a_cluster_is_not_absent_while_a_secret_does_not_say_whose_it_is() {
+    let metadata = json!({"name": "edge", "labels": {SECRET_TYPE_LABEL: "cluster"}});
+    let typo =
+        Secret::from_value(&json!({"metadata": metadata, "stringData": {"sever": "https://edge"}}));
+    let edge = ApplicationDestination { server: "https://edge".into(), ..Default::default() };
+
+    assert!(Config::default().cluster_for(&edge).unwrap_err().is_absent());
+    assert!(!Config::new("argocd", [], [typo.into()]).cluster_for(&edge).unwrap_err().is_absent());
 }

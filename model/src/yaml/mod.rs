@@ -19,7 +19,7 @@ pub const MAX_BYTES: usize = 128 << 20;
 /// How deeply collections may nest. It is below the JSON parser's limit, so what was read can be
 /// stored as JSON and read again.
 pub const MAX_DEPTH: usize = 100;
-/// Roughly how much memory the copies made for anchors and aliases may take in one input.
+/// Roughly how much memory the copies made for anchors and aliases may take in one job.
 pub const MAX_ALIAS_BYTES: usize = 64 << 20;
 
 /// Syntax errors give a place and do not quote the input, which may be a Secret.
@@ -43,14 +43,27 @@ impl YamlError {
 
 /// Every document that is not empty, from YAML or a run of JSON objects, in UTF-8, -16 or -32.
 pub fn read_documents(bytes: &[u8]) -> Result<Vec<Value>, YamlError> {
-    check_size(bytes.len())?;
-    documents(&encoding::decode(bytes)?)
+    AliasBudget::default().read_documents(bytes)
+}
+
+/// What anchors and aliases have copied so far. Files that are kept together share one.
+#[derive(Default)]
+pub struct AliasBudget {
+    copied_bytes: usize,
+}
+
+impl AliasBudget {
+    /// As [`read_documents`].
+    pub fn read_documents(&mut self, bytes: &[u8]) -> Result<Vec<Value>, YamlError> {
+        check_size(bytes.len())?;
+        documents(&encoding::decode(bytes)?, self)
+    }
 }
 
 /// The first document that is not empty, or null.
 pub fn read_value(text: &str) -> Result<Value, YamlError> {
     check_size(text.len())?;
-    Ok(documents(text)?.into_iter().next().unwrap_or_default())
+    Ok(documents(text, &mut AliasBudget::default())?.into_iter().next().unwrap_or_default())
 }
 
 /// The first document as a type. No document at all reads as an empty list or map.
@@ -71,11 +84,11 @@ fn check_size(bytes: usize) -> Result<(), YamlError> {
     Ok(())
 }
 
-fn documents(text: &str) -> Result<Vec<Value>, YamlError> {
+fn documents(text: &str, budget: &mut AliasBudget) -> Result<Vec<Value>, YamlError> {
     let text = text.trim_start_matches('\u{feff}');
     let mut documents = match json_documents(text) {
         Some(documents) => documents,
-        None => reader::read(text)?,
+        None => reader::read(text, budget)?,
     };
     documents.retain(|document| !document.is_null());
     Ok(documents)

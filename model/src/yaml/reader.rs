@@ -7,18 +7,18 @@ use serde_saphyr::granit_parser::{
     self, ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Tag,
 };
 
-use super::{MAX_ALIAS_BYTES, MAX_DEPTH, YamlError, scalar};
+use super::{AliasBudget, MAX_ALIAS_BYTES, MAX_DEPTH, YamlError, scalar};
 
 type Failure = Cow<'static, str>;
 
 /// How much text may be parsed again for the sake of [`respell`].
 const MAX_REPARSED_BYTES: usize = 32 << 20;
 
-pub(super) fn read(text: &str) -> Result<Vec<Value>, YamlError> {
+pub(super) fn read(text: &str, budget: &mut AliasBudget) -> Result<Vec<Value>, YamlError> {
     reject_control_characters(text)?;
     let (mut text, mut reparsed_bytes) = (Cow::Borrowed(text), 0);
     loop {
-        let error = match build(&text) {
+        let error = match build(&text, budget) {
             Ok(outcome) => return outcome,
             Err(error) => error,
         };
@@ -41,9 +41,10 @@ fn explain(text: &str, error: &ScanError) -> String {
 }
 
 /// The outer error is one of syntax, the inner one of meaning.
-fn build(text: &str) -> Result<Result<Vec<Value>, YamlError>, ScanError> {
+fn build(text: &str, budget: &mut AliasBudget) -> Result<Result<Vec<Value>, YamlError>, ScanError> {
     let options = granit_parser::options! { emit_comments: false };
-    let mut builder = Builder::default();
+    let mut builder =
+        Builder { documents: Vec::new(), open: Vec::new(), anchors: HashMap::new(), budget };
     for step in Parser::new_from_str_with_options(text, options) {
         let (event, span) = step?;
         if let Err(message) = builder.take(event) {
@@ -101,19 +102,18 @@ enum Key {
     Merge,
 }
 
-#[derive(Default)]
-struct Builder {
+struct Builder<'a> {
     documents: Vec<Value>,
     open: Vec<Open>,
     anchors: HashMap<usize, Node>,
-    copied_bytes: usize,
+    budget: &'a mut AliasBudget,
 }
 
 /// Estimates of the memory that a value takes apart from its text.
 const VALUE_BYTES: usize = 64;
 const MAP_BYTES: usize = 640;
 
-impl Builder {
+impl Builder<'_> {
     fn take(&mut self, event: Event<'_>) -> Result<(), Failure> {
         match event {
             Event::DocumentStart { .. } => {
@@ -173,8 +173,8 @@ impl Builder {
     }
 
     fn charge_for_copy(&mut self, node: &Node) -> Result<(), Failure> {
-        self.copied_bytes += node.bytes;
-        if self.copied_bytes > MAX_ALIAS_BYTES {
+        self.budget.copied_bytes += node.bytes;
+        if self.budget.copied_bytes > MAX_ALIAS_BYTES {
             return Err(format!("aliases expand to more than {} MiB", MAX_ALIAS_BYTES >> 20).into());
         }
         Ok(())

@@ -177,6 +177,17 @@ proptest! {
 
 #[test]
 fn a_no_break_space_beside_a_syntax_error_is_named() {
-    let error = super::reader::read("kind:\u{a0}Pod\nspec: {}\n").unwrap_err().to_string();
+    let error = super::read_value("kind:\u{a0}Pod\nspec: {}\n").unwrap_err().to_string();
     assert!(error.contains("line 1 has a no-break space"), "{error}");
+}
+
+#[test]
+fn files_that_are_read_together_share_one_budget_for_aliases() {
+    let file = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), ["*a"; 20].join(", "));
+    let mut budget = super::AliasBudget::default();
+
+    let accepted = (0..5).take_while(|_| budget.read_documents(file.as_bytes()).is_ok()).count();
+
+    assert_eq!(accepted, 3);
+    assert!(super::read_documents(file.as_bytes()).is_ok());
 }

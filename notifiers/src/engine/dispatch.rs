@@ -1,4 +1,7 @@
 //! One sender for each destination that has messages: in order, at its pace, until each is done with.
+//!
+//! A receiver may fail on one message and take the rest. So while the head of a queue keeps
+//! failing, those about other subjects go ahead. Each subject's own stay in order.
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
@@ -7,8 +10,9 @@ use std::time::Duration;
 
 use chrono::Utc;
 use futures::FutureExt;
+use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use super::journal::DeliveryState;
 use super::reload::Loaded;
@@ -21,6 +25,16 @@ use crate::services::{Attempt, Failure};
 const ATTEMPT_DEADLINE: Duration = Duration::from_mins(1);
 const NOTES_DEADLINE: Duration = Duration::from_secs(1);
 const MAX_RETRY_AFTER: Duration = Duration::from_hours(1);
+/// How often the head of a queue fails before others may pass it.
+const ATTEMPTS_IN_ORDER: u32 = 3;
+const LOOK_AGAIN: Duration = Duration::from_millis(500);
+
+struct Retry {
+    attempts: u32,
+    backoff: Backoff,
+    /// The pause that the receiver asked for, which holds for all of its messages.
+    asked_for: Option<Duration>,
+}
 
 impl Term {
     pub async fn dispatch_forever(self: &Arc<Self>) {
@@ -45,46 +59,96 @@ impl Term {
 
     async fn empty_queue(self: Arc<Self>, to: Destination, mut pace: Pace) -> (Destination, Pace) {
         while let Some((entry, version)) = self.outbox.head(&to) {
-            self.outbox.vault.stored(version).await;
-            self.deliver(&entry, &mut pace).await;
-            // A Slack thread is on record before the message that began it is forgotten.
-            timeout(NOTES_DEADLINE, self.notes.vault.flush()).await.ok();
-            self.outbox.finish_head(&to);
+            let mut settings = self.shared.loaded.subscribe();
+            let Err(retry) = self.try_to_deliver(&entry, version, &mut pace).await else {
+                continue;
+            };
+
+            sleep(retry.asked_for.unwrap_or_default().min(MAX_RETRY_AFTER)).await;
+            let until = Instant::now() + retry.backoff.after(retry.attempts);
+            if retry.attempts >= ATTEMPTS_IN_ORDER && retry.asked_for.is_none() {
+                self.overtake(&to, until, &settings, &mut pace).await;
+            }
+            // New settings may be the cure.
+            timeout_at(until, settings.changed()).await.ok();
         }
         (to, pace)
     }
 
-    async fn deliver(&self, entry: &Entry, pace: &mut Pace) {
-        let mut settings = self.shared.loaded.subscribe();
-        let (mut attempts, mut last_reason) = (0, "it was never tried".to_owned());
-        while Utc::now() < entry.created + self.shared.options.expiry {
-            let loaded = Arc::clone(&settings.borrow_and_update());
-            let outcome = self.attempt(&loaded, entry, pace).await;
-            attempts += 1;
-            self.shared.metrics.count_attempt(&entry.trigger, &entry.to.service, outcome.is_ok());
-            let Err(failure) = outcome else {
-                return self.conclude(entry, DeliveryState::Sent, attempts, "");
+    /// Sends other subjects' messages until the head is due again, ever more slowly if they fail too.
+    async fn overtake(
+        &self,
+        to: &Destination,
+        until: Instant,
+        settings: &watch::Receiver<Arc<Loaded>>,
+        pace: &mut Pace,
+    ) {
+        let (mut failures, mut not_before) = (0, Instant::now());
+        while Instant::now() < until && !settings.has_changed().unwrap_or(true) {
+            let next = (Instant::now() >= not_before)
+                .then(|| self.outbox.overtaker(to, |id| self.journal.attempts(id).0));
+            let Some((entry, version)) = next.flatten() else {
+                sleep_until(until.min(Instant::now() + LOOK_AGAIN)).await;
+                continue;
             };
-            last_reason = shorten(&loaded.settings.without_secrets(failure.to_string()), 500);
-            let Failure::Temporary { retry_after, .. } = failure else {
-                return self.conclude(entry, DeliveryState::Failed, attempts, &last_reason);
-            };
-            self.journal.note_retry(entry, attempts, &last_reason);
-            sleep(retry_after.unwrap_or_default().min(MAX_RETRY_AFTER)).await;
-            let backoff = loaded
-                .settings
-                .services
-                .get(&entry.to.service)
-                .map_or(Backoff::DEFAULT, |service| service.backoff);
-            // New settings may be the cure.
-            timeout(backoff.after(attempts), settings.changed()).await.ok();
+
+            match self.try_to_deliver(&entry, version, pace).await {
+                Ok(()) => failures = 0,
+                Err(retry) => {
+                    failures += 1;
+                    let pause =
+                        retry.backoff.after(failures).max(retry.asked_for.unwrap_or_default());
+                    not_before = Instant::now() + pause.min(MAX_RETRY_AFTER);
+                }
+            }
         }
-        self.conclude(
-            entry,
-            DeliveryState::Failed,
-            attempts,
-            &format!("it expired: {last_reason}"),
-        );
+    }
+
+    /// Makes one attempt, after which the message is done with or is to be tried again.
+    async fn try_to_deliver(
+        &self,
+        entry: &Entry,
+        version: u64,
+        pace: &mut Pace,
+    ) -> Result<(), Retry> {
+        self.outbox.vault.stored(version).await;
+        let (mut attempts, last_reason) = self.journal.attempts(&entry.id);
+
+        let (state, reason) = if Utc::now() >= entry.created + self.shared.options.expiry {
+            let reason = last_reason.as_deref().unwrap_or("it was never tried");
+            (DeliveryState::Failed, format!("it expired: {reason}"))
+        } else {
+            attempts += 1;
+            self.outcome(entry, attempts, pace).await?
+        };
+        self.conclude(entry, state, attempts, &reason);
+
+        // A Slack thread is on record before the message that began it is forgotten.
+        timeout(NOTES_DEADLINE, self.notes.vault.flush()).await.ok();
+        self.outbox.finish(entry);
+        Ok(())
+    }
+
+    async fn outcome(
+        &self,
+        entry: &Entry,
+        attempts: u32,
+        pace: &mut Pace,
+    ) -> Result<(DeliveryState, String), Retry> {
+        let loaded = self.shared.loaded();
+        let outcome = self.attempt(&loaded, entry, pace).await;
+        self.shared.metrics.count_attempt(&entry.trigger, &entry.to.service, outcome.is_ok());
+        let Err(failure) = outcome else { return Ok((DeliveryState::Sent, String::new())) };
+
+        let reason = shorten(&loaded.settings.without_secrets(failure.to_string()), 500);
+        let Failure::Temporary { retry_after, .. } = failure else {
+            return Ok((DeliveryState::Failed, reason));
+        };
+
+        self.journal.note_retry(entry, attempts, &reason);
+        let service = loaded.settings.services.get(&entry.to.service);
+        let backoff = service.map_or(Backoff::DEFAULT, |service| service.backoff);
+        Err(Retry { attempts, backoff, asked_for: retry_after })
     }
 
     async fn attempt(

@@ -84,6 +84,12 @@ impl Journal {
         self.retrying.lock().insert(entry.id.clone(), (attempts, reason.to_owned()));
     }
 
+    /// How often a message has failed in this term, and why it did last.
+    pub fn attempts(&self, id: &str) -> (u32, Option<String>) {
+        let retrying = self.retrying.lock().get(id).cloned();
+        retrying.map_or((0, None), |(attempts, reason)| (attempts, Some(reason)))
+    }
+
     fn add(&self, delivery: Delivery) {
         self.retrying.lock().remove(&delivery.id);
         let mut recent = self.recent.lock();

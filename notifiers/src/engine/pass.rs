@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use argosy_cluster::{ApiError, Patch, WriteOptions};
 use argosy_model::error_chain;
+use argosy_model::names::annotation::NOTIFIED_THROUGH;
 use chrono::Utc;
 use serde_json::json;
 use tokio::task::JoinSet;
@@ -12,6 +13,7 @@ use tokio::task::JoinSet;
 use super::term::Term;
 use crate::decide::{Decision, History, Trouble, decide};
 use crate::message::{SubjectId, SubjectKind};
+use crate::missed;
 use crate::outbox::NoRoom;
 use crate::record::{RECORD_ANNOTATION, Record};
 use crate::subject::{Subject, Transition};
@@ -45,17 +47,26 @@ impl Term {
         else {
             return self.outbox.release(id);
         };
+
+        let is_first = self.unseen.lock().remove(id);
+        let through = transitions.last().and_then(|last| missed::last_serial(&last.current));
+        let transitions = missed::with_missed(transitions, is_first);
+
         let recorded = Record::read(&latest.metadata().annotations);
         let Some(mut decision) = self.decide(&latest, transitions, recorded.clone()).await else {
             return;
         };
         let has_stored = self.store(id, &mut decision);
         self.follow_up(id, &decision);
-        if exists && decision.record != recorded {
+
+        // What changed nothing and sent nothing may be seen again, so that needs no write.
+        let through = through.map(|serial| serial.to_string());
+        let is_behind = latest.metadata().annotation(NOTIFIED_THROUGH) != through.as_deref();
+        if exists && (decision.record != recorded || (has_stored && is_behind)) {
             if has_stored {
                 self.outbox.vault.flush().await;
             }
-            if let Err(error) = self.record(id, &decision.record).await {
+            if let Err(error) = self.record(id, &decision.record, through).await {
                 return self.retry_recording(id, &error);
             }
         }
@@ -117,12 +128,17 @@ impl Term {
         }
     }
 
-    /// Touches the one annotation, so that nobody else's change is undone.
-    async fn record(&self, id: &SubjectId, record: &Record) -> Result<(), ApiError> {
+    /// Touches only our annotations, so that nobody else's change is undone.
+    async fn record(
+        &self,
+        id: &SubjectId,
+        record: &Record,
+        through: Option<String>,
+    ) -> Result<(), ApiError> {
         let (hub, name, options) = (&self.shared.hub, id.object_name(), WriteOptions::default());
         let annotation = record.to_annotation();
-        let patch =
-            json!({"metadata": {"uid": id.uid, "annotations": {RECORD_ANNOTATION: annotation}}});
+        let annotations = json!({RECORD_ANNOTATION: annotation, NOTIFIED_THROUGH: through});
+        let patch = json!({"metadata": {"uid": id.uid, "annotations": annotations}});
         let write = async {
             let (_turn, patch) = (self.patches.acquire().await, Patch::Merge(&patch));
             match id.kind {

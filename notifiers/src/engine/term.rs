@@ -1,10 +1,12 @@
 //! One stretch of time in which this replica sends the notifications.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use argosy_cluster::{ApiError, Change, Subscription};
 use argosy_model::{AppProject, ObjectName, Resource, error_chain};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use super::inbox::Inbox;
@@ -24,6 +26,8 @@ pub(super) struct Term {
     pub notes: Notes,
     pub journal: Journal,
     pub patches: Semaphore,
+    /// The Applications that were there when the term began, until their first pass.
+    pub unseen: Mutex<HashSet<SubjectId>>,
 }
 
 impl Term {
@@ -32,7 +36,15 @@ impl Term {
         let outbox = Outbox::new(Vault::load(Outbox::LAYOUT, client, namespace).await?);
         let notes = Notes { vault: Vault::load(Notes::LAYOUT, client, namespace).await? };
         let (journal, patches) = (Journal::new(&notes), Semaphore::new(MAX_PATCHES));
-        Ok(Self { shared, inbox: Inbox::new(), outbox, notes, journal, patches })
+        Ok(Self {
+            shared,
+            inbox: Inbox::new(),
+            outbox,
+            notes,
+            journal,
+            patches,
+            unseen: Mutex::default(),
+        })
     }
 
     pub async fn serve(shared: Arc<Shared>) {
@@ -45,6 +57,8 @@ impl Term {
         };
         *shared.term.lock() = Arc::downgrade(&term);
         let _subscriptions = term.subscribe();
+        *term.unseen.lock() =
+            term.followed(SubjectKind::Application).iter().map(Subject::id).collect();
         term.outbox.subjects().into_iter().for_each(|id| term.inbox.queue.add(id));
         let (client, namespace) = (shared.hub.client(), shared.hub.namespace());
         tokio::join!(

@@ -15,7 +15,7 @@ mod notes;
 mod tests;
 mod vault;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
@@ -213,12 +213,34 @@ impl Outbox {
         head
     }
 
-    pub fn finish_head(&self, to: &Destination) {
+    /// A message that may pass the head of its queue: the oldest of another subject, and of those
+    /// the one that has been tried least.
+    pub fn overtaker(
+        &self,
+        to: &Destination,
+        attempts: impl Fn(&str) -> u32,
+    ) -> Option<(Arc<Entry>, u64)> {
+        let (state, mut subjects) = (self.state.lock(), HashSet::new());
+        let slots = state.queues.get(to)?.ids.iter().filter_map(|id| state.slots.get(id));
+        let mut oldest = slots.filter(|slot| subjects.insert(&slot.entry.subject)).skip(1);
+
+        let mut best = oldest.next()?;
+        while attempts(&best.entry.id) > 0
+            && let Some(slot) = oldest.next()
+        {
+            best = std::cmp::min_by_key(best, slot, |slot| attempts(&slot.entry.id));
+        }
+        Some((Arc::clone(&best.entry), best.version))
+    }
+
+    pub fn finish(&self, entry: &Entry) {
         let state = &mut *self.state.lock();
-        let Some(queue) = state.queues.get_mut(to) else { return };
-        let Some(id) = queue.ids.pop_front() else { return };
-        queue.bytes -= state.slots.get(&id).map_or(0, |slot| slot.bytes);
-        self.update(state, &id, |slot| slot.finished = true);
+        let Some(queue) = state.queues.get_mut(&entry.to) else { return };
+        let Some(position) = queue.ids.iter().position(|id| *id == entry.id) else { return };
+
+        queue.ids.remove(position);
+        queue.bytes -= state.slots.get(&entry.id).map_or(0, |slot| slot.bytes);
+        self.update(state, &entry.id, |slot| slot.finished = true);
     }
 
     pub fn next_closing(&self) -> Option<DateTime<Utc>> {

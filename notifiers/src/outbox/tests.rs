@@ -44,7 +44,7 @@ fn restarted(outbox: &Outbox) -> Outbox {
 
 fn drain(outbox: &Outbox, to: &str) -> Vec<String> {
     let to = Destination::parse(to);
-    let next = || outbox.head(&to).inspect(|_| outbox.finish_head(&to));
+    let next = || outbox.head(&to).inspect(|(entry, _)| outbox.finish(entry));
     std::iter::from_fn(next).map(|(entry, _)| entry.id.clone()).collect()
 }
 
@@ -97,4 +97,19 @@ fn a_digest_closes_with_its_first_part_and_is_not_made_twice() {
     outbox.add(part("c", 70)).unwrap();
     let left = restarted(&outbox).take_closed(at(99)).concat();
     assert_eq!(left.iter().map(|part| &part.id).collect::<Vec<_>>(), ["c"]);
+}
+
+#[test]
+fn only_the_oldest_message_of_another_subject_may_pass_the_head() {
+    let about = |id: &str| Entry {
+        subject: SubjectId { name: id[..1].into(), ..shop() },
+        ..message(id, "hook")
+    };
+    let outbox = outbox(["a1", "a2", "b1", "b2", "c1"].map(about));
+    let passing = |tried: &[&str]| {
+        let attempts = |id: &str| u32::from(tried.contains(&id));
+        outbox.overtaker(&Destination::parse("hook"), attempts).unwrap().0.id.clone()
+    };
+
+    assert_eq!([passing(&[]), passing(&["b1"]), passing(&["b1", "c1"])], ["b1", "c1", "b1"]);
 }

@@ -53,10 +53,6 @@ pub(super) async fn all(backend: &Backend, parameters: &Params) -> Vec<String> {
         app.status.source_type == "Plugin"
             || app.spec.dry_sources().iter().any(|source| source.plugin.is_some())
     });
-    note(
-        "set manifest-generate-paths, which is not read: what a render reads is worked out",
-        &|app| app.metadata.annotation("argocd.argoproj.io/manifest-generate-paths").is_some(),
-    );
     note("ask for client-side apply or diff, but both are done on the server", &|app| {
         let mut options = app.spec.sync_policy.iter().flat_map(|policy| &policy.sync_options);
         options.any(|option| option == "ServerSideApply=false")

@@ -102,7 +102,12 @@ pub(super) async fn rights(
 pub(super) fn settings(hub: &Hub, customizations: &Customizations, report: &mut Report) {
     let config = hub.config();
     let settings = Settings::new(&config, customizations);
-    let mut problems = [config.problems(), &settings.errors, settings.health.problems()].concat();
+    let mut problems = [
+        config.problems(),
+        &settings.errors.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        settings.health.problems(),
+    ]
+    .concat();
     let policy = config.config_map("argocd-rbac-cm").and_then(|map| Policy::parse(&map.data).err());
     problems.extend(policy.map(|error| format!("argocd-rbac-cm: {}", error_chain(&error))));
     let unreadable = [

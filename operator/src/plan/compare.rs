@@ -97,18 +97,28 @@ fn policy_over(member: &Member<Application>, head: &Fleet) -> Option<Policy> {
 }
 
 fn report_held_deletions(base: &Fleet, head: &Fleet, plan: &mut Plan) {
-    let mut counts: BTreeMap<&ObjectName, (usize, usize)> = BTreeMap::new();
+    // For each set, and for each of its destinations.
+    let mut counts: BTreeMap<_, (usize, usize)> = BTreeMap::new();
     for (name, member) in &base.applications {
         let Some(set) = set_of(member).filter(|_| !head.is_blind_to(&member.lineage)) else {
             continue;
         };
-        let (deletions, size) = counts.entry(set).or_default();
         let deleted = !head.applications.contains_key(name)
             && policy_over(member, head).is_some_and(Policy::deletes);
-        (*deletions, *size) = (*deletions + usize::from(deleted), *size + 1);
+
+        let to = &member.resource.spec.destination;
+        for cluster in [None, Some((&to.server, &to.name))] {
+            let (deletions, size) = counts.entry((set, cluster)).or_default();
+            (*deletions, *size) = (*deletions + usize::from(deleted), *size + 1);
+        }
     }
-    for (name, (deletions, size)) in counts {
-        if head.sets.get(name).is_some_and(|set| would_hold(&set.resource, deletions, size)) {
+
+    let is_held = |((name, _), (deletions, size)): &(&(&ObjectName, _), &(usize, usize))| {
+        head.sets.get(*name).is_some_and(|set| would_hold(&set.resource, *deletions, *size))
+    };
+    let guarded: BTreeSet<_> = counts.iter().filter(is_held).map(|((name, _), _)| *name).collect();
+    for name in guarded {
+        if let Some((deletions, size)) = counts.get(&(name, None)) {
             let message = format!(
                 "the deletion guard would hold {deletions} of {size} Applications for approval"
             );

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use argosy_model::names::annotation::TRACKING_ID;
 use argosy_model::{Application, ObjectKey, mask};
-use argosy_reconciler::{Desired, Manifest, Placement, Settings, TRACKING_ID};
+use argosy_reconciler::{Desired, Manifest, Placement, Settings};
 use serde_json::{Value, json};
 
 use super::outcome::{Action, Diff, ObjectChange};

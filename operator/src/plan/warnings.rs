@@ -98,7 +98,7 @@ fn refusal(project: &AppProject, what: &str) -> String {
 
 fn project_of(app: &Application, fleet: &Fleet) -> Option<AppProject> {
     let all: Vec<_> = fleet.projects.values().cloned().collect();
-    Some(fleet.scene.config.effective_project(fleet.projects.get(app.spec.project_name())?, &all))
+    fleet.scene.config.effective_project(fleet.projects.get(app.spec.project_name())?, &all).ok()
 }
 
 pub(super) fn about_objects(

@@ -36,8 +36,10 @@ pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<En
     engines.spawn("the reconciler", reconciler.run());
     if !args.reconciler.observe {
         engines.spawn("the generators", generators.run());
-        engines.spawn("the hydrator", Hydrator::new(hub.clone(), sources).run());
         engines.spawn("the notifier", notifier.run());
+        if args.reconciler.hydrator {
+            engines.spawn("the hydrator", Hydrator::new(hub.clone(), sources).run());
+        }
     }
     let server = Server::new(args.server.options(args.reconciler.customizations()?), backend);
     engines.spawn_fallible("the server", async { Ok(server.serve(listener).await?) });

@@ -57,7 +57,16 @@ impl Flags {
             std::fs::read_to_string(path)
                 .with_context(|| format!("could not read {}", path.display()))
         };
+        let token = |variable| {
+            let token = std::env::var(variable).ok().filter(|token| !token.trim().is_empty())?;
+            Some((variable, token.trim().into()))
+        };
+
         Ok(GeneratorsOptions {
+            default_tokens: GeneratorsOptions::TOKEN_VARIABLES
+                .into_iter()
+                .filter_map(token)
+                .collect(),
             policy: self.applicationset_policy,
             policy_override: self.applicationset_policy_override,
             dry_run: self.applicationset_dry_run,

@@ -39,16 +39,24 @@ const FLAGS: &[(&str, &str)] = &[
     ("controller.self.heal.backoff.factor", "self-heal-backoff-factor"),
     ("controller.self.heal.backoff.timeout.seconds", "self-heal-backoff"),
     ("controller.sync.timeout.seconds", "sync-timeout"),
+    ("hydrator.enabled", "hydrator"),
     ("otlp.address", "otlp-address"),
     ("otlp.attrs", "otlp-attrs"),
     ("otlp.headers", "otlp-headers"),
     ("otlp.insecure", "otlp-insecure"),
     ("reposerver.enable.git.submodule", "git-submodules"),
+    ("reposerver.max.combined.directory.manifests.size", "max-manifests-size"),
+    ("reposerver.oci.manifest.max.extracted.size", "max-unpacked-size"),
     ("reposerver.oci.layer.media.types", "oci-layer-media-types"),
     ("reposerver.parallelism.limit", "render-parallelism"),
     ("server.dex.server", "dex-server"),
     ("server.insecure", "insecure"),
     ("server.rootpath", "root-path"),
+    ("server.sync.replace.allowed", "sync-replace-allowed"),
+    ("server.tls.ciphers", "tls-ciphers"),
+    ("server.tls.maxversion", "tls-max-version"),
+    ("server.tls.minversion", "tls-min-version"),
+    ("server.x.frame.options", "x-frame-options"),
 ];
 
 /// Keys that tune Argo CD's separate services and the traffic between them, where one process has
@@ -66,7 +74,6 @@ const MOOT: &[&str] = &[
     "*repo.server*",
     "commit*",
     "controller.sharding.*",
-    "hydrator.enabled",
     "redis.*",
     "reposerver.*tls*",
 ];

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use argosy_model::duration;
+use argosy_model::sync::HealBackoff;
+use argosy_reconciler::ReconcilerOptions;
 use argosy_reconciler::health::Customizations;
-use argosy_reconciler::{HealBackoff, ReconcilerOptions};
 
 #[derive(clap::Args)]
 #[group(id = "reconciler")]
@@ -28,6 +29,9 @@ pub struct Flags {
     /// The longest such pause
     #[arg(long, env = "ARGOSY_SELF_HEAL_BACKOFF_CAP", default_value = "5m", value_parser = duration::parse, value_name = "TIME")]
     self_heal_backoff_cap: Duration,
+    /// Render and push for Applications that have a sourceHydrator
+    #[arg(long, env = "ARGOSY_HYDRATOR", default_value = "true")]
+    pub hydrator: bool,
 }
 
 impl Flags {

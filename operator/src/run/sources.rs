@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use argosy_sources::SourcesOptions;
+use bytesize::ByteSize;
 
 #[derive(clap::Args)]
 #[group(id = "sources")]
@@ -26,6 +27,12 @@ pub struct Flags {
     /// Megabytes of rendered manifests, charts and OCI layers to keep on disk
     #[arg(long, env = "ARGOSY_CACHE_DISK_MB", default_value = "1024", value_name = "N")]
     cache_disk_mb: u32,
+    /// The most that a source's plain manifests may weigh together
+    #[arg(long, env = "ARGOSY_MAX_MANIFESTS_SIZE", default_value = "10Mi", value_name = "SIZE")]
+    max_manifests_size: ByteSize,
+    /// The most that a chart or an OCI layer may weigh once it is unpacked
+    #[arg(long, env = "ARGOSY_MAX_UNPACKED_SIZE", default_value = "1Gi", value_name = "SIZE")]
+    max_unpacked_size: ByteSize,
     /// Fetch Git submodules
     #[arg(long, env = "ARGOSY_GIT_SUBMODULES", default_value = "true")]
     git_submodules: bool,
@@ -36,6 +43,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn options(&self, cache_dir: PathBuf) -> SourcesOptions {
+        let bytes = |size: ByteSize| usize::try_from(size.as_u64()).unwrap_or(usize::MAX);
         let defaults = SourcesOptions::default();
         SourcesOptions {
             cache_dir,
@@ -47,6 +55,8 @@ impl Flags {
             tool_timeout: self.render_timeout,
             memory_bytes: usize::from(self.cache_memory_mb) << 20,
             disk_bytes: u64::from(self.cache_disk_mb) << 20,
+            manifest_bytes: bytes(self.max_manifests_size),
+            unpacked_bytes: bytes(self.max_unpacked_size),
             submodules: self.git_submodules,
             oci_media_types: self.oci_layer_media_types.clone().unwrap_or(defaults.oci_media_types),
             ..defaults

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 pub use self::error::{ApplyError, Cause};
 use crate::diff::{self, Ignored, Ownership, Predecessors};
-use crate::marks::APPLY_MANAGER;
+use crate::managers::APPLY_MANAGER;
 use crate::object::Object;
 
 /// Each try after the first follows a conflict, and starts from a fresh read.

@@ -1,10 +1,11 @@
 //! What one live object tells about its Application: health, images and links.
 
 use argosy_model::HealthStatus;
+use argosy_model::names::annotation::IGNORE_HEALTHCHECK;
+use argosy_model::names::finalizer;
 use serde_json::Value;
 
 use crate::health::HealthRules;
-use crate::marks::{HOOK_FINALIZER, IGNORE_HEALTHCHECK};
 use crate::object::{Object, items};
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +40,7 @@ impl Facts {
                 rules.assess(object)
             }
         };
-        let assessment = if object.finalizers().any(|finalizer| finalizer == HOOK_FINALIZER) {
+        let assessment = if object.finalizers().any(|finalizer| finalizer == finalizer::HOOK) {
             // A hook that its TTL has deleted is being kept for the sake of its outcome.
             let mut hook = object.clone();
             hook.child("metadata").unset("deletionTimestamp");

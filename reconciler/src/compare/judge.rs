@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use argosy_cluster::Discovery;
 use argosy_model::ObjectKey;
@@ -18,6 +19,8 @@ use crate::object::{Object, digest};
 use crate::scope::Scope;
 
 const DIFFERENCES_NAMED: usize = 3;
+/// For all expressions on all objects of one pass.
+const JQ_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -50,6 +53,12 @@ impl Judge<'_> {
             return Ok(verdict);
         }
         let live = object.parse();
+        if ignored.has_expressions() {
+            tokio::task::block_in_place(|| {
+                self.try_expressions(&ignored, [&manifest.body, &live])
+            })?;
+        }
+
         let marks = self.scope.settings.tracking.transitional_marks(&manifest.body, &live);
         let ignored = ignored.and_pointers(&marks);
         if manifest.defect.is_none() && self.is_provably_synced(manifest, &live, &ignored) {
@@ -79,6 +88,25 @@ impl Judge<'_> {
                     message: error.message,
                 }),
             },
+        }
+    }
+
+    fn try_expressions(
+        &self,
+        ignored: &Ignored<'_>,
+        objects: [&Value; 2],
+    ) -> Result<(), CompareError> {
+        let mut checks = ignored.checks(objects);
+        loop {
+            let started = Instant::now();
+            let Some(outcome) = checks.next() else { return Ok(()) };
+            outcome?;
+
+            let mut spent = self.scope.jq_time.lock();
+            *spent += started.elapsed();
+            if *spent > JQ_TIME {
+                return Err(CompareError::JqTime(JQ_TIME));
+            }
         }
     }
 

@@ -18,11 +18,11 @@ pub use self::facts::{Facts, Generation, images};
 pub use self::judge::{Judge, Verdict};
 pub use self::memo::Memo;
 pub use self::orphans::{find_orphans, watch_orphans};
-use crate::desired::{Desired, Manifest, Role};
+use crate::desired::{Consent, Desired, Manifest, Options, Role};
 use crate::live::{Hold, Live, LiveError, LiveObject};
-use crate::marks::APPLY_MANAGER;
+use crate::managers::APPLY_MANAGER;
 use crate::object::{Object, items};
-use crate::tracking::is_crd;
+use crate::tracking::{is_crd, is_namespace};
 
 /// Requests that one Application has in flight at once.
 pub const PARALLEL_REQUESTS: usize = 8;
@@ -33,13 +33,15 @@ pub enum CompareError {
     Live(#[from] LiveError),
     #[error(transparent)]
     Jq(#[from] JqError),
+    #[error("jqPathExpressions: together they ran for more than {} s", .0.as_secs())]
+    JqTime(std::time::Duration),
     #[error("could not compare {key}: {message}")]
     DryRun { key: String, message: String },
 }
 
 impl CompareError {
     pub fn is_transient(&self) -> bool {
-        !matches!(self, Self::Jq(_) | Self::Live(LiveError::OutOfBounds { .. }))
+        !matches!(self, Self::Jq(_) | Self::JqTime(_) | Self::Live(LiveError::OutOfBounds { .. }))
     }
 }
 
@@ -83,7 +85,10 @@ impl<'a> Comparison<'a> {
             .collect();
         let verdicts =
             stream::iter(judging).buffer_unordered(PARALLEL_REQUESTS).try_collect().await?;
-        let leftovers = leftovers(desired, &live, &judge.scope.instance);
+
+        let mut leftovers = leftovers(desired, &live, &judge.scope.instance);
+        leftovers.retain(|leftover| !judge.scope.manages_namespace(&leftover.key));
+
         Ok(Self {
             desired,
             live: judge.survey(&live),
@@ -103,6 +108,19 @@ impl<'a> Comparison<'a> {
         let in_git =
             skipped.contains(&leftover.key) || hooks.iter().any(|hook| hook.key == leftover.key);
         leftover.role == Role::Resource && !in_git
+    }
+
+    /// Why no sync prunes this extraneous object, if none does.
+    pub fn protection(&self, object: &Manifest, options: Options<'_>) -> Option<&'static str> {
+        if options.on(&object.body).pruning() == Consent::Refused {
+            return Some("Prune=false or helm.sh/resource-policy keeps it");
+        }
+
+        let may_stay = |left: &&Manifest| options.on(&left.body).pruning() != Consent::Given;
+        let staying = self.desired.manifests().chain(self.leftovers.iter().filter(may_stay));
+        let mut inside = staying.filter(|other| other.key.namespace == object.key.name);
+        (is_namespace(&object.key) && inside.next().is_some())
+            .then_some("it still holds objects of this Application")
     }
 
     pub fn is_synced(&self, key: &ObjectKey) -> bool {

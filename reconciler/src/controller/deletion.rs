@@ -2,27 +2,34 @@
 //! left are the stored state: hooks before, the cascade, hooks after.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use argosy_cluster::Propagation;
-use argosy_model::{Application, HealthStatus, HealthStatusCode, OperationPhase, Time};
+use argosy_model::names::annotation::REFRESH;
+use argosy_model::names::finalizer;
+use argosy_model::sync::RequestedSources;
+use argosy_model::{
+    Application, DestinationError, HealthStatus, HealthStatusCode, OperationPhase, Time,
+};
 use argosy_sources::Refresh;
-use futures::{FutureExt, StreamExt, TryStreamExt, stream};
+use futures::FutureExt;
 
+use super::cascade::cascade;
 use super::memory::Memory;
+use super::pass::GRACE;
 use super::{Engine, Target};
-use crate::apply::ApplyError;
-use crate::compare::{Comparison, Judge, PARALLEL_REQUESTS, leftovers};
-use crate::desired::{Consent, DeletePolicy, Desired, Manifest, Phase};
+use crate::compare::{Comparison, Judge};
+use crate::desired::{DeletePolicy, Desired, Manifest, Phase};
 use crate::live::Hold;
-use crate::marks::REFRESH;
-use crate::scope::{Scope, SpecError};
+use crate::scope::SpecError;
 use crate::status::{Condition, DELETION_ERROR, Update, WriteError, set_conditions};
 use crate::sync::hooks::{self, Occasion};
-use crate::sync::operation::Release;
 use crate::sync::{Executor, Interrupt};
 
+pub(super) const DELETION_WARNING: &str = "DeletionWarning";
+
 const RETRY: Duration = Duration::from_secs(10);
+const DOUBT_RETRY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy)]
 enum Stage {
@@ -32,21 +39,23 @@ enum Stage {
 }
 
 const STAGES: [(&str, Stage); 7] = [
-    ("pre-delete-finalizer.argocd.argoproj.io", Stage::Hooks(Phase::PreDelete)),
-    ("pre-delete-finalizer.argocd.argoproj.io/cleanup", Stage::Cleanup(Phase::PreDelete)),
-    ("resources-finalizer.argocd.argoproj.io", Stage::Cascade(Propagation::Foreground)),
-    ("resources-finalizer.argocd.argoproj.io/foreground", Stage::Cascade(Propagation::Foreground)),
-    ("resources-finalizer.argocd.argoproj.io/background", Stage::Cascade(Propagation::Background)),
-    ("post-delete-finalizer.argocd.argoproj.io", Stage::Hooks(Phase::PostDelete)),
-    ("post-delete-finalizer.argocd.argoproj.io/cleanup", Stage::Cleanup(Phase::PostDelete)),
+    (finalizer::PRE_DELETE, Stage::Hooks(Phase::PreDelete)),
+    (finalizer::PRE_DELETE_CLEANUP, Stage::Cleanup(Phase::PreDelete)),
+    (finalizer::RESOURCES, Stage::Cascade(Propagation::Foreground)),
+    (finalizer::RESOURCES_FOREGROUND, Stage::Cascade(Propagation::Foreground)),
+    (finalizer::RESOURCES_BACKGROUND, Stage::Cascade(Propagation::Background)),
+    (finalizer::POST_DELETE, Stage::Hooks(Phase::PostDelete)),
+    (finalizer::POST_DELETE_CLEANUP, Stage::Cleanup(Phase::PostDelete)),
 ];
 
 /// Why a stage is not over.
-enum Pending {
+pub(super) enum Pending {
     /// Until the cluster changes.
     Waiting,
     /// Until somebody acts on this.
     Held(Condition),
+    /// Until something is known that no watch of this Application tells.
+    Doubt(Condition),
     Failed(String),
 }
 
@@ -86,16 +95,14 @@ pub(super) async fn finalize(
         _ if matches!(stage, Stage::Cascade(_)) && has_touched_nothing(&app) => Ok(()),
         Ok(scope) => {
             memory.enter(&scope);
+            memory.troubled_since = None;
             let judge = memory.recall.judge(&scope, &engine.counters);
             scope
                 .live
                 .in_turn(|| run_stage(engine, stage, &judge, &mut memory.holds.target).boxed())
                 .await
         }
-        Err(SpecError::NoCluster(reason)) => {
-            tracing::warn!(reason, "the Application's resources are left behind");
-            Ok(())
-        }
+        Err(SpecError::Cluster(error)) if error.is_absent() => abandon(&error, memory),
         Err(error) => Err(error.into()),
     };
     let mut update = Update { refreshed: true, ..Update::of(app.status.clone()) };
@@ -106,6 +113,7 @@ pub(super) async fn finalize(
         }
         Err(Pending::Waiting) => (vec![], None),
         Err(Pending::Held(condition)) => (vec![condition], None),
+        Err(Pending::Doubt(condition)) => (vec![condition], Some(DOUBT_RETRY)),
         Err(Pending::Failed(message)) => {
             (vec![Condition::new(DELETION_ERROR, message)], Some(RETRY))
         }
@@ -121,6 +129,18 @@ pub(super) async fn finalize(
     engine.writer().write(&app, &update).await.map(|_| again)
 }
 
+/// Gives up on a cluster that is no longer registered, once it is clear that its Secret is not
+/// just being replaced.
+fn abandon(error: &DestinationError, memory: &mut Memory) -> Result<(), Pending> {
+    if memory.troubled_since.get_or_insert_with(Instant::now).elapsed() < GRACE {
+        let message = format!("{error}; unless it returns, its objects are left behind");
+        return Err(Pending::Doubt(Condition::new(DELETION_WARNING, message)));
+    }
+
+    tracing::warn!(%error, "the Application's resources are left behind");
+    Ok(())
+}
+
 fn has_touched_nothing(app: &Application) -> bool {
     let mut results = app.status.operation_state.iter().flat_map(|state| &state.sync_result);
     app.status.resources.is_empty() && results.all(|result| result.resources.is_empty())
@@ -133,8 +153,10 @@ async fn run_stage(
     hold: &mut Option<Hold>,
 ) -> Result<(), Pending> {
     let scope = judge.scope;
+    scope.settings.check()?;
+
     let phase = match stage {
-        Stage::Cascade(propagation) => return cascade(scope, propagation, hold).await,
+        Stage::Cascade(propagation) => return cascade(&engine.hub, scope, propagation, hold).await,
         Stage::Hooks(phase) | Stage::Cleanup(phase) => phase,
     };
     let refresh = if scope.app.metadata.annotations.contains_key(REFRESH) {
@@ -143,7 +165,8 @@ async fn run_stage(
         Refresh::Cached
     };
     let target =
-        Target::render(&engine.sources, scope, Release::target_of(&scope.app), refresh).await?;
+        Target::render(&engine.sources, scope, RequestedSources::of_spec(&scope.app), refresh)
+            .await?;
     let occasion = Occasion {
         revision: String::new(),
         serial: scope.app.metadata.uid.chars().take(8).collect(),
@@ -229,47 +252,4 @@ async fn clean_up(executor: &Executor<'_>) -> Result<(), Pending> {
         }
     }
     Ok(())
-}
-
-/// Deletes the Application's objects, the highest wave first.
-async fn cascade(
-    scope: &Scope,
-    propagation: Propagation,
-    hold: &mut Option<Hold>,
-) -> Result<(), Pending> {
-    let nothing = Desired::default();
-    let live = scope.view(&nothing, hold).await?;
-    let options = |object: &'_ Manifest| {
-        (scope.options().on(&object.body).deletion(), scope.options().on(&object.body).wave())
-    };
-    let mut doomed = leftovers(&nothing, &live, &scope.instance);
-    doomed.retain(|object| options(object).0 != Consent::Refused && !scope.is_self(&object.key));
-    if let Some(guarded) = doomed.iter().find(|object| options(object).0 == Consent::OnConfirmation)
-        && !scope.deletion_approved_since(scope.app.metadata.deletion_timestamp)
-    {
-        let message = format!("waiting for confirmation to delete {}", guarded.key);
-        return Err(Pending::Held(Condition::new("DeletionWarning", message)));
-    }
-    let Some(wave) = doomed.iter().map(|object| options(object).1).max() else { return Ok(()) };
-    let client = &scope.writer().map_err(Pending::Failed)?;
-    let due = doomed
-        .iter()
-        .filter(|object| options(object).1 == wave)
-        .filter_map(|object| Some((object, live.objects.get(&object.key)?)));
-    let deletions: Vec<_> = due
-        .map(|(Manifest { key, body, .. }, object)| {
-            async move {
-                if hooks::is_held(body) {
-                    hooks::release(&scope.live, key).await?;
-                }
-                if !object.deleting {
-                    scope.delete(client, key, object, propagation).await?;
-                }
-                Ok::<_, ApplyError>(())
-            }
-            .boxed()
-        })
-        .collect();
-    stream::iter(deletions).buffer_unordered(PARALLEL_REQUESTS).try_collect::<()>().await?;
-    Err(Pending::Waiting)
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argosy_cluster::Hub;
+use argosy_model::sync::HealBackoff;
 use argosy_model::{Application, ConfigMap};
 use argosy_sources::Sources;
 use parking_lot::Mutex;
@@ -16,7 +17,6 @@ use crate::metrics::Counters;
 use crate::scope::{Scope, SpecError};
 use crate::settings::Settings;
 use crate::status::StatusWriter;
-use crate::sync::automated::HealBackoff;
 
 #[derive(Default)]
 pub struct ReconcilerOptions {
@@ -68,7 +68,8 @@ impl Engine {
         });
         let read = || {
             let settings = Settings::new(&config, &self.options.customizations);
-            for problem in settings.errors.iter().chain(settings.health.problems()) {
+            let errors = settings.errors.iter().map(ToString::to_string);
+            for problem in errors.chain(settings.health.problems().iter().cloned()) {
                 tracing::warn!("{problem}");
             }
             (source.cloned(), Arc::new(settings))
@@ -78,6 +79,14 @@ impl Engine {
 
     pub fn scope(&self, app: Arc<Application>) -> Result<Scope, SpecError> {
         Scope::resolve(app, &self.hub, self.settings(), &self.clusters)
+    }
+
+    /// Whether this replica may act for the Application now.
+    pub(super) fn is_responsible_for(&self, app: &Application) -> bool {
+        let cluster = self.hub.config().cluster_for(&app.spec.destination);
+        let is_paused = app.is_paused() || cluster.is_ok_and(|cluster| cluster.is_paused());
+
+        !is_paused && self.hub.ownership().owns_application(app)
     }
 
     pub(super) fn writer(&self) -> StatusWriter<'_> {

@@ -1,12 +1,13 @@
 //! What is remembered of each Application between passes. All of it can be lost.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use argosy_cluster::{Hub, WorkQueue};
 use argosy_model::{AppProject, Application, ObjectName};
+use argosy_sources::Refresh;
 use parking_lot::Mutex;
 
 use super::observe::Disagreement;
@@ -17,10 +18,14 @@ use crate::scope::Scope;
 use crate::settings::Settings;
 use crate::tracking::application_of;
 
+const MOST_DEPARTED: usize = 10_000;
+
 /// The Applications in hand, and the queues that lead to them.
 pub struct Roster {
     hub: Hub,
     slots: Mutex<HashMap<ObjectName, Arc<Slot>>>,
+    /// Applications that were deleted without their objects.
+    departed: Mutex<HashSet<ObjectName>>,
     pub queue: WorkQueue<ObjectName>,
     /// Applications that only need a new revision in their status.
     pub backlog: WorkQueue<ObjectName>,
@@ -45,6 +50,28 @@ pub struct Memory {
     /// Since when comparing has failed in a way that tends to pass.
     pub troubled_since: Option<Instant>,
     pub disagreement: Option<Disagreement>,
+    pub listed_since: ListedSince,
+}
+
+/// The oldest listing of refs that the Application may be compared with. An older one could undo
+/// a sync that another replica, or a person, made by a newer one.
+#[derive(Clone, Copy, Default)]
+pub enum ListedSince {
+    /// This replica has yet to take the Application up.
+    #[default]
+    Undecided,
+    /// It was new, so nobody had synced it.
+    Any,
+    Moment(Instant),
+}
+
+impl ListedSince {
+    pub fn refresh(self) -> Refresh {
+        match self {
+            Self::Moment(moment) => Refresh::Since(moment),
+            Self::Undecided | Self::Any => Refresh::Cached,
+        }
+    }
 }
 
 /// The surroundings of the last pass.
@@ -115,7 +142,13 @@ impl Slot {
 
 impl Roster {
     pub fn new(hub: Hub) -> Self {
-        Self { hub, slots: Mutex::default(), queue: WorkQueue::new(), backlog: WorkQueue::new() }
+        Self {
+            hub,
+            slots: Mutex::default(),
+            departed: Mutex::default(),
+            queue: WorkQueue::new(),
+            backlog: WorkQueue::new(),
+        }
     }
 
     pub fn slot(&self, name: &ObjectName) -> Arc<Slot> {
@@ -124,6 +157,18 @@ impl Roster {
 
     pub fn release(&self, name: &ObjectName) -> Option<Arc<Slot>> {
         self.slots.lock().remove(name)
+    }
+
+    pub fn note_departure(&self, name: ObjectName) {
+        let mut departed = self.departed.lock();
+        if departed.len() < MOST_DEPARTED {
+            departed.insert(name);
+        }
+    }
+
+    /// Whether an Application of this name has left objects behind. It says so once.
+    pub fn take_departure(&self, name: &ObjectName) -> bool {
+        self.departed.lock().remove(name)
     }
 
     /// Queues a full pass. One that is merely queued ends early if its inputs are the same.

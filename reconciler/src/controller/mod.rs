@@ -1,11 +1,15 @@
 //! The shell around the pure parts: which Application to look at when, and one pass over it.
 
+mod automate;
+mod cascade;
 mod deletion;
 mod engine;
 mod memory;
 mod observe;
 mod operate;
 mod pass;
+mod reconcile;
+mod reject;
 mod schedule;
 mod target;
 mod triggers;

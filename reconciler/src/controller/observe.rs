@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use argosy_model::sync::RequestedSources;
 use argosy_model::{Application, ApplicationStatus, ObjectKey, ResourceStatus, SyncStatusCode};
 
 use super::Engine;
 use super::memory::Memory;
 use crate::status::{Findings, shorten};
-use crate::sync::operation::Release;
 
 /// The other controller may simply not have caught up yet.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -23,13 +23,13 @@ pub struct Disagreement {
 pub fn report(
     engine: &Engine,
     app: &Application,
-    release: Option<&Release>,
+    compared: Option<&RequestedSources>,
     findings: &Findings,
     known: &mut Option<Disagreement>,
 ) -> Option<Duration> {
     let stored = (app.status.sync.revision.clone(), app.status.sync.revisions.clone());
     let comparable = app.operation.is_none()
-        && release.is_none_or(|release| release.revision_fields() == stored);
+        && compared.is_none_or(|compared| compared.revision_fields() == stored);
     if !comparable {
         return None;
     }

@@ -1,63 +1,44 @@
 //! The part of a pass that starts, advances and ends the Application's operation.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use argosy_cluster::Propagation;
-use argosy_model::{
-    Application, ApplicationStatus, OperationPhase, OperationState, Time, error_chain, yaml,
-};
+use argosy_model::sync::{Attempt, ContentId, RequestedSources, Restriction};
+use argosy_model::{OperationPhase, OperationState, Time, yaml};
 use argosy_sources::Refresh;
-use chrono::{DateTime, Utc};
+use chrono::Utc;
 use futures::FutureExt;
 
-use super::pass::Pass;
+use super::memory::ListedSince;
+use super::pass::{Pass, SHORTEST_RETRY, until};
 use super::target::place;
 use super::{Problem, Target};
 use crate::apply::ApplyError;
 use crate::compare::leftovers;
 use crate::desired::Desired;
-use crate::status::{Condition, Findings, OperationChange, SYNC_ERROR, WriteError, shorten};
-use crate::sync::automated::{self, Decision};
-use crate::sync::operation::{self, Outcome, Release};
+use crate::status::{OperationChange, Update, WriteError, shorten};
+use crate::sync::operation::{self, Outcome};
 use crate::sync::{Progress, Run, hooks};
 
-const RETRY_UNAVAILABLE: Duration = Duration::from_secs(3);
-
-/// The state of the Application's operation: the stored one, or a new one if it has yet to start.
-fn current_state(app: &Application) -> Option<OperationState> {
-    let stored = app.status.operation_state.as_deref().filter(|state| !state.phase.is_finished());
-    match (&app.operation, stored) {
-        (Some(_), Some(state)) => Some(state.clone()),
-        (Some(operation), None) => Some(operation::begin((**operation).clone(), Time::now())),
-        // Removing `operation` is the other way to ask for termination.
-        (None, stored) => stored
-            .map(|state| OperationState { phase: OperationPhase::Terminating, ..state.clone() }),
-    }
-}
-
-/// Ends the operation of an Application that cannot be acted for. Returns whether it had one.
-pub(super) fn refuse(app: &Application, problem: &Problem, status: &mut ApplicationStatus) -> bool {
-    let Some(state) = current_state(app) else { return false };
-    let (message, finished_at) = (shorten(problem.to_string()), Some(Time::now()));
-    status.operation_state = Some(Box::new(OperationState {
-        phase: OperationPhase::Error,
-        message,
-        finished_at,
-        ..state
-    }));
-    true
+/// What an operation applies.
+struct Pinned {
+    content: ContentId,
+    /// `None` if that is the Application's target.
+    other: Option<Desired>,
 }
 
 impl Pass<'_> {
     pub(super) async fn operate(&mut self) -> Result<(), WriteError> {
-        let mut state = match current_state(&self.app) {
+        let mut state = match operation::current(&self.app, Time::now()) {
             Some(state) => state,
             None => match self.automate().await? {
                 Some(state) => state,
                 None => return Ok(()),
             },
         };
-        match self.advance(&mut state).boxed().await? {
+
+        let (progress, content) = self.advance(&mut state).boxed().await?;
+        match progress {
             Progress::Finished(outcome) => operation::conclude(&mut state, outcome, Time::now()),
             Progress::Waiting(reason, at_most) => {
                 state.message = shorten(reason);
@@ -65,136 +46,150 @@ impl Pass<'_> {
             }
             Progress::Continue | Progress::Checkpoint => self.wake_in(Some(Duration::ZERO)),
         }
-        if !state.phase.is_finished() {
+
+        if state.phase.is_finished() {
+            self.doubt_listing_after(&state, content);
+        } else {
+            let deadline = operation::deadline(&state, self.engine.options.sync_timeout);
             self.wake_in(
-                operation::next_attempt(&state)
-                    .into_iter()
-                    .chain(self.deadline(&state))
-                    .min()
-                    .map(until),
+                operation::next_attempt(&state).into_iter().chain(deadline).min().map(until),
             );
         }
-        self.store(state, OperationChange::None).await
+        let ended =
+            content.filter(|_| state.is_attempt()).map(|content| Attempt::of(&state, content));
+        self.store(state, ended).await
     }
 
-    /// Writes the status of an Application without an operation, and starts one if that is due.
-    async fn automate(&mut self) -> Result<Option<OperationState>, WriteError> {
-        self.holds.operation = None;
-        let Some(mut findings) = self.survey().await else { return Ok(None) };
-        let state = self.decide(&mut findings);
-        let mut status = self.status(Some(&findings));
-        let change = if state.is_some() { OperationChange::Request } else { OperationChange::None };
-        status.operation_state = state.clone().map(Box::new).or(status.operation_state);
-        self.write(status, change).await.map(|()| state)
-    }
-
-    fn decide(&mut self, findings: &mut Findings) -> Option<OperationState> {
-        let (release, now) = (&self.aim.as_ref().ok()?.target.release, Utc::now());
-        match automated::decide(&self.app, release, findings, self.engine.options.heal_backoff, now)
-        {
-            Decision::Rest => {}
-            Decision::Later(delay) => self.wake_in(Some(delay)),
-            Decision::Refuse(reason) => {
-                findings.conditions.push(Condition::new(SYNC_ERROR, reason));
-            }
-            Decision::Sync(operation) => match self.window_is_open(false) {
-                Ok(true) => {
-                    let mut state = operation::begin(*operation, now.into());
-                    operation::pin(&mut state, release, &self.app);
-                    return Some(state);
-                }
-                Ok(false) => {}
-                Err(error) => findings.conditions.push(Condition::new(SYNC_ERROR, error)),
-            },
+    /// Whoever asked for other content than our target may have seen a newer listing than ours.
+    fn doubt_listing_after(&mut self, state: &OperationState, content: Option<ContentId>) {
+        let is_ours = state.operation.initiated_by.automated;
+        if !is_ours && content != self.target().map(|target| target.sources.content) {
+            *self.listed_since = ListedSince::Moment(Instant::now());
         }
-        None
-    }
-
-    fn window_is_open(&mut self, manual: bool) -> Result<bool, String> {
-        let (scope, now) = (self.judge.scope, Utc::now());
-        let open = scope
-            .project
-            .sync_permitted(&self.app, &scope.cluster, manual, now)
-            .map_err(|error| error_chain(&error))?;
-        if !open {
-            self.wake_in(scope.project.next_window_change(now).map(until));
-        }
-        Ok(open)
     }
 
     /// Writes the operation's state together with the sync and health status that go with it.
     async fn store(
         &mut self,
         state: OperationState,
-        change: OperationChange,
+        ended: Option<Attempt>,
     ) -> Result<(), WriteError> {
-        let finished = state.phase.is_finished();
-        let stored = self.app.clone();
+        let (finished, stored) = (state.phase.is_finished(), self.app.clone());
+
         // The findings depend on what the operation has applied to the namespace.
         std::sync::Arc::make_mut(&mut self.app).status.operation_state = Some(Box::new(state));
         let findings = self.survey().await;
-        let mut status = self.status(findings.as_ref());
+        let mut update = Update::of(self.status(findings.as_ref()));
         self.app = stored;
-        if finished {
-            operation::record_in_history(&mut status, self.app.spec.revision_history_limit);
+
+        // Without a record, a later pass finds the attempt in the status.
+        if let Some(findings) = &findings {
+            update.record = self.record(findings, ended).boxed().await.ok().flatten();
         }
-        self.write(status, if finished { OperationChange::Clear } else { change }).await
+        if finished {
+            update.operation = OperationChange::Clear;
+            operation::record_in_history(&mut update.status, self.app.spec.revision_history_limit);
+        }
+        self.write(update).await
     }
 
-    async fn advance(&mut self, state: &mut OperationState) -> Result<Progress, WriteError> {
-        if let Some(reason) = self.reason_to_stop(state) {
-            return Ok(self.terminate(state, reason).await);
+    /// Returns how far the operation has come, and its content if that was read.
+    async fn advance(
+        &mut self,
+        state: &mut OperationState,
+    ) -> Result<(Progress, Option<ContentId>), WriteError> {
+        if let Some(obstacle) = self.obstacle(state).await {
+            return Ok((obstacle, None));
         }
+
+        let pinned = match self.pin(state).await {
+            Ok(pinned) => pinned,
+            Err(problem) if problem.is_doubt() && operation::outlasts_doubt(state) => {
+                return Ok((Progress::Waiting(problem.to_string(), Some(SHORTEST_RETRY)), None));
+            }
+            Err(problem) => {
+                return Ok((Progress::Finished(Outcome::Error(problem.to_string())), None));
+            }
+        };
+
+        let progress = match (&pinned.other, self.wanted) {
+            (Some(desired), _) => self.run(state, desired).await?,
+            (None, Ok(wanted)) => self.run(state, &wanted.desired).await?,
+            (None, Err(problem)) => Progress::Finished(Outcome::Error(problem.to_string())),
+        };
+        Ok((progress, Some(pinned.content)))
+    }
+
+    /// What keeps the operation from its next step, if anything does.
+    async fn obstacle(&mut self, state: &mut OperationState) -> Option<Progress> {
+        let (now, timeout) = (Utc::now(), self.engine.options.sync_timeout);
+        let mut reason = operation::reason_to_stop(state, &self.app, timeout, now);
+        if reason.is_none() {
+            reason = self.successor(state).await;
+        }
+        if let Some(reason) = reason {
+            return Some(self.terminate(state, reason).await);
+        }
+
         if let Some(due) = operation::next_attempt(state) {
-            if Utc::now() < due {
-                return Ok(Progress::Waiting(state.message.clone(), None));
+            if now < due {
+                return Some(Progress::Waiting(state.message.clone(), None));
             }
             operation::begin_next_attempt(state);
         }
-        match self.window_is_open(!state.operation.initiated_by.automated) {
-            Ok(true) => {}
-            Ok(false) => return Ok(Progress::Waiting("blocked by a sync window".into(), None)),
-            Err(error) => return Ok(Progress::Finished(Outcome::Error(error))),
-        }
-        let began = state.sync_result.as_ref().is_some_and(|result| !result.resources.is_empty());
-        match (self.manifests(state).await, self.aim) {
-            (Ok(Some(desired)), _) => self.run(state, &desired).await,
-            (Ok(None), Ok(aim)) => self.run(state, &aim.desired).await,
-            (Ok(None), Err(problem)) => Ok(Progress::Finished(Outcome::Error(problem.to_string()))),
-            // An outage must not make a sync start over and repeat its hooks.
-            (Err(problem), _) if began && problem.is_transient() => {
-                Ok(Progress::Waiting(problem.to_string(), Some(RETRY_UNAVAILABLE)))
+
+        Some(match self.restriction(!state.operation.initiated_by.automated, now)? {
+            Restriction::Window { next_change } => {
+                Progress::Waiting("blocked by a sync window".into(), next_change.map(until))
             }
-            (Err(problem), _) => Ok(Progress::Finished(Outcome::Error(problem.to_string()))),
-        }
+            Restriction::InvalidWindow(error) => {
+                Progress::Finished(Outcome::Error(error.to_string()))
+            }
+        })
     }
 
-    /// Pins the operation, and returns what it applies unless that is the Application's target.
-    async fn manifests(&self, state: &mut OperationState) -> Result<Option<Desired>, Problem> {
-        let (scope, release) = (self.judge.scope, Release::of_operation(state, &self.app));
+    /// New content ends the retries of an automated sync. A commit that brings none does not.
+    async fn successor(&self, state: &OperationState) -> Option<String> {
+        operation::next_attempt(state).filter(|_| state.operation.initiated_by.automated)?;
+        let (pinned, target) = (RequestedSources::pinned_by(state)?, &self.target()?.sources);
+        if pinned == *target.pinned() || self.content_of(pinned).await.ok()? == target.content {
+            return None;
+        }
+
+        let revisions = target.pinned().revisions.join(", ");
+        Some(format!("superseded by {revisions}, after: {}", state.message))
+    }
+
+    async fn pin(&self, state: &mut OperationState) -> Result<Pinned, Problem> {
+        let (scope, requested) =
+            (self.judge.scope, RequestedSources::of_operation(state, &self.app));
         let local = state.operation.sync.as_ref().map_or(&[][..], |request| &request.manifests);
         if !local.is_empty() {
-            scope.check(&release.sources)?;
+            scope.check(&requested.sources)?;
+            scope.settings.check()?;
+            let content = local.iter().fold(ContentId::of("local manifests"), ContentId::with);
             let desired =
-                place(local_objects(local, scope).map_err(Problem::Settings)?, scope).await?;
-            operation::pin(state, &release, &self.app);
-            return Ok(Some(desired));
+                place(local_objects(local, scope).map_err(Problem::Invalid)?, scope).await?;
+            operation::pin(state, &requested, &self.app);
+            return Ok(Pinned { content, other: Some(desired) });
         }
-        let aim = self.aim.as_ref().ok().map(|aim| &aim.target);
-        if aim.is_some_and(|aim| aim.release == release) {
-            operation::pin(state, &release, &self.app);
-            return Ok(None);
+
+        if let Some(target) = self.target().filter(|target| *target.sources.pinned() == requested) {
+            operation::pin(state, &requested, &self.app);
+            return Ok(Pinned { content: target.sources.content, other: None });
         }
-        let pinned = Release::pinned_by(state).is_some();
+
         // The target was refreshed at the start of this pass, unless the request names a revision.
-        let named = release.revisions.iter().any(|revision| !revision.is_empty());
-        let refresh = if named && !pinned { Refresh::Normal } else { Refresh::Cached };
-        let target = Target::render(&self.engine.sources, scope, release, refresh).await?;
-        operation::pin(state, &target.release, &self.app);
-        if aim.is_some_and(|aim| aim.digest() == target.digest()) {
-            return Ok(None);
-        }
-        Ok(Some(target.desired(scope).await?))
+        let is_pinned = RequestedSources::pinned_by(state).is_some();
+        let is_named = requested.revisions.iter().any(|revision| !revision.is_empty());
+        let refresh =
+            if is_named && !is_pinned { Refresh::Normal } else { self.listed_since.refresh() };
+        let rendered = Target::render(&self.engine.sources, scope, requested, refresh).await?;
+        operation::pin(state, rendered.sources.pinned(), &self.app);
+
+        let is_target = self.target().is_some_and(|target| target.digest() == rendered.digest());
+        let other = if is_target { None } else { Some(rendered.desired(scope).await?) };
+        Ok(Pinned { content: rendered.sources.content, other })
     }
 
     async fn run(
@@ -214,7 +209,7 @@ impl Pass<'_> {
         };
         loop {
             match progress {
-                Progress::Checkpoint => self.store(state.clone(), OperationChange::None).await?,
+                Progress::Checkpoint => self.store(state.clone(), None).await?,
                 Progress::Continue => {}
                 Progress::Waiting(..) | Progress::Finished(_) => return Ok(progress),
             }
@@ -225,7 +220,7 @@ impl Pass<'_> {
         }
     }
 
-    /// Whether the operation was stopped, or the cluster handed to another replica, during this pass.
+    /// Whether the operation was stopped, paused or handed to another replica during this pass.
     fn is_interrupted(&self) -> bool {
         let hub = &self.engine.hub;
         hub.applications().get(&self.app.metadata.object_name()).is_none_or(|app| {
@@ -237,36 +232,8 @@ impl Pass<'_> {
             terminating
                 || app.operation.is_none()
                 || app.metadata.deletion_timestamp.is_some()
-                || !hub.ownership().owns_application(&app)
+                || !self.engine.is_responsible_for(&app)
         })
-    }
-
-    fn deadline(&self, state: &OperationState) -> Option<DateTime<Utc>> {
-        let timeout = chrono::Duration::from_std(self.engine.options.sync_timeout?).ok()?;
-        state.started_at?.0.checked_add_signed(timeout)
-    }
-
-    fn reason_to_stop(&self, state: &OperationState) -> Option<String> {
-        let retrying =
-            state.operation.initiated_by.automated && operation::next_attempt(state).is_some();
-        let newer = self.aim.as_ref().ok().map(|aim| &aim.target.release);
-        let newer = newer.filter(|newer| {
-            retrying && Release::pinned_by(state).is_some_and(|pinned| pinned != **newer)
-        });
-        if state.phase == OperationPhase::Terminating {
-            Some("Operation terminated".to_owned())
-        } else if self.app.metadata.deletion_timestamp.is_some() {
-            Some("Operation terminated, because the Application is being deleted".to_owned())
-        } else if self.deadline(state).is_some_and(|deadline| Utc::now() >= deadline) {
-            Some(format!(
-                "Operation terminated, because it timed out; last state: {}",
-                state.message
-            ))
-        } else {
-            newer.map(|newer| {
-                format!("superseded by {}, after: {}", newer.revisions.join(", "), state.message)
-            })
-        }
     }
 
     async fn terminate(&mut self, state: &mut OperationState, mut reason: String) -> Progress {
@@ -325,8 +292,4 @@ fn local_objects(
         );
     }
     Ok(objects)
-}
-
-fn until(time: DateTime<Utc>) -> Duration {
-    (time - Utc::now()).to_std().unwrap_or_default()
 }

@@ -10,7 +10,7 @@ use futures::FutureExt;
 use tokio::task::JoinSet;
 use tracing::Instrument;
 
-use super::pass::{self, Lane};
+use super::reconcile::Lane;
 use super::{Engine, triggers};
 
 const BACKLOG_WORKERS: usize = 4;
@@ -61,8 +61,10 @@ async fn work_off_backlog(engine: &Arc<Engine>) {
 async fn reconcile(engine: &Engine, name: &ObjectName, lane: Lane) {
     let span = tracing::info_span!("reconcile", application = %name);
     // What a panic leaves behind is only the Application's memory, which is dropped.
-    let outcome =
-        AssertUnwindSafe(pass::reconcile(engine, name, lane)).catch_unwind().instrument(span).await;
+    let outcome = AssertUnwindSafe(super::reconcile::reconcile(engine, name, lane))
+        .catch_unwind()
+        .instrument(span)
+        .await;
     let again = outcome.unwrap_or_else(|_| {
         tracing::error!(application = %name, "the pass panicked; this is a bug in Argosy");
         engine.roster.release(name);

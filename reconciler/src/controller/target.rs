@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use argosy_cluster::Discovery;
+use argosy_model::Unreadable;
+use argosy_model::sync::{ContentId, RequestedSources, ResolvedSources};
 use argosy_sources::{Refresh, RenderRequest, Rendered, SourceError, Sources};
 use futures::FutureExt;
 use serde_json::Value;
@@ -13,15 +15,17 @@ use crate::live::LiveError;
 use crate::object::{Object, digest};
 use crate::scope::{Scope, SpecError};
 use crate::status::{COMPARISON_ERROR, Condition, INVALID_SPEC_ERROR};
-use crate::sync::operation::Release;
 
 /// Why an Application cannot be compared.
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
     #[error(transparent)]
     Spec(#[from] SpecError),
+    #[error(transparent)]
+    Settings(#[from] Unreadable),
+    /// Something that the Application or its operation holds.
     #[error("{0}")]
-    Settings(String),
+    Invalid(String),
     #[error(transparent)]
     Source(#[from] SourceError),
     #[error(transparent)]
@@ -38,9 +42,18 @@ impl Problem {
     /// Whether it may go away with nothing changed.
     pub fn is_transient(&self) -> bool {
         match self {
-            Self::Spec(_) | Self::Settings(_) => false,
+            Self::Spec(_) | Self::Settings(_) | Self::Invalid(_) => false,
             Self::Source(error) => error.is_transient(),
             Self::Compare(error) => error.is_transient(),
+        }
+    }
+
+    /// Whether something could not be read, as opposed to having been read and found wrong.
+    pub(crate) fn is_doubt(&self) -> bool {
+        match self {
+            Self::Spec(error) => error.is_doubt(),
+            Self::Settings(_) => true,
+            _ => self.is_transient(),
         }
     }
 
@@ -51,9 +64,9 @@ impl Problem {
     }
 }
 
-/// A release with its revisions resolved, and its manifests.
+/// Resolved sources, and their manifests.
 pub struct Target {
-    pub release: Release,
+    pub sources: ResolvedSources,
     rendered: Rendered,
 }
 
@@ -61,46 +74,49 @@ impl Target {
     pub async fn render(
         sources: &Sources,
         scope: &Scope,
-        mut release: Release,
+        requested: RequestedSources,
         refresh: Refresh,
     ) -> Result<Self, Problem> {
-        scope.check(&release.sources)?;
-        if let Some(error) = scope.settings.errors.first() {
-            return Err(Problem::Settings(error.clone()));
-        }
+        scope.check(&requested.sources)?;
+        scope.settings.check()?;
         let rules = scope.app.spec.ignore_differences.iter();
         for expression in rules.flat_map(|rule| &rule.jq_path_expressions) {
             let compiled = scope.settings.jq.compile(expression);
-            compiled.map_err(|error| Problem::Settings(error.to_string()))?;
+            compiled.map_err(|error| Problem::Invalid(error.to_string()))?;
         }
+
         let discovery = if refresh == Refresh::Hard {
             scope.live.rediscover().await?
         } else {
             scope.live.discovery().await?
         };
-        let request = RenderRequest { refresh, ..request(scope, &release, &discovery) };
+        let request = RenderRequest { refresh, ..request(scope, &requested, &discovery) };
         let rendered = sources.render(request).boxed().await?;
-        release.revisions = rendered.sources.iter().map(|source| source.revision.clone()).collect();
-        Ok(Self { release, rendered })
+
+        let revisions: Vec<_> = rendered.sources.iter().map(|it| it.revision.clone()).collect();
+        let content =
+            rendered.sources.iter().fold(destination_id(scope), |id, it| id.with(it.content));
+        Ok(Self { sources: ResolvedSources::new(requested, &revisions, content), rendered })
     }
 
     /// A digest of what rendering would read. `None` if that cannot be told.
     pub async fn content_key(
         sources: &Sources,
         scope: &Scope,
-        release: &Release,
+        requested: &RequestedSources,
+        refresh: Refresh,
     ) -> Option<[u8; 32]> {
-        scope.check(&release.sources).ok()?;
+        scope.check(&requested.sources).ok()?;
         let discovery = scope.live.discovery().await.ok()?;
-        sources.content_key(request(scope, release, &discovery)).boxed().await.ok()
+        let request = RenderRequest { refresh, ..request(scope, requested, &discovery) };
+        sources.content_key(request).boxed().await.ok()
     }
 
-    /// Equal for equal manifests, whatever their revisions.
+    /// Equal for equal content and manifests, whatever their revisions.
     pub fn digest(&self) -> u64 {
         let sources = self.rendered.sources.iter();
-        digest(
-            sources.map(|source| (source.manifests.digest(), &source.warnings)).collect::<Vec<_>>(),
-        )
+        let outputs: Vec<_> = sources.map(|it| (it.manifests.digest(), &it.warnings)).collect();
+        digest((self.sources.content, outputs))
     }
 
     pub fn source_types(&self) -> Vec<String> {
@@ -118,17 +134,23 @@ impl Target {
     }
 }
 
+/// The part of the content that says where the manifests go.
+fn destination_id(scope: &Scope) -> ContentId {
+    let metadata = serde_json::json!(scope.managed_namespace_metadata()).to_string();
+    ContentId::of(&scope.cluster.server).with(scope.namespace()).with(metadata)
+}
+
 fn request<'a>(
     scope: &'a Scope,
-    release: &'a Release,
+    requested: &'a RequestedSources,
     discovery: &Arc<Discovery>,
 ) -> RenderRequest<'a> {
     RenderRequest {
         app: &scope.app,
         instance_name: &scope.instance,
         project: Some(&scope.project),
-        sources: &release.sources,
-        revisions: &release.revisions,
+        sources: &requested.sources,
+        revisions: &requested.revisions,
         capabilities: Some(scope.live.capabilities(discovery)),
         refresh: Refresh::Cached,
     }

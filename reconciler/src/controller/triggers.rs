@@ -4,12 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use argosy_cluster::Change;
+use argosy_model::names::annotation::{
+    DELETION_APPROVED, MANIFEST_GENERATE_PATHS, MIGRATION_MANAGER, REFRESH, SKIP_RECONCILE,
+    SYNC_RECORD,
+};
 use argosy_model::{Application, RepoKey};
 use argosy_sources::SourceEvent;
 
 use super::Engine;
 use super::memory::Roster;
-use crate::marks::{DELETION_APPROVED, MIGRATION_MANAGER, REFRESH, SKIP_RECONCILE};
 use crate::sync::hooks;
 
 pub async fn follow(engine: &Arc<Engine>) {
@@ -52,6 +55,9 @@ fn on_application(engine: &Arc<Engine>, change: &Change<Application>) {
         }
         (old, _) => {
             if let Some(old) = old {
+                if old.metadata.deletion_timestamp.is_none() && !old.status.resources.is_empty() {
+                    engine.roster.note_departure(change.name.clone());
+                }
                 tokio::spawn(bury(engine.clone(), old.clone()));
             }
             engine.roster.disturb(change.name.clone());
@@ -69,17 +75,20 @@ fn matters(old: &Application, new: &Application) -> bool {
             status.operation_state.as_ref().map(|state| state.phase),
         )
     };
+    let lost_record =
+        annotation(old, SYNC_RECORD).is_some() && annotation(new, SYNC_RECORD).is_none();
     // Our own write removes the refresh annotation.
     let refresh =
         annotation(new, REFRESH).is_some() && annotation(old, REFRESH) != annotation(new, REFRESH);
     refresh
+        || lost_record
         || old.spec != new.spec
         || old.operation != new.operation
         || old.metadata.deletion_timestamp != new.metadata.deletion_timestamp
         || old.metadata.finalizers != new.metadata.finalizers
         || old.status.source_hydrator != new.status.source_hydrator
         || verdicts(old) != verdicts(new)
-        || [SKIP_RECONCILE, DELETION_APPROVED, MIGRATION_MANAGER]
+        || [SKIP_RECONCILE, DELETION_APPROVED, MIGRATION_MANAGER, MANIFEST_GENERATE_PATHS]
             .iter()
             .any(|key| annotation(old, key) != annotation(new, key))
 }
@@ -96,8 +105,7 @@ async fn bury(engine: Arc<Engine>, app: Arc<Application>) {
         .filter(|result| !result.hook_type.is_empty())
         .map(argosy_model::ResourceResult::key)
         .collect();
-    if hooks.is_empty() || engine.options.observe || !engine.hub.ownership().owns_application(&app)
-    {
+    if hooks.is_empty() || engine.options.observe || !engine.is_responsible_for(&app) {
         return;
     }
     let Ok(scope) = engine.scope(app) else { return };

@@ -5,12 +5,12 @@ use std::pin::pin;
 use std::time::Duration;
 
 use argosy_model::SyncStatusCode;
-use argosy_sources::Sources;
+use argosy_model::sync::RequestedSources;
+use argosy_sources::{Refresh, Sources};
 use tokio::sync::{Notify, Semaphore};
 
 use super::Target;
 use crate::scope::Scope;
-use crate::sync::operation::Release;
 
 /// A render that takes longer no longer holds up the next.
 const LONGEST_TURN: Duration = Duration::from_secs(3);
@@ -32,10 +32,11 @@ impl WarmUp {
         scope: &Scope,
         nudge: &Notify,
         is_outdated: impl Fn() -> bool,
+        refresh: Refresh,
         render: impl Future<Output = T>,
     ) -> Option<T> {
         let (mut turn, mut permit) = (Box::pin(self.0.acquire()), None);
-        while permit.is_none() && only_confirms(sources, scope).await {
+        while permit.is_none() && only_confirms(sources, scope, refresh).await {
             tokio::select! {
                 acquired = &mut turn => permit = Some(acquired),
                 () = nudge.notified() => if is_outdated() { return None },
@@ -52,20 +53,16 @@ impl WarmUp {
 }
 
 /// Whether the sources hold the same as at the revision that the status calls Synced.
-async fn only_confirms(sources: &Sources, scope: &Scope) -> bool {
+async fn only_confirms(sources: &Sources, scope: &Scope, refresh: Refresh) -> bool {
     let (app, sync) = (&scope.app, &scope.app.status.sync);
     if sync.status != SyncStatusCode::Synced
         || app.operation.is_some()
-        || !super::pass::is_status_of_spec(app)
+        || !app.is_compared_with_spec()
     {
         return false;
     }
-    let now = Release::target_of(app);
-    let revisions = if sync.revisions.is_empty() {
-        vec![sync.revision.clone()]
-    } else {
-        sync.revisions.clone()
-    };
-    let key = Target::content_key(sources, scope, &now).await;
-    key.is_some() && key == Target::content_key(sources, scope, &Release { revisions, ..now }).await
+
+    let Some(compared) = RequestedSources::of_status(app) else { return false };
+    let key = Target::content_key(sources, scope, &RequestedSources::of_spec(app), refresh).await;
+    key.is_some() && key == Target::content_key(sources, scope, &compared, refresh).await
 }

@@ -1,9 +1,9 @@
 //! Puts a manifest in the form in which server-side apply does what its author meant.
 
+use argosy_model::names::annotation::LAST_APPLIED;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use crate::marks::LAST_APPLIED;
 use crate::object::{Object, strip_server_metadata};
 
 /// Fails with what makes the manifest unusable, in words that hold none of its values.

@@ -1,8 +1,10 @@
 //! Sync options: `Name=value` words on an object, over those of its Application or operation.
 
+use argosy_model::names::annotation::{
+    HELM_HOOK_WEIGHT, HELM_RESOURCE_POLICY, SYNC_OPTIONS, SYNC_WAVE,
+};
 use serde_json::Value;
 
-use crate::marks::{SYNC_OPTIONS, SYNC_WAVE};
 use crate::object::Object;
 
 #[derive(Clone, Copy)]
@@ -47,21 +49,26 @@ impl<'a> Options<'a> {
     }
 
     pub fn deletion(self) -> Consent {
-        let kept = self.object.annotation("helm.sh/resource-policy") == Some("keep");
-        if kept { Consent::Refused } else { self.consent("Delete") }
+        self.consent("Delete")
     }
 
     fn consent(self, name: &str) -> Consent {
-        match self.value(name) {
-            Some("false") => Consent::Refused,
+        let policy = self.object.annotation(HELM_RESOURCE_POLICY);
+        if policy.is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep")) {
+            return Consent::Refused;
+        }
+
+        // A word that is misspelt was meant to protect: nobody needs to ask for the default.
+        match self.value(name).map(str::to_ascii_lowercase).as_deref() {
+            None | Some("true") => Consent::Given,
             Some("confirm") => Consent::OnConfirmation,
-            _ => Consent::Given,
+            Some(_) => Consent::Refused,
         }
     }
 
     pub fn wave(self) -> i64 {
         let number = |key| self.object.annotation(key)?.trim().parse().ok();
-        number(SYNC_WAVE).or_else(|| number("helm.sh/hook-weight")).unwrap_or(0)
+        number(SYNC_WAVE).or_else(|| number(HELM_HOOK_WEIGHT)).unwrap_or(0)
     }
 
     /// The options that mean nothing, which are most likely misspelt.

@@ -69,7 +69,10 @@ fn a_hook_without_a_delete_policy_is_replaced_by_the_next() {
 #[test]
 fn an_objects_options_override_the_applications() {
     let defaults = ["Prune=false".to_owned(), "Replace=true".to_owned(), "Replase=true".to_owned()];
-    let object = annotated(config_map("a"), &[(crate::marks::SYNC_OPTIONS, "Prune=confirm")]);
+    let object = annotated(
+        config_map("a"),
+        &[(argosy_model::names::annotation::SYNC_OPTIONS, "Prune=confirm")],
+    );
     let options = Options::new(&defaults);
     assert_eq!(options.pruning(), Consent::Refused);
     assert_eq!(options.on(&object).pruning(), Consent::OnConfirmation);

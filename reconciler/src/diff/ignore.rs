@@ -60,6 +60,18 @@ impl<'a> Ignored<'a> {
             && self.typed.is_empty()
     }
 
+    pub fn has_expressions(&self) -> bool {
+        !self.queries.is_empty()
+    }
+
+    /// Runs each expression on these objects. One that is stopped
+    /// would select nothing, and what it is to protect would be taken for drift.
+    pub fn checks(&self, objects: [&Value; 2]) -> impl Iterator<Item = Result<(), JqError>> {
+        self.queries
+            .iter()
+            .map(move |query| objects.iter().try_for_each(|it| query.paths(it).map(drop)))
+    }
+
     /// The manifest with the live object's values in the ignored places. Leaving those out would
     /// not do: server-side apply deletes a field that its only owner leaves out.
     pub fn align(&self, desired: &Value, live: &Value) -> Value {
@@ -88,7 +100,7 @@ impl<'a> Ignored<'a> {
 
     fn paths(&self, object: &Value) -> Vec<Path> {
         let pointed = self.pointers.iter().filter_map(|pointer| path::of_pointer(pointer, object));
-        let selected = self.queries.iter().flat_map(|query| query.paths(object));
+        let selected = self.queries.iter().flat_map(|query| query.paths(object)).flatten();
         let mut paths: Vec<Path> =
             pointed.chain(selected).filter(|path| !path.is_empty()).collect();
         paths.sort();

@@ -33,7 +33,7 @@ pub fn merge(desired: &Value, live: &Value, ownership: &Ownership<'_>) -> Value 
 /// The part of an object that a manifest has a say in.
 pub fn content(mut object: Value, with_status: bool) -> Value {
     if let Some(annotations) = object.pointer_mut("/metadata/annotations") {
-        annotations.unset(crate::marks::LAST_APPLIED);
+        annotations.unset(argosy_model::names::annotation::LAST_APPLIED);
     }
     strip_server_metadata(&mut object);
     if !with_status {

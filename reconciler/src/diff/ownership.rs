@@ -1,11 +1,12 @@
 //! Who set which field of a live object, and what we set last time.
 
+use argosy_model::names::annotation::LAST_APPLIED;
 use argosy_model::path::{Path, Step};
 use serde_json::{Value, json};
 
 use super::fields::{Fields, unite};
 use crate::desired::normalize;
-use crate::marks::{APPLY_MANAGER, KUBECTL_MANAGER, LAST_APPLIED};
+use crate::managers::{APPLY_MANAGER, KUBECTL_MANAGER};
 use crate::object::{Object, items};
 
 /// Whose fields, set by client-side apply or plain updates, a sync takes over.

@@ -1,8 +1,8 @@
+use argosy_model::names::annotation::LAST_APPLIED;
 use argosy_model::{ObjectKey, ResourceIgnoreDifferences};
 use serde_json::json;
 
 use super::*;
-use crate::marks::LAST_APPLIED;
 use crate::settings::Settings;
 
 /// An object with this spec, whose managers own these parts of it.

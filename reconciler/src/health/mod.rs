@@ -11,15 +11,13 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
+use argosy_model::names::finalizer;
 use argosy_model::{Config, HealthStatus};
 pub use argosy_scripts::Customizations;
 use argosy_scripts::health::{HealthScripts, Verdict, assess_built_in};
 use serde_json::Value;
 
 use self::reading::{items, progressing};
-
-/// Holds a hook that deletes itself until its result has been read.
-const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assessment {
@@ -40,7 +38,7 @@ impl HealthRules {
                 &Customizations::from_settings(config.settings()),
                 folder,
             ]),
-            conventions_count: config.flag("resource.healthConventions").unwrap_or(false),
+            conventions_count: config.requires("resource.healthConventions", false),
         }
     }
 
@@ -73,5 +71,5 @@ impl HealthRules {
 fn is_being_deleted(object: &Value) -> bool {
     let metadata = &object["metadata"];
     !metadata["deletionTimestamp"].is_null()
-        && items(&metadata["finalizers"]).iter().all(|name| name != HOOK_FINALIZER)
+        && items(&metadata["finalizers"]).iter().all(|name| name != finalizer::HOOK)
 }

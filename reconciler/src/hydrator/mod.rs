@@ -13,12 +13,11 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use argosy_cluster::{Change, Claim, Hub, WorkQueue};
+use argosy_model::names::annotation::HYDRATE;
 use argosy_model::{Application, RepoKey, SourceHydrator};
 use argosy_sources::{SourceEvent, Sources};
 use futures::FutureExt;
 use tokio::task::JoinSet;
-
-use crate::marks::HYDRATE;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Branch {

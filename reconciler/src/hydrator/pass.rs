@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argosy_cluster::{ApiError, Patch, WriteOptions};
+use argosy_model::names::annotation::HYDRATE;
 use argosy_model::{AppProject, Application, SourceHydrator, Time};
 use argosy_sources::{Publication, Refresh, RenderRequest, SourceError};
 use futures::future::try_join_all;
@@ -11,7 +12,6 @@ use futures::future::try_join_all;
 use super::layout::{self, Provenance};
 use super::status::{self, Stage};
 use super::{Branch, Hydrator};
-use crate::marks::HYDRATE;
 use crate::scope::SpecError;
 use crate::status::shorten;
 
@@ -102,10 +102,7 @@ impl Member {
     ) -> Result<Self, String> {
         let (name, namespace) =
             (app.spec.project_name().to_owned(), app.metadata.namespace.clone());
-        let project = engine
-            .hub
-            .project(&name)
-            .ok_or_else(|| SpecError::NoProject(name.clone()).to_string())?;
+        let project = engine.hub.project(&name).map_err(|error| error.to_string())?;
         if !project.permits_app_namespace(&namespace, engine.hub.namespace()) {
             return Err(SpecError::ForeignNamespace { project: name, namespace }.to_string());
         }

@@ -1,11 +1,10 @@
 //! `status.sourceHydrator`, which only the hydrator writes.
 
+use argosy_model::names::annotation::{HYDRATE, REFRESH};
 use argosy_model::{
     Application, HydrateOperation, SuccessfulHydrateOperation, Time, patch::merge_diff,
 };
 use serde_json::{Value, json};
-
-use crate::marks::{HYDRATE, REFRESH};
 
 const HYDRATED: &str = "Hydrated";
 

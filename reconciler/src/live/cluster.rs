@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
+use super::census::Census;
 use super::index::Lookup;
 use super::kind::{KindWatch, Site};
 use super::orphans::{OrphanHold, OrphanWatches};
@@ -30,6 +31,7 @@ pub struct LiveCluster {
     watches: Mutex<HashMap<WatchKey, Weak<KindWatch>>>,
     capabilities: Mutex<Option<(Arc<Discovery>, Arc<Capabilities>)>>,
     orphans: OrphanWatches,
+    census: Census,
     turns: Semaphore,
 }
 
@@ -102,6 +104,7 @@ impl LiveCluster {
             watches: Mutex::default(),
             capabilities: Mutex::default(),
             orphans: OrphanWatches::default(),
+            census: Census::default(),
             turns: Semaphore::new(TURNS),
         }
     }
@@ -161,6 +164,24 @@ impl LiveCluster {
         let resources =
             discovery.resources().filter(|resource| resource.namespaced && watched(resource));
         self.orphans.hold(&self.site, resources, scope, namespace, instance)
+    }
+
+    /// One of the instance's objects of each kind in each namespace, as of `since` or later.
+    pub async fn census(
+        &self,
+        instance: &str,
+        since: Instant,
+        is_managed: impl Fn(&ApiResource) -> bool,
+    ) -> Result<Vec<ObjectKey>, LiveError> {
+        let (discovery, everywhere) = (self.discovery().await?, [String::new()]);
+        let mut places = Vec::new();
+        for resource in discovery.resources().filter(|it| it.supports("watch") && is_managed(it)) {
+            let is_confined = resource.namespaced && !self.namespaces.is_empty();
+            let namespaces = if is_confined { &self.namespaces[..] } else { &everywhere };
+            places.extend(namespaces.iter().map(|namespace| (resource.clone(), namespace.clone())));
+        }
+
+        Ok(self.census.samples(&self.site, instance, since, places).await)
     }
 
     /// Fills `hold` even when it fails, so that a failing watch keeps trying.

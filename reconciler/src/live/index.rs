@@ -67,10 +67,10 @@ impl Index {
     /// Notes an object from the watch, and says whether it must be parsed and [`Self::store`]d.
     pub fn arrives(&mut self, name: &ObjectName, version: u64, tracked: bool) -> bool {
         self.delivered = self.delivered.max(version);
-        // A list overrides even a higher version: etcd may have been restored.
+        // A list overrides any version: the cluster may have been restored or rebuilt.
         let listed = self.unconfirmed.remove(name);
         let known = self.objects.get(name).map_or(0, |object| object.resource_version);
-        if version != 0 && (known == version || (known > version && !listed)) {
+        if version != 0 && known >= version && !listed {
             return false;
         }
         let keep = tracked || self.wanted.contains_key(name);

@@ -21,6 +21,7 @@ use crate::tracking::Tracking;
 const LIST_PATIENCE: Duration = Duration::from_secs(30);
 /// How long a watch may fail before idle Applications hear of it.
 const FAILURE_PATIENCE: Duration = Duration::from_secs(5);
+const RELIST_PAUSE: Duration = Duration::from_secs(10);
 
 /// What all the watches of one cluster share.
 pub struct Site {
@@ -125,11 +126,22 @@ impl KindWatch {
 
 impl Cache {
     async fn follow(self: Arc<Self>, namespace: String) {
-        let (client, resource) = (self.site.client.clone(), self.resource.clone());
-        let mut events = watch(client, resource, namespace, ListOptions::default());
+        let start = || {
+            let (client, resource) = (self.site.client.clone(), self.resource.clone());
+            watch(client, resource, namespace.clone(), ListOptions::default())
+        };
+
+        let mut events = start();
         let (mut failing_since, mut announced) = (None, false);
         while let Some(event) = events.next().await {
-            let feed = self.take(event);
+            // An object that cannot be read is not absent: the list is void, and is made again.
+            let feed = self.take(event).unwrap_or_else(|error| {
+                let pause = futures::stream::once(tokio::time::sleep(RELIST_PAUSE));
+                let again = start();
+                events = pause.filter_map(|()| async { None }).chain(again).boxed();
+                let message = format!("one of its objects cannot be read: {error}");
+                Some(Feed::Failing { message, gone: false })
+            });
             let announce = match &feed {
                 Some(Feed::Failing { gone, .. }) => {
                     let lasting =
@@ -154,7 +166,7 @@ impl Cache {
     }
 
     /// Applies one event, and returns the state that it puts the feed in.
-    fn take(&self, event: WatchEvent) -> Option<Feed> {
+    fn take(&self, event: WatchEvent) -> serde_json::Result<Option<Feed>> {
         match event {
             WatchEvent::Relisting => {
                 // A list that follows a failure is likely to fail too: keep showing why.
@@ -165,38 +177,36 @@ impl Cache {
             }
             WatchEvent::Listed(json) | WatchEvent::Applied(json) => self.upsert(&json)?,
             WatchEvent::Deleted(json) => {
-                let Header { metadata } = serde_json::from_slice(&json).ok()?;
+                let Header { metadata } = serde_json::from_slice(&json)?;
                 self.with_index(|index| {
                     index.leaves(&metadata.object_name(), metadata.resource_version());
                 });
             }
             WatchEvent::Synced => {
                 self.with_index(Index::end_list);
-                return Some(Feed::Current);
+                return Ok(Some(Feed::Current));
             }
-            WatchEvent::Resumed => return Some(Feed::Current),
+            WatchEvent::Resumed => return Ok(Some(Feed::Current)),
             WatchEvent::Failed(error) => {
-                return Some(Feed::Failing {
-                    message: error_chain(&error),
-                    gone: error.is_not_found(),
-                });
+                let (message, gone) = (error_chain(&error), error.is_not_found());
+                return Ok(Some(Feed::Failing { message, gone }));
             }
         }
-        None
+        Ok(None)
     }
 
-    fn upsert(&self, json: &[u8]) -> Option<()> {
-        let Header { metadata } = serde_json::from_slice(json).ok()?;
+    fn upsert(&self, json: &[u8]) -> serde_json::Result<()> {
+        let Header { metadata } = serde_json::from_slice(json)?;
         let name = metadata.object_name();
         let tracked = metadata.owner(&self.resource, &self.site.tracking).is_some();
         self.with_index(|index| {
             if index.arrives(&name, metadata.resource_version(), tracked) {
-                let mut object: Value = serde_json::from_slice(json).ok()?;
+                let mut object: Value = serde_json::from_slice(json)?;
                 object.set("apiVersion", self.resource.api_version());
                 object.set("kind", &*self.resource.kind);
                 index.store(&name, LiveObject::new(object, &self.site.tracking));
             }
-            Some(())
+            Ok(())
         })
     }
 

@@ -4,6 +4,7 @@
 //! are tracked or wanted are kept; of the others just a hash of the name, which says whether it
 //! is worth looking before creating.
 
+mod census;
 mod cluster;
 mod index;
 mod kind;

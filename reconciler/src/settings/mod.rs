@@ -3,7 +3,9 @@
 mod customized;
 mod filter;
 
-use argosy_model::{Config, yaml};
+use std::fmt::Display;
+
+use argosy_model::{Config, Unreadable, yaml};
 use argosy_scripts::jq::JqCache;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -24,7 +26,7 @@ pub struct Settings {
     /// Annotations of Secrets that are masked like their values.
     pub sensitive_annotations: Vec<String>,
     /// Keys that do not parse. They say what to leave alone, so nothing is synced without them.
-    pub errors: Vec<String>,
+    pub errors: Vec<Unreadable>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -53,24 +55,39 @@ impl Settings {
             ),
             customized: Customized::read(&mut keys),
             compare: keys.yaml("resource.compareoptions"),
-            impersonate: config.flag("application.sync.impersonation.enabled") == Some(true),
+            impersonate: keys.switch("application.sync.impersonation.enabled"),
             health: HealthRules::new(config, customizations),
             jq: JqCache::default(),
             sensitive_annotations: keys.list("resource.sensitive.mask.annotations"),
             errors: keys.errors,
         }
     }
+
+    pub fn check(&self) -> Result<(), Unreadable> {
+        self.errors.first().cloned().map_or(Ok(()), Err)
+    }
 }
 
 /// Reads keys, and collects what is wrong with them.
 struct Keys<'a> {
     config: &'a Config,
-    errors: Vec<String>,
+    errors: Vec<Unreadable>,
 }
 
 impl Keys<'_> {
     fn text(&self, key: &str) -> &str {
         self.config.setting(key).unwrap_or_default().trim()
+    }
+
+    fn switch(&mut self, key: &str) -> bool {
+        self.config.switch(key, false).unwrap_or_else(|unreadable| {
+            self.errors.push(unreadable);
+            false
+        })
+    }
+
+    fn refuse(&mut self, key: &str, why: impl Display) {
+        self.errors.push(Unreadable::new(format!("argocd-cm key {key}"), why));
     }
 
     fn list(&self, key: &str) -> Vec<String> {
@@ -85,7 +102,7 @@ impl Keys<'_> {
 
     fn parse<T: DeserializeOwned + Default>(&mut self, key: &str, text: &str) -> T {
         let parsed = yaml::read::<Option<T>>(text).unwrap_or_else(|error| {
-            self.errors.push(format!("argocd-cm key {key}: {error}"));
+            self.refuse(key, error);
             None
         });
         parsed.unwrap_or_default()
@@ -99,7 +116,7 @@ impl Keys<'_> {
             "label" => Method::Label,
             other => {
                 let known = "annotation, annotation+label or label";
-                self.errors.push(format!("argocd-cm key {METHOD}: {other:?} is not {known}"));
+                self.refuse(METHOD, format!("{other:?} is not {known}"));
                 Method::Annotation
             }
         };
@@ -131,11 +148,12 @@ mod tests {
             ("resource.exclusions", "- kinds: [unclosed"),
             ("resource.customizations.ignoreDifferences.all", "jsonPointers: 3"),
             ("application.resourceTrackingMethod", "labels"),
+            ("application.sync.impersonation.enabled", "yes"),
         ] {
             let errors = Settings::of(&[(key, value)]).errors;
-            assert!(errors.len() == 1 && errors[0].contains(key), "{errors:?}");
+            assert!(errors.len() == 1 && errors[0].to_string().contains(key), "{errors:?}");
         }
-        assert_eq!(Settings::of(&[("resource.exclusions", "")]).errors, [""; 0]);
+        assert_eq!(Settings::of(&[("resource.exclusions", "")]).check(), Ok(()));
     }
 
     #[test]

@@ -1,10 +1,10 @@
 //! The Kubernetes Events, log lines and counts that follow from a status write.
 
 use argosy_cluster::{EventKind, Hub};
+use argosy_model::sync::RequestedSources;
 use argosy_model::{Application, OperationPhase, OperationState};
 
 use crate::metrics::Counters;
-use crate::sync::operation::Release;
 
 pub fn record(hub: &Hub, counters: &Counters, before: &Application, after: &Application) {
     let announce = |kind, reason: &'static str, message: String| {
@@ -55,7 +55,7 @@ fn start_of(state: &OperationState) -> String {
 }
 
 fn destination(state: &OperationState) -> String {
-    Release::pinned_by(state)
-        .map(|release| format!(" to {}", release.revisions.join(", ")))
+    RequestedSources::pinned_by(state)
+        .map(|pinned| format!(" to {}", pinned.revisions.join(", ")))
         .unwrap_or_default()
 }

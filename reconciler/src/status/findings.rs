@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use argosy_model::names::annotation::COMPARE_OPTIONS;
+use argosy_model::sync::Differences;
 use argosy_model::{
     Application, ApplicationStatus, ApplicationSummary, HealthStatus, HealthStatusCode, ObjectKey,
     ResourceStatus, SyncStatusCode,
 };
 
-use super::{Condition, namespace_metadata_changed, shorten};
+use super::{Condition, shorten};
 use crate::compare::{Comparison, Present, Verdict};
 use crate::desired::{Consent, Manifest, Options};
-use crate::marks::COMPARE_OPTIONS;
 use crate::object::Object;
-use crate::scope::{is_own_key, options_of};
+use crate::scope::{Scope, is_own_key, options_of};
 
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
@@ -37,7 +38,7 @@ pub struct Discrepancy {
 pub enum Remedy {
     Apply,
     Prune,
-    /// Extraneous, with `Prune=false`.
+    /// Extraneous, and protected from pruning.
     Spare,
 }
 
@@ -48,9 +49,9 @@ impl fmt::Display for Discrepancy {
 }
 
 impl Findings {
-    pub fn of(comparison: &Comparison<'_>, app: &Application, instance: &str) -> Self {
+    pub fn of(comparison: &Comparison<'_>, app: &Application, scope: &Scope) -> Self {
         let options = options_of(app);
-        let sync = if namespace_metadata_changed(app) {
+        let sync = if app.namespace_metadata_changed() {
             SyncStatusCode::OutOfSync
         } else {
             SyncStatusCode::Synced
@@ -59,10 +60,10 @@ impl Findings {
             Self { sync, conditions: comparison.desired.warnings.clone(), ..Self::default() };
         findings.warn_of_options(options.unknown(), "the Application");
         for manifest in comparison.desired.resources.values() {
-            findings.add_desired(manifest, comparison, options.on(&manifest.body), instance);
+            findings.add_desired(manifest, comparison, options.on(&manifest.body), scope);
         }
         for leftover in &comparison.leftovers {
-            findings.add_leftover(leftover, comparison, options.on(&leftover.body));
+            findings.add_leftover(leftover, comparison, options);
         }
         findings.resources.sort_by_cached_key(ResourceStatus::key);
         findings.assess(&comparison.live, app);
@@ -112,9 +113,16 @@ impl Findings {
         self.summary = ApplicationSummary { external_urls, images };
     }
 
-    /// Whether Git has nothing left, so that a sync would prune it all.
-    pub fn is_emptied(&self) -> bool {
-        self.resources.iter().all(|resource| resource.requires_pruning || resource.hook)
+    pub fn differences(&self, app: &Application) -> Differences {
+        let count = |remedy| self.discrepancies.iter().filter(|it| it.remedy == remedy).count();
+        Differences {
+            to_apply: count(Remedy::Apply),
+            to_prune: count(Remedy::Prune),
+            protected: count(Remedy::Spare),
+            namespace_metadata: self.sync != SyncStatusCode::Unknown
+                && app.namespace_metadata_changed(),
+            emptied: self.resources.iter().all(|it| it.requires_pruning || it.hook),
+        }
     }
 
     fn add_desired(
@@ -122,9 +130,9 @@ impl Findings {
         manifest: &Manifest,
         comparison: &Comparison<'_>,
         options: Options<'_>,
-        instance: &str,
+        scope: &Scope,
     ) {
-        let key = &manifest.key;
+        let (key, instance) = (&manifest.key, scope.instance.as_str());
         let detail = match comparison.verdicts.get(key) {
             Some(Verdict::Synced { flaws }) => {
                 let warn = |flaws| Condition::new("ManifestWarning", format!("{key}: {flaws}"));
@@ -149,8 +157,13 @@ impl Findings {
             self.conditions.push(Condition::new("SharedResourceWarning", message));
         }
         self.warn_of_options(Options::new(&[]).on(&manifest.body).unknown(), key);
-        let status =
-            if detail.is_some() { SyncStatusCode::OutOfSync } else { SyncStatusCode::Synced };
+
+        let status = match detail {
+            // What the project forbids was not looked at.
+            Some(_) if scope.prohibition(key).is_some() => SyncStatusCode::Unknown,
+            Some(_) => SyncStatusCode::OutOfSync,
+            None => SyncStatusCode::Synced,
+        };
         self.resources.push(ResourceStatus { status: Some(status), ..listing(manifest, options) });
     }
 
@@ -160,6 +173,8 @@ impl Findings {
         comparison: &Comparison<'_>,
         options: Options<'_>,
     ) {
+        let (is_protected, options) =
+            (comparison.protection(object, options).is_some(), options.on(&object.body));
         if !comparison.is_extraneous(object) {
             return self.resources.push(ResourceStatus { hook: true, ..listing(object, options) });
         }
@@ -169,8 +184,7 @@ impl Findings {
             self.sync = SyncStatusCode::OutOfSync;
         }
         if !tolerated && !comparison.is_deleting(&object.key) {
-            let remedy =
-                if options.pruning() == Consent::Refused { Remedy::Spare } else { Remedy::Prune };
+            let remedy = if is_protected { Remedy::Spare } else { Remedy::Prune };
             self.discrepancies.push(Discrepancy {
                 key: object.key.clone(),
                 remedy,

@@ -4,6 +4,7 @@ mod events;
 mod findings;
 mod writer;
 
+use argosy_model::sync::RequestedSources;
 use argosy_model::{
     Application, ApplicationCondition, ApplicationStatus, ComparedTo, HealthStatus, SyncStatus,
     Time,
@@ -11,16 +12,19 @@ use argosy_model::{
 
 pub use self::findings::{Discrepancy, Findings, Remedy};
 pub use self::writer::{OperationChange, StatusWriter, Update, WriteError};
-use crate::sync::operation::Release;
 
 pub const COMPARISON_ERROR: &str = "ComparisonError";
 pub const INVALID_SPEC_ERROR: &str = "InvalidSpecError";
 pub const SYNC_ERROR: &str = "SyncError";
+/// Says why an automated sync that is called for does not start, where nothing is wrong.
+pub const SYNC_WAITING: &str = "SyncWaiting";
 pub const DELETION_ERROR: &str = "DeletionError";
 
 /// These keep an Application with thousands of faulty objects within etcd's size limit.
 const MAX_MESSAGE: usize = 4_000;
 const MAX_CONDITIONS: usize = 20;
+const MESSAGES_BUDGET: usize = 200_000;
+const SHORTEST_MESSAGE: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Condition {
@@ -36,17 +40,22 @@ impl Condition {
 
 /// Cuts the middle out of a long message: a tool's own error tends to come last.
 pub fn shorten(message: String) -> String {
-    if message.len() <= MAX_MESSAGE {
+    shorten_to(message, MAX_MESSAGE)
+}
+
+fn shorten_to(message: String, length: usize) -> String {
+    if message.len() <= length {
         return message;
     }
-    let head = &message[..message.floor_char_boundary(MAX_MESSAGE / 2)];
-    let tail = &message[message.ceil_char_boundary(message.len() - MAX_MESSAGE / 2 + 5)..];
+
+    let head = &message[..message.floor_char_boundary(length / 2)];
+    let tail = &message[message.ceil_char_boundary(message.len() - length / 2 + 5)..];
     format!("{head} … {tail}")
 }
 
-/// What was compared: the release, and the tool that rendered each of its sources.
+/// What was compared: the sources, and the tool that rendered each.
 pub struct Basis<'a> {
-    pub release: &'a Release,
+    pub sources: &'a RequestedSources,
     pub source_types: Option<Vec<String>>,
     pub controller_namespace: &'a str,
 }
@@ -59,14 +68,14 @@ pub fn with_findings(
     now: Time,
 ) -> ApplicationStatus {
     let mut status = app.status.clone();
-    let (source, sources) = basis.release.source_fields();
-    let (revision, revisions) = basis.release.revision_fields();
+    let (source, sources) = basis.sources.source_fields();
+    let (revision, revisions) = basis.sources.revision_fields();
     let (destination, ignore_differences) =
         (app.spec.destination.clone(), app.spec.ignore_differences.clone());
     let compared_to = ComparedTo { source, sources, destination, ignore_differences };
     status.sync = SyncStatus { status: findings.sync, revision, revisions, compared_to };
     if let Some(types) = basis.source_types {
-        (status.source_type, status.source_types) = basis.release.spell(&types);
+        (status.source_type, status.source_types) = basis.sources.spell(&types);
     }
     if status.health.status != findings.health || status.health.last_transition_time.is_none() {
         status.health = HealthStatus {
@@ -97,13 +106,21 @@ pub fn set_conditions(status: &mut ApplicationStatus, mut conditions: Vec<Condit
     status.conditions = dated.collect();
 }
 
-/// Whether `managedNamespaceMetadata` is not what the last sync applied.
-pub fn namespace_metadata_changed(app: &Application) -> bool {
-    let wanted =
-        app.spec.sync_policy.as_ref().and_then(|policy| policy.managed_namespace_metadata.as_ref());
-    let result = app.status.operation_state.as_ref().and_then(|state| state.sync_result.as_ref());
-    wanted.is_some()
-        && result.is_some_and(|result| result.managed_namespace_metadata.as_ref() != wanted)
+/// Shares a budget among the messages of a long list, so that hundreds of faulty objects still fit.
+pub fn fit_messages(status: &mut ApplicationStatus) {
+    let results = status.operation_state.iter_mut().flat_map(|state| &mut state.sync_result);
+    let of_results = results.flat_map(|result| &mut result.resources).map(|it| &mut it.message);
+    let of_health =
+        status.resources.iter_mut().flat_map(|it| &mut it.health).map(|it| &mut it.message);
+
+    for mut messages in [of_results.collect::<Vec<_>>(), of_health.collect()] {
+        if messages.iter().map(|message| message.len()).sum::<usize>() > MESSAGES_BUDGET {
+            let share = (MESSAGES_BUDGET / messages.len()).max(SHORTEST_MESSAGE);
+            for message in &mut messages {
+                **message = shorten_to(std::mem::take(message), share);
+            }
+        }
+    }
 }
 
 #[cfg(test)]
@@ -116,9 +133,9 @@ mod tests {
 
     #[test]
     fn the_same_findings_at_a_later_time_give_the_same_status() {
-        let release = Release::default();
+        let sources = RequestedSources::default();
         let basis =
-            || Basis { release: &release, source_types: None, controller_namespace: "argocd" };
+            || Basis { sources: &sources, source_types: None, controller_namespace: "argocd" };
         let findings = Findings::unknown(
             &ApplicationStatus::default(),
             Condition::new(COMPARISON_ERROR, "down"),
@@ -126,6 +143,21 @@ mod tests {
         let mut app = Application::default();
         app.status = with_findings(&app, basis(), &findings, at(1));
         assert_eq!(with_findings(&app, basis(), &findings, at(2)), app.status);
+    }
+
+    #[test]
+    fn the_messages_of_many_failed_objects_share_a_budget() {
+        let result = serde_json::json!({"message": "é".repeat(2_000)});
+        let state = serde_json::json!({"syncResult": {"resources": vec![result; 500]}});
+        let operation_state = serde_json::from_value(state).unwrap();
+        let mut status = ApplicationStatus { operation_state, ..ApplicationStatus::default() };
+
+        fit_messages(&mut status);
+        let once = status.clone();
+        fit_messages(&mut status);
+
+        assert!(serde_json::to_vec(&status).unwrap().len() < 2 * MESSAGES_BUDGET);
+        assert_eq!(status, once);
     }
 
     #[test]

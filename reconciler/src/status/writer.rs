@@ -1,13 +1,14 @@
-//! The one writer of an Application's status, `operation`, refresh annotation and finalizers.
+//! The one writer of an Application's status, `operation`, sync record, refresh and finalizers.
 
 use std::sync::Arc;
 
 use argosy_cluster::{ApiError, Hub, Patch, WriteOptions};
+use argosy_model::names::annotation::{RECENT_OPERATIONS, REFRESH, SYNC_RECORD};
+use argosy_model::sync::{EndedOperation, SyncRecord};
 use argosy_model::{Application, ApplicationStatus, OperationPhase, Time, patch::merge_diff};
 use serde_json::{Value, json};
 
-use super::events;
-use crate::marks::REFRESH;
+use super::{events, fit_messages};
 use crate::metrics::Counters;
 use crate::object::Object;
 
@@ -16,6 +17,8 @@ const TRIES: usize = 8;
 pub struct Update {
     pub status: ApplicationStatus,
     pub operation: OperationChange,
+    /// `None` leaves the stored one as it is.
+    pub record: Option<SyncRecord>,
     /// The status answers the refresh that the Application asked for.
     pub refreshed: bool,
     pub add_finalizers: Vec<&'static str>,
@@ -35,6 +38,7 @@ impl Update {
         Self {
             status,
             operation: OperationChange::None,
+            record: None,
             refreshed: false,
             add_finalizers: Vec::new(),
             remove_finalizers: Vec::new(),
@@ -46,6 +50,8 @@ impl Update {
 pub enum WriteError {
     #[error("the Application has changed since it was read")]
     Outdated,
+    #[error("its status is too large for the API server to store; split the Application")]
+    TooLarge,
     #[error("could not write the Application's status")]
     Api(#[source] ApiError),
 }
@@ -79,6 +85,7 @@ impl StatusWriter<'_> {
                 }
                 Err(error) if error.is_not_found() => return Err(WriteError::Outdated),
                 Err(error) if error.is_conflict() => {}
+                Err(error) if error.is_too_large() => return Err(WriteError::TooLarge),
                 Err(error) => return Err(WriteError::Api(error)),
             }
             latest = match store.get(&name).filter(|newer| !Arc::ptr_eq(newer, &current)) {
@@ -114,6 +121,14 @@ fn patch(
     if answers {
         patch.child("metadata").child("annotations").set(REFRESH, Value::Null);
     }
+    if update.record.is_some() && update.record != SyncRecord::of(current) {
+        let record = json!(update.record).to_string();
+        patch.child("metadata").child("annotations").set(SYNC_RECORD, record);
+    }
+    if let Some(recent) = EndedOperation::list_for(current, &status, now) {
+        let recent = json!(recent).to_string();
+        patch.child("metadata").child("annotations").set(RECENT_OPERATIONS, recent);
+    }
     if let Some(finalizers) = finalizers(current, update) {
         patch.child("metadata").set("finalizers", finalizers);
     }
@@ -134,15 +149,14 @@ fn rebase(
     current: &Application,
     update: &Update,
 ) -> Result<ApplicationStatus, WriteError> {
-    let overtaken = current.operation.is_some()
-        || current.spec != base.spec
-        || current.metadata.deletion_timestamp.is_some();
-    if update.operation == OperationChange::Request && overtaken {
+    if is_overtaken(base, current, update) {
         return Err(WriteError::Outdated);
     }
+
     let mut status = update.status.clone();
     status.source_hydrator = current.status.source_hydrator.clone();
     status.reconciled_at = current.status.reconciled_at;
+
     let theirs = &current.status.operation_state;
     if status.operation_state == base.status.operation_state {
         status.operation_state.clone_from(theirs);
@@ -153,7 +167,25 @@ fn rebase(
     {
         ours.phase = OperationPhase::Terminating;
     }
+
+    fit_messages(&mut status);
     Ok(status)
+}
+
+/// Whether the update rests on something that is no longer so, as when another replica has synced
+/// since `base` was read.
+fn is_overtaken(base: &Application, current: &Application, update: &Update) -> bool {
+    let (before, now) = (&base.status.operation_state, &current.status.operation_state);
+    let is_terminating = now.as_ref().is_some_and(|now| now.phase == OperationPhase::Terminating);
+    let record = |app: &'_ Application| app.metadata.annotations.get(SYNC_RECORD).cloned();
+    if (before != now && !is_terminating) || record(base) != record(current) {
+        return true;
+    }
+
+    update.operation == OperationChange::Request
+        && (current.operation.is_some()
+            || current.spec != base.spec
+            || current.metadata.deletion_timestamp.is_some())
 }
 
 fn finalizers(current: &Application, update: &Update) -> Option<Vec<String>> {
@@ -239,6 +271,17 @@ mod tests {
     fn an_automated_sync_yields_to_an_operation_that_came_first() {
         let update = Update { operation: OperationChange::Request, ..Update::of(running().status) };
         let outcome = patch(&Application::default(), &running(), &update, Time::now());
+        assert!(matches!(outcome, Err(WriteError::Outdated)));
+    }
+
+    #[test]
+    fn nothing_is_written_over_a_sync_that_another_replica_has_made_since() {
+        let mut current = running();
+        current.operation = None;
+        current.status.operation_state.as_mut().unwrap().phase = OperationPhase::Succeeded;
+
+        let update = Update { operation: OperationChange::Request, ..Update::of(running().status) };
+        let outcome = patch(&Application::default(), &current, &update, Time::now());
         assert!(matches!(outcome, Err(WriteError::Outdated)));
     }
 

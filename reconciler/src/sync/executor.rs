@@ -119,7 +119,7 @@ impl Executor<'_> {
         confirmed: bool,
     ) -> Result<Entry, Interrupt> {
         let options = self.options.on(&object.body);
-        if let Some(reason) = spared(options, enabled) {
+        if let Some(reason) = self.spared(object, enabled) {
             return Ok(Entry::done(ResultCode::PruneSkipped, reason));
         }
         if options.pruning() == Consent::OnConfirmation && !confirmed {
@@ -140,6 +140,13 @@ impl Executor<'_> {
             return Ok(Entry::done(ResultCode::PruneSkipped, reason));
         }
         Ok(Entry::done(ResultCode::Pruned, "pruned"))
+    }
+
+    /// Why an extraneous object is not pruned, if it is not.
+    pub(super) fn spared(&self, object: &Manifest, enabled: bool) -> Option<String> {
+        let protection = self.comparison.protection(object, self.options);
+        let reason = if enabled { protection? } else { "the sync does not prune" };
+        Some(format!("left in place: {reason}"))
     }
 
     /// Whether the object is deleted and created anew by every sync.
@@ -252,13 +259,4 @@ impl Executor<'_> {
 
 fn awaiting_deletion(key: &ObjectKey) -> Interrupt {
     Interrupt::Blocked(format!("waiting for the earlier {key} to be deleted"))
-}
-
-/// Why an extraneous object is not pruned, if it is not.
-pub(super) fn spared(options: Options<'_>, enabled: bool) -> Option<&'static str> {
-    match options.pruning() {
-        _ if !enabled => Some("left in place: the sync does not prune"),
-        Consent::Refused => Some("left in place: Prune=false"),
-        Consent::Given | Consent::OnConfirmation => None,
-    }
 }

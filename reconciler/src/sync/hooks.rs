@@ -2,13 +2,14 @@
 
 use argosy_cluster::{ApiError, Patch, WriteOptions};
 use argosy_model::ObjectKey;
+use argosy_model::names::annotation::HOOK_ATTEMPT;
+use argosy_model::names::finalizer;
 use serde_json::{Value, json};
 
 pub use super::step::hook_ending as ending;
 use crate::apply::ApplyError;
 use crate::desired::{Manifest, Phase};
 use crate::live::LiveCluster;
-use crate::marks::{HOOK_ATTEMPT, HOOK_FINALIZER};
 use crate::object::Object;
 use crate::scope::Scope;
 
@@ -39,7 +40,7 @@ impl Occasion {
         hook.body.annotate(HOOK_ATTEMPT, &format!("{}/{}", phase.as_str(), self.serial));
         let rules = &scope.settings.health;
         if rules.assess(&hook.body).is_some_and(|assessment| rules.counts(&assessment)) {
-            let finalizers: Value = hook.body.finalizers().chain([HOOK_FINALIZER]).collect();
+            let finalizers: Value = hook.body.finalizers().chain([finalizer::HOOK]).collect();
             hook.body.child("metadata").set("finalizers", finalizers);
         }
         hook
@@ -55,7 +56,7 @@ impl Occasion {
 }
 
 pub fn is_held(hook: &Value) -> bool {
-    hook.finalizers().any(|finalizer| finalizer == HOOK_FINALIZER)
+    hook.finalizers().any(|finalizer| finalizer == finalizer::HOOK)
 }
 
 /// Whether `live` was created from this instantiated hook.
@@ -76,11 +77,12 @@ pub async fn release(cluster: &LiveCluster, key: &ObjectKey) -> Result<(), Apply
     let Some(hook) = client.get(resource, &key.namespace, &key.name).await.map_err(failed)? else {
         return Ok(());
     };
-    let Some(position) = hook.finalizers().position(|finalizer| finalizer == HOOK_FINALIZER) else {
+    let Some(position) = hook.finalizers().position(|finalizer| finalizer == finalizer::HOOK)
+    else {
         return Ok(());
     };
     let pointer = format!("/metadata/finalizers/{position}");
-    let patch = json!([{"op": "test", "path": pointer, "value": HOOK_FINALIZER}, {"op": "remove", "path": pointer}]);
+    let patch = json!([{"op": "test", "path": pointer, "value": finalizer::HOOK}, {"op": "remove", "path": pointer}]);
     match client
         .patch(resource, &key.namespace, &key.name, Patch::Json(&patch), &WriteOptions::default())
         .await

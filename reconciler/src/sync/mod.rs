@@ -1,17 +1,16 @@
 //! Syncing, as a state machine whose whole state is `status.operationState`.
 //!
 //! ```text
-//! automated::decide ─► operation::begin ─► Run::advance ─► operation::conclude ─► retry or rest
-//!                                           │  tasks::plan      what this sync has to do
-//!                                           │  step::observe    what has become of it so far
-//!                                           │  step::next       what may happen now
-//!                                           └─ Executor         the writes
+//! model::sync::decide ─► operation::begin ─► Run::advance ─► operation::conclude ─► retry or rest
+//!                                             │  tasks::plan      what this sync has to do
+//!                                             │  step::observe    what has become of it so far
+//!                                             │  step::next       what may happen now
+//!                                             └─ Executor         the writes
 //! ```
 //!
 //! The tasks are planned afresh on every pass, from the pinned revision and the live objects, so
 //! a restart loses nothing but time.
 
-pub mod automated;
 mod executor;
 pub mod hooks;
 mod ledger;

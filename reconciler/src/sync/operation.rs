@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use argosy_model::sync::RequestedSources;
 use argosy_model::{
-    Application, ApplicationSource, ApplicationStatus, Operation, OperationPhase, OperationState,
-    RetryStrategy, RevisionHistory, SyncOperationResult, Time, duration,
+    Application, ApplicationStatus, Info, ObjectKey, Operation, OperationPhase, OperationState,
+    RetryStrategy, RevisionHistory, SyncOperationResource, Time, duration,
 };
 use chrono::{DateTime, Utc};
 
 use super::hooks::Occasion;
-use crate::status::shorten;
+use crate::status::{Discrepancy, shorten};
 
 const DEFAULT_HISTORY_LIMIT: usize = 10;
 
@@ -24,71 +25,6 @@ pub enum Outcome {
     Terminated(String),
 }
 
-/// Sources, each at a revision. An empty revision is the source's target.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Release {
-    pub sources: Vec<ApplicationSource>,
-    pub revisions: Vec<String>,
-    /// Whether status spells it with `sources` and `revisions`, even if there is one of each.
-    pub plural: bool,
-}
-
-impl Release {
-    pub fn target_of(app: &Application) -> Self {
-        let plural = app.spec.has_multiple_sources() && app.spec.source_hydrator.is_none();
-        Self { sources: app.spec.deployed_sources().into_owned(), revisions: Vec::new(), plural }
-    }
-
-    /// What the operation syncs: what it has pinned, or else what it asks for.
-    pub fn of_operation(state: &OperationState, app: &Application) -> Self {
-        if let Some(pinned) = Self::pinned_by(state) {
-            return pinned;
-        }
-        let Some(request) = &state.operation.sync else { return Self::target_of(app) };
-        let mut release = match (&request.source, &request.sources[..]) {
-            (Some(source), []) => Self { sources: vec![source.clone()], ..Self::default() },
-            (None, []) => Self::target_of(app),
-            (_, sources) => Self { sources: sources.to_vec(), plural: true, ..Self::default() },
-        };
-        release.revisions =
-            if release.plural { request.revisions.clone() } else { vec![request.revision.clone()] };
-        release
-    }
-
-    pub fn pinned_by(state: &OperationState) -> Option<Self> {
-        let SyncOperationResult { source, sources, revision, revisions, .. } =
-            state.sync_result.as_ref()?;
-        if sources.is_empty() {
-            let pinned = !source.repo_url.is_empty();
-            pinned.then(|| Self {
-                sources: vec![source.clone()],
-                revisions: vec![revision.clone()],
-                plural: false,
-            })
-        } else {
-            Some(Self { sources: sources.clone(), revisions: revisions.clone(), plural: true })
-        }
-    }
-
-    /// The values of a `source` and a `sources` field.
-    pub fn source_fields(&self) -> (ApplicationSource, Vec<ApplicationSource>) {
-        self.spell(&self.sources)
-    }
-
-    /// The values of a `revision` and a `revisions` field.
-    pub fn revision_fields(&self) -> (String, Vec<String>) {
-        self.spell(&self.revisions)
-    }
-
-    pub fn spell<T: Clone + Default>(&self, each: &[T]) -> (T, Vec<T>) {
-        if self.plural {
-            (T::default(), each.to_vec())
-        } else {
-            (each.first().cloned().unwrap_or_default(), Vec::new())
-        }
-    }
-}
-
 pub fn begin(operation: Operation, now: Time) -> OperationState {
     OperationState {
         operation,
@@ -98,18 +34,72 @@ pub fn begin(operation: Operation, now: Time) -> OperationState {
     }
 }
 
+/// The state of the Application's operation: the stored one, or a new one if it has yet to start.
+pub fn current(app: &Application, now: Time) -> Option<OperationState> {
+    let stored = app.status.operation_state.as_deref().filter(|state| !state.phase.is_finished());
+    match (&app.operation, stored) {
+        (Some(_), Some(state)) => Some(state.clone()),
+        (Some(operation), None) => Some(begin((**operation).clone(), now)),
+        // Removing `operation` is the other way to ask for termination.
+        (None, stored) => stored
+            .map(|state| OperationState { phase: OperationPhase::Terminating, ..state.clone() }),
+    }
+}
+
+/// A heal touches only what drifted, so it runs no hooks and adds nothing to the history.
+pub fn confine_to(operation: &mut Operation, drift: &[&Discrepancy], heals: i64) {
+    let request = operation.sync.get_or_insert_default();
+    request.auto_heal_attempts_count = heals;
+    for Discrepancy { key, .. } in drift {
+        let ObjectKey { group, kind, namespace, name } = key.clone();
+        request.resources.push(SyncOperationResource { group, kind, name, namespace });
+    }
+
+    let reasons: Vec<String> = drift.iter().map(ToString::to_string).collect();
+    operation.info.push(Info { name: "Drift".into(), value: shorten(reasons.join("; ")) });
+}
+
+/// Whether the operation waits for what cannot be read now. An outage must not make a sync start
+/// over and repeat its hooks, nor fail an automated one for good. A person who has only just asked
+/// is told at once.
+pub fn outlasts_doubt(state: &OperationState) -> bool {
+    let has_begun = state.sync_result.as_ref().is_some_and(|result| !result.resources.is_empty());
+    has_begun || state.operation.initiated_by.automated
+}
+
+pub fn deadline(state: &OperationState, timeout: Option<Duration>) -> Option<DateTime<Utc>> {
+    state.started_at?.0.checked_add_signed(chrono::Duration::from_std(timeout?).ok()?)
+}
+
+/// Why the operation must end now, whatever it has done so far.
+pub fn reason_to_stop(
+    state: &OperationState,
+    app: &Application,
+    timeout: Option<Duration>,
+    now: DateTime<Utc>,
+) -> Option<String> {
+    if state.phase == OperationPhase::Terminating {
+        Some("Operation terminated".to_owned())
+    } else if app.metadata.deletion_timestamp.is_some() {
+        Some("Operation terminated, because the Application is being deleted".to_owned())
+    } else if deadline(state, timeout).is_some_and(|deadline| now >= deadline) {
+        Some(format!("Operation terminated, because it timed out; last state: {}", state.message))
+    } else {
+        None
+    }
+}
+
 /// From here on, the operation stays at these revisions, wherever the branches go.
-pub fn pin(state: &mut OperationState, release: &Release, app: &Application) {
+pub fn pin(state: &mut OperationState, pinned: &RequestedSources, app: &Application) {
     let result = state.sync_result.get_or_insert_default();
-    (result.source, result.sources) = release.source_fields();
-    (result.revision, result.revisions) = release.revision_fields();
-    result.managed_namespace_metadata =
-        app.spec.sync_policy.as_ref().and_then(|policy| policy.managed_namespace_metadata.clone());
+    (result.source, result.sources) = pinned.source_fields();
+    (result.revision, result.revisions) = pinned.revision_fields();
+    result.managed_namespace_metadata = app.spec.managed_namespace_metadata().cloned();
 }
 
 pub(super) fn occasion(state: &OperationState) -> Occasion {
     let revision =
-        Release::pinned_by(state).and_then(|release| release.revisions.into_iter().next());
+        RequestedSources::pinned_by(state).and_then(|pinned| pinned.revisions.into_iter().next());
     let started = state.started_at.map_or(0, |time| time.0.timestamp());
     let serial = if state.retry_count > 0 {
         format!("{started}-{}", state.retry_count)
@@ -142,7 +132,12 @@ pub fn conclude(state: &mut OperationState, outcome: Outcome, now: Time) {
     };
     if state.phase == OperationPhase::Succeeded {
         for result in state.sync_result.iter_mut().flat_map(|result| &mut result.resources) {
-            result.hook_phase = Some(OperationPhase::Succeeded);
+            if result.hook_phase == Some(OperationPhase::Error) {
+                state.message =
+                    shorten(format!("{}; {}: {}", state.message, result.key(), result.message));
+            } else {
+                result.hook_phase = Some(OperationPhase::Succeeded);
+            }
         }
     }
 }

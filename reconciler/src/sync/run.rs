@@ -6,7 +6,7 @@ use argosy_cluster::{Client, Propagation};
 use argosy_model::{OperationPhase, OperationState, ResultCode, SyncOperation};
 use futures::{FutureExt, StreamExt, stream};
 
-use super::executor::{Executor, Interrupt, spared};
+use super::executor::{Executor, Interrupt};
 use super::hooks::{self, Occasion};
 use super::ledger::{Entry, Ledger};
 use super::namespace::NamespaceTask;
@@ -115,7 +115,18 @@ impl<'a> Run<'a> {
                 Ok(Progress::Waiting(reason, in_grace.then_some(step::STATUS_GRACE)))
             }
             Step::Finish(outcome) => {
-                self.close(comparison, &tasks, ledger, &outcome).boxed().await?;
+                for (hook, error) in
+                    self.close(comparison, &tasks, ledger, &outcome).boxed().await?
+                {
+                    let message = format!("it could not be deleted: {error}");
+                    ledger.record(
+                        hook,
+                        Entry {
+                            phase: OperationPhase::Error,
+                            ..Entry::done(ResultCode::Synced, message)
+                        },
+                    );
+                }
                 Ok(Progress::Finished(outcome))
             }
         }
@@ -174,16 +185,18 @@ impl<'a> Run<'a> {
     }
 
     fn rehearse(&self, executor: &Executor<'_>, task: &Task<'_>) -> Entry {
+        let spared = || executor.spared(&task.manifest, self.request.prune);
         let (code, verb) = match task.action {
-            Action::Prune => spared(executor.options.on(&task.manifest.body), self.request.prune)
-                .map_or((ResultCode::Pruned, "pruned"), |reason| {
-                    (ResultCode::PruneSkipped, reason)
-                }),
-            _ if executor.comparison.is_synced(task.key()) => (ResultCode::Synced, "unchanged"),
-            _ if executor.comparison.live.contains_key(task.key()) => {
-                (ResultCode::Synced, "configured")
+            Action::Prune => spared().map_or((ResultCode::Pruned, "pruned".into()), |reason| {
+                (ResultCode::PruneSkipped, reason)
+            }),
+            _ if executor.comparison.is_synced(task.key()) => {
+                (ResultCode::Synced, "unchanged".into())
             }
-            _ => (ResultCode::Synced, "created"),
+            _ if executor.comparison.live.contains_key(task.key()) => {
+                (ResultCode::Synced, "configured".into())
+            }
+            _ => (ResultCode::Synced, "created".into()),
         };
         Entry::done(code, format!("{verb} (dry run)"))
     }
@@ -259,21 +272,23 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Deletes hooks as their policies say for this outcome, and lets the cluster settle.
-    async fn close(
+    /// Deletes hooks as their policies say for this outcome, and lets the cluster settle. Returns
+    /// those whose deletion was refused, and why.
+    async fn close<'t>(
         &self,
         comparison: &Comparison<'_>,
-        tasks: &[Task<'_>],
+        tasks: &'t [Task<'t>],
         ledger: &Ledger,
         outcome: &Outcome,
-    ) -> Result<(), Interrupt> {
+    ) -> Result<Vec<(&'t Task<'t>, String)>, Interrupt> {
         let scope = self.judge.scope;
         let policy = if *outcome == Outcome::Succeeded {
             DeletePolicy::Succeeded
         } else {
             DeletePolicy::Failed
         };
-        let deadline = Instant::now() + SETTLING;
+
+        let (deadline, mut refused) = (Instant::now() + SETTLING, Vec::new());
         for task in tasks {
             let (Some(result), Some(present)) =
                 (ledger.result(task), comparison.live.get(task.key()))
@@ -288,7 +303,7 @@ impl<'a> Run<'a> {
                     .map_err(Interrupt::from)
                 {
                     Err(Interrupt::Failed(error)) => {
-                        tracing::warn!(hook = %task.key(), error, "could not delete a finished hook");
+                        refused.push((task, error));
                     }
                     outcome => outcome?,
                 }
@@ -300,7 +315,7 @@ impl<'a> Run<'a> {
                 scope.live.until(task.key(), deadline, |object| object.is_none_or(observed)).await;
             }
         }
-        Ok(())
+        Ok(refused)
     }
 }
 

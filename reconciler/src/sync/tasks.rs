@@ -38,7 +38,13 @@ impl Task<'_> {
     /// The order within a stage, in which prunes come first to free names and ports. Tasks of one
     /// rank run at the same time.
     pub fn rank(&self) -> u8 {
-        if self.action == Action::Prune { 0 } else { apply_rank(self.key()) }
+        let ObjectKey { group, kind, .. } = self.key();
+        match self.action {
+            // A renamed Application hands its objects to its successor, which must exist by then.
+            Action::Prune if group == "argoproj.io" && kind.starts_with("Application") => u8::MAX,
+            Action::Prune => 0,
+            Action::Apply | Action::Hook => apply_rank(self.key()),
+        }
     }
 
     pub fn order(&self) -> (Stage, u8) {

@@ -113,3 +113,12 @@ fn helpers_cover_time_text_and_formats() {
         assert_eq!(eval(text), Ok(expected), "{text}");
     }
 }
+
+#[test]
+fn many_variables_that_are_each_allowed_share_one_budget() {
+    let copies: Vec<_> = (0..450).map(|number| format!("let v{number} = s + s;")).collect();
+    let script = format!(r#"let s = "x"; for n in 0..21 {{ s += s; }} {} true"#, copies.concat());
+
+    let error = Sandbox::new().compile(&script).unwrap().test(&[]).unwrap_err();
+    assert!(error.to_string().contains("more than 64 MiB"), "{error}");
+}

@@ -86,7 +86,7 @@ impl Access {
             Self::ResourceAction => may(&format!("action/{group}/{kind}/{action}")),
             Self::Resource(verb) => {
                 let key = "server.rbac.disableApplicationFineGrainedRBACInheritance";
-                let inherited = call.api.config().flag(key) == Some(false) && may(verb);
+                let inherited = !call.api.config().requires(key, true) && may(verb);
                 inherited || may(&format!("{verb}/{group}/{kind}/{namespace}/{name}"))
             }
             _ => false,

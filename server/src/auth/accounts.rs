@@ -43,8 +43,7 @@ impl<'a> Account<'a> {
     /// A value that is neither true nor false disables the account.
     pub fn is_enabled(&self) -> bool {
         let keys = [key(self.name, "enabled"), format!("accounts.{}.enabled", self.name)];
-        keys.iter()
-            .all(|key| self.config.setting(key).is_none() || self.config.flag(key) == Some(true))
+        keys.iter().all(|key| self.config.allows(key, self.config.setting(key).is_none()))
     }
 
     pub fn can(&self, capability: Capability) -> bool {

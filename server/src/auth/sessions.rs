@@ -79,7 +79,7 @@ impl Sessions {
     /// streams can keep asking.
     pub fn still_holds(&self, caller: &Caller) -> Outcome<()> {
         let project = match &caller.origin {
-            Origin::ProjectRole { project, .. } => self.hub.project(project),
+            Origin::ProjectRole { project, .. } => self.hub.project(project).ok(),
             _ => None,
         };
         let now = Utc::now().timestamp();
@@ -164,7 +164,7 @@ pub(super) fn check(
     match &caller.origin {
         Origin::Trusted => Ok(()),
         Origin::Anonymous => {
-            require(config.flag("users.anonymous.enabled") == Some(true), "anonymous access is off")
+            require(config.allows("users.anonymous.enabled", false), "anonymous access is off")
         }
         Origin::Provider => {
             let issuer = SsoSettings::read(config).ok().flatten().map(|settings| settings.issuer);

@@ -87,9 +87,7 @@ fn admitted(call: &Call) -> Outcome<ApplicationSet> {
             ));
         }
         rights.require(APPLICATION_SETS, "create", &rights.object(project, &set.metadata))?;
-        if call.hub().project(project).is_none() {
-            return Err(CallError::invalid(format!("project {project:?} does not exist")));
-        }
+        call.hub().project(project).map_err(|error| CallError::invalid(error.to_string()))?;
     }
     Ok(set)
 }

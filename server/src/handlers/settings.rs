@@ -56,7 +56,7 @@ fn for_callers(call: &Call, config: &Config) -> Value {
         "installationID": or("installationID", ""),
         "controllerNamespace": config.namespace(),
         "appsInAnyNamespaceEnabled": call.hub().applications().namespaces().scopes() != [config.namespace()],
-        "impersonationEnabled": config.flag("application.sync.impersonation.enabled"),
+        "impersonationEnabled": config.requires("application.sync.impersonation.enabled", false),
         "kustomizeOptions": {"BuildOptions": or("kustomize.buildOptions", "")},
         "resourceOverrides": ignored_differences(config),
         "passwordPattern": password_pattern(config),

@@ -11,6 +11,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
+use rustls::{ConfigBuilder, ServerConfig, WantsVerifier, version};
 use tokio_rustls::TlsAcceptor;
 
 /// The Secrets that may hold `tls.crt` and `tls.key`, best first.
@@ -24,6 +25,41 @@ pub enum TlsError {
     Pem(#[from] rustls::pki_types::pem::Error),
     #[error("the certificate and its key cannot be used")]
     Unusable(#[from] rustls::Error),
+    #[error("the TLS versions and cipher suites that are allowed leave nothing to use")]
+    Policy(#[source] rustls::Error),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TlsVersion {
+    /// Nothing older is spoken, whatever is allowed.
+    V1_2,
+    V1_3,
+}
+
+/// What clients may negotiate. The default is all that is safe.
+#[derive(Clone, Debug, Default)]
+pub struct TlsPolicy {
+    pub min_version: Option<TlsVersion>,
+    pub max_version: Option<TlsVersion>,
+    /// The IANA names of the cipher suites for TLS 1.2. Empty means all.
+    pub ciphers: Vec<String>,
+}
+
+impl TlsPolicy {
+    fn builder(&self) -> Result<ConfigBuilder<ServerConfig, WantsVerifier>, rustls::Error> {
+        let mut provider = default_provider();
+        provider.cipher_suites.retain(|suite| {
+            let is_named = |name: &String| Some(name.trim()) == suite.suite().as_str();
+            suite.tls13().is_some() || self.ciphers.is_empty() || self.ciphers.iter().any(is_named)
+        });
+
+        let allowed = self.min_version.unwrap_or(TlsVersion::V1_2)
+            ..=self.max_version.unwrap_or(TlsVersion::V1_3);
+        let versions = [(TlsVersion::V1_2, &version::TLS12), (TlsVersion::V1_3, &version::TLS13)];
+        let versions: Vec<_> =
+            versions.into_iter().filter(|(it, _)| allowed.contains(it)).map(|(_, it)| it).collect();
+        ServerConfig::builder_with_provider(Arc::new(provider)).with_protocol_versions(&versions)
+    }
 }
 
 pub(crate) struct PemPair {
@@ -64,10 +100,15 @@ pub(crate) fn holder(config: &Config) -> Option<&Arc<Secret>> {
 }
 
 /// Presents `fallback` until a Secret holds a usable certificate.
-pub(crate) fn acceptor(hub: Hub, fallback: &PemPair) -> Result<TlsAcceptor, TlsError> {
+pub(crate) fn acceptor(
+    hub: Hub,
+    fallback: &PemPair,
+    policy: &TlsPolicy,
+) -> Result<TlsAcceptor, TlsError> {
     let current = Mutex::new(Current { read_from: None, key: fallback.load()? });
-    let mut config = rustls::ServerConfig::builder_with_provider(Arc::new(default_provider()))
-        .with_safe_default_protocol_versions()?
+    let mut config = policy
+        .builder()
+        .map_err(TlsError::Policy)?
         .with_no_client_auth()
         .with_cert_resolver(Arc::new(Resolver { hub, current }));
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];

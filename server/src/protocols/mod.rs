@@ -39,14 +39,16 @@ pub(crate) fn routes() -> Router<Api> {
 }
 
 /// Defaults that suit data. A page sets its own.
-pub(crate) async fn with_safety_headers(mut response: Response) -> Response {
-    for (name, value) in [
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::X_FRAME_OPTIONS, "sameorigin"),
-        (header::CACHE_CONTROL, "no-store"),
-    ] {
+pub(crate) async fn with_safety_headers(
+    axum::extract::State(frames): axum::extract::State<HeaderValue>,
+    mut response: Response,
+) -> Response {
+    for (name, value) in
+        [(header::X_CONTENT_TYPE_OPTIONS, "nosniff"), (header::CACHE_CONTROL, "no-store")]
+    {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
+    response.headers_mut().entry(header::X_FRAME_OPTIONS).or_insert(frames);
     response
 }
 

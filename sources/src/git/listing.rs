@@ -31,7 +31,14 @@ impl Listing {
         self.0.get(name).copied()
     }
 
-    /// A range of versions wins over a branch of the same spelling, a branch over a tag.
+    /// Whether a branch and a tag have this name, and not the same object. To prefer either would
+    /// let whoever creates the other change what is deployed, or keep it from changing.
+    pub fn is_ambiguous(&self, revision: &str) -> bool {
+        let named = |prefix| self.get(&format!("{prefix}{revision}"));
+        named("refs/heads/").zip(named("refs/tags/")).is_some_and(|(branch, tag)| branch != tag)
+    }
+
+    /// A range of versions wins over a branch of the same spelling.
     pub fn resolve(&self, revision: &str) -> Option<ObjectId> {
         let revision = if revision.is_empty() { "HEAD" } else { revision };
         let tag = Range::unless_exact(revision)
@@ -111,7 +118,7 @@ mod tests {
         for (revision, expected) in [
             ("", Some(0)),
             ("HEAD", Some(0)),
-            ("both", Some(1)),
+            ("refs/heads/both", Some(1)),
             ("refs/tags/both", Some(2)),
             ("1.*", Some(3)),
             ("v1.9.0", Some(4)),
@@ -123,7 +130,9 @@ mod tests {
         ] {
             let resolved = listing.resolve(revision).map(|id| id.to_string());
             assert_eq!(resolved, expected.map(id), "{revision}");
+            assert!(!listing.is_ambiguous(revision));
         }
+        assert!(listing.is_ambiguous("both"));
     }
 
     #[test]

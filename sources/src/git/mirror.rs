@@ -165,12 +165,7 @@ impl Mirror {
         let _turn = self.turn.lock().await;
         let session = self.common.transport.open(access).await?;
         let run = session.git(&self.folder, arguments, &[]);
-        self.common
-            .lanes
-            .run(access.scope, run)
-            .await
-            .map(drop)
-            .map_err(|error| access.failed(&error))
+        self.common.lanes.run(access, run).await.map(drop).map_err(|error| access.failed(&error))
     }
 
     pub(super) fn touch(&self) {
@@ -215,7 +210,7 @@ impl Mirror {
 
     async fn update(&self, access: &Arc<Access>) -> Result<Fetched> {
         let fetch = async { (Instant::now(), self.fetch(access).await) };
-        let (started, result) = self.common.lanes.run(access.scope, fetch).await;
+        let (started, result) = self.common.lanes.run(access, fetch).await;
         self.common.counters.fetched(access.url(), started.elapsed(), result.is_ok());
         if self.record(access, started, result.clone()) {
             if let Err(error) = &result {

@@ -20,7 +20,7 @@ use crate::cache::{Disk, Freshness, Key, Memo};
 use crate::error::Result;
 use crate::events::Events;
 use crate::fetch::Checkout;
-use crate::lanes::Lanes;
+use crate::lanes::ServerLanes;
 use crate::limits::{MB, NESTED_REPOSITORIES};
 use crate::metrics::Counters;
 use crate::tree::Tree;
@@ -37,7 +37,7 @@ pub(crate) struct Mirrors {
 
 pub(super) struct Common {
     pub transport: Transport,
-    pub lanes: Lanes,
+    pub lanes: ServerLanes,
     pub listings: Listings,
     pub events: Events,
     pub counters: Counters,
@@ -66,7 +66,7 @@ impl Mirrors {
         };
         let common = Common {
             transport,
-            lanes: Lanes::new(8),
+            lanes: ServerLanes::default(),
             listings: Listings::default(),
             events: events.clone(),
             counters: counters.clone(),
@@ -102,12 +102,7 @@ impl Mirrors {
         create_bare(&git_dir).map_err(SourceError::storage)?;
         let session = transport.open(access).await?;
         let listed = session.git(&git_dir, &["ls-remote", "origin", "HEAD"], &[]);
-        self.common
-            .lanes
-            .run(access.scope, listed)
-            .await
-            .map(drop)
-            .map_err(|error| access.failed(&error))
+        self.common.lanes.run(access, listed).await.map(drop).map_err(|error| access.failed(&error))
     }
 
     /// Fetches every mirror of the repository. False if there is none.
@@ -244,9 +239,14 @@ async fn resolve(
     let plain = fetched.listing.has_branch_or_tag(revision);
     // It may be a ref that is not mirrored yet, or a branch that is newer than the last poll.
     if !plain && mirror.want(revision) {
-        let since = if revision.contains('/') { Instant::now() } else { since.unwrap_or(asked) };
+        let since = if revision.contains('/') { Instant::now() } else { asked };
         fetched = mirror.listing(access, Some(since)).await?;
     }
+    if fetched.listing.is_ambiguous(revision) {
+        let (url, revision) = (access.url().into(), revision.into());
+        return Err(SourceError::AmbiguousRevision { url, revision });
+    }
+
     let abbreviated = || (revision.len() >= 7).then(|| fetched.objects.expand(revision)).flatten();
     let id = fetched.listing.resolve(revision).or_else(abbreviated);
     let unknown =

@@ -36,7 +36,7 @@ impl Mirrors {
         let check = || {
             self.common
                 .lanes
-                .run(revision.access.scope, self.check_signature(revision, id, allowed, &keys))
+                .run(&revision.access, self.check_signature(revision, id, allowed, &keys))
         };
         self.signatures.get(key, freshness, check).await
     }

@@ -19,8 +19,8 @@ use crate::address::Scheme;
 use crate::cache::{Disk, Freshness, Key, Memo};
 use crate::error::{Result, blocking};
 use crate::fetch::{Ages, Checkout};
-use crate::lanes::Lanes;
-use crate::limits::{DOWNLOAD_BYTES, MB, UNPACKED_BYTES};
+use crate::lanes::ServerLanes;
+use crate::limits::{DOWNLOAD_BYTES, MB};
 use crate::tree::archive::{Archive, inflate};
 use crate::versions::{Range, version};
 use crate::{SourceError, SourcesOptions, http};
@@ -33,7 +33,8 @@ const HANDLE_BYTES: usize = 64 * 1024;
 /// All is remembered by the fingerprint of the credentials that fetched it.
 pub(crate) struct Registries {
     disk: Arc<Disk>,
-    lanes: Lanes,
+    lanes: ServerLanes,
+    unpacked_bytes: usize,
     media_types: Vec<String>,
     clients: Memo<Client>,
     indexes: Memo<Arc<File>>,
@@ -50,7 +51,8 @@ impl Registries {
     pub fn new(options: &SourcesOptions, disk: &Arc<Disk>) -> Self {
         Self {
             disk: disk.clone(),
-            lanes: Lanes::new(4),
+            lanes: ServerLanes::default(),
+            unpacked_bytes: options.unpacked_bytes,
             media_types: options.oci_media_types.clone(),
             clients: Memo::new(2 * MB, |_| HANDLE_BYTES),
             indexes: Memo::new(MB, |_| HANDLE_BYTES),
@@ -137,9 +139,8 @@ impl Registries {
         range: &Range,
         ages: Ages,
     ) -> Result<Option<String>> {
-        let list = || {
-            self.lanes.run(access.scope, async { self.registry(access, name).await?.tags().await })
-        };
+        let list =
+            || self.lanes.run(access, async { self.registry(access, name).await?.tags().await });
         let tags = self.tags.get(access.fingerprint.with(name), ages.expiring, list).await?;
         Ok(range.highest(tags.iter().map(String::as_str)).map(String::from))
     }
@@ -158,7 +159,7 @@ impl Registries {
     async fn download_index(&self, access: &Access) -> Result<Arc<File>> {
         let url = index::locate(access.url(), "index.yaml").map_err(|why| access.failed(&why))?;
         let request = authorized(self.client(access).await?.get(url), &access.plain_login()?);
-        let saved = self.lanes.run(access.scope, self.save(access, request)).await?;
+        let saved = self.lanes.run(access, self.save(access, request)).await?;
         Ok(Arc::new(saved.into_file()))
     }
 
@@ -189,7 +190,7 @@ impl Registries {
         let login = if trusted { access.plain_login()? } else { Login::Anonymous };
         let request = authorized(self.client(access).await?.get(url), &login);
         // Helm does not check an index's digests, and many indexes have wrong ones.
-        Ok((self.lanes.run(access.scope, self.save(access, request)).await?, String::new()))
+        Ok((self.lanes.run(access, self.save(access, request)).await?, String::new()))
     }
 
     async fn pull_chart(
@@ -218,7 +219,7 @@ impl Registries {
     ) -> Result<Arc<Image>> {
         let freshness = if reference.contains(':') { ages.content } else { ages.expiring };
         let fetch = || {
-            self.lanes.run(access.scope, async {
+            self.lanes.run(access, async {
                 let image = self.registry(access, name).await?.image(reference).await?;
                 image.map(Arc::new).ok_or_else(|| unknown(access, name, reference))
             })
@@ -228,7 +229,7 @@ impl Registries {
 
     async fn pull(&self, access: &Access, name: &str, digest: &str) -> Result<Download> {
         let (registry, mut file) = (self.registry(access, name).await?, self.disk.scratch_file()?);
-        self.lanes.run(access.scope, registry.blob(digest, &mut file)).await?;
+        self.lanes.run(access, registry.blob(digest, &mut file)).await?;
         Ok((file, digest.trim_start_matches("sha256:").into()))
     }
 
@@ -241,7 +242,7 @@ impl Registries {
         freshness: Freshness,
         download: impl FnOnce() -> F,
     ) -> Result<Archive> {
-        let (disk, scope) = (self.disk.clone(), access.scope);
+        let (disk, scope, limit) = (self.disk.clone(), access.scope, self.unpacked_bytes);
         let open = || async move {
             let (stored, name) =
                 (disk.get(key).filter(|_| freshness.values.is_none()), title.clone());
@@ -253,7 +254,7 @@ impl Registries {
             }
             let download = download().await?;
             blocking(move || {
-                Archive::open(&title, store(&disk, key, &title, download)?, is_chart, scope)
+                Archive::open(&title, store(&disk, key, &title, download, limit)?, is_chart, scope)
             })
             .await
         };
@@ -285,7 +286,13 @@ impl Registries {
     }
 }
 
-fn store(disk: &Disk, key: Key, title: &str, (mut packed, promised): Download) -> Result<File> {
+fn store(
+    disk: &Disk,
+    key: Key,
+    title: &str,
+    (mut packed, promised): Download,
+    limit: usize,
+) -> Result<File> {
     if !promised.is_empty()
         && sha256(packed.as_file_mut()).map_err(SourceError::storage)? != promised
     {
@@ -293,7 +300,7 @@ fn store(disk: &Disk, key: Key, title: &str, (mut packed, promised): Download) -
     }
     packed.rewind().map_err(SourceError::storage)?;
     let mut plain = disk.scratch_file()?;
-    inflate(title, packed, &mut plain, UNPACKED_BYTES)?;
+    inflate(title, packed, &mut plain, limit)?;
     disk.put(key, plain)
 }
 

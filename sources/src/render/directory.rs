@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use argosy_model::glob::Glob;
+use argosy_model::yaml::AliasBudget;
 use argosy_model::{ApplicationSourceDirectory, JsonnetVar, yaml};
 use serde_json::Value;
 
+use super::content::Output;
 use super::context::Context;
 use super::renders::{Scan, Slot};
 use super::{SourceType, imports};
 use crate::cache::Key;
 use crate::error::Result;
-use crate::limits::{MANIFEST_BYTES, too_large};
+use crate::limits::too_large;
 use crate::manifests::Collector;
 use crate::tools::{Evaluation, Job, MAIN, Mount, Tool, Workspace};
 use crate::tree::{Found, Inputs, Selection, Tree, path};
@@ -34,21 +36,24 @@ impl Scan for Listing {
     }
 }
 
-pub(super) async fn render(context: &Context<'_>) -> Result<Arc<Manifests>> {
+pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let options = options(context);
-    let jsonnet = context.fetcher.config.flag("jsonnet.enable").unwrap_or(true);
+    let jsonnet = context.fetcher.config.switch("jsonnet.enable", true)?;
     let key = context.tree().identity.with_json(&(&context.folder.path, &options, jsonnet));
     let prepare = || {
         let (tree, folder) = (context.tree().clone(), context.folder.clone());
         move || list(&tree, &folder, &options, jsonnet)
     };
     let listing = context.scan(key, prepare).await?;
-    let slot = Slot { key: listing.digest, volatile: false };
+    let slot = Slot { key: context.tree().scope.with(listing.digest), volatile: false };
     let render = || async {
         let (evaluated, listing) = (evaluate(context, &listing).await?, listing.clone());
-        context.read(move || collect(&listing.files, evaluated)).await
+        let limit = context.renders().manifest_bytes;
+        context.read(move || collect(&listing.files, evaluated, limit)).await
     };
-    context.cached(slot, SourceType::Directory, render).await
+    let manifests = context.cached(slot, SourceType::Directory, render).await?;
+
+    Ok(Output { manifests, inputs: listing.digest })
 }
 
 fn options(context: &Context) -> ApplicationSourceDirectory {
@@ -69,7 +74,7 @@ fn list(
 ) -> Result<Listing> {
     let mut files = manifest_files(tree, folder, options)?;
     files.retain(|file| jsonnet || extension(&file.path) != "jsonnet");
-    let mut digest = tree.scope.with("directory");
+    let mut digest = Key::of("directory");
     for file in &files {
         digest = digest.with(&file.path).with(file.node.id()?.as_bytes());
     }
@@ -89,7 +94,7 @@ fn list(
     let mut selection = Selection::new(tree);
     imports::select(&mut selection, &evaluation)?;
     let inputs = Arc::new(selection.finish()?);
-    let digest = digest.with(inputs.digest).with_json(&evaluation);
+    let digest = digest.with(inputs.content).with_json(&evaluation);
     Ok(Listing { files, jsonnet: Some((evaluation, inputs)), digest })
 }
 
@@ -147,19 +152,23 @@ async fn evaluate(context: &Context<'_>, listing: &Listing) -> Result<BTreeMap<S
         .await
 }
 
-fn collect(files: &[Found], mut evaluated: BTreeMap<String, Value>) -> Result<Manifests> {
-    let (mut collector, mut size) = (Collector::default(), 0);
+fn collect(
+    files: &[Found],
+    mut evaluated: BTreeMap<String, Value>,
+    limit: usize,
+) -> Result<Manifests> {
+    let (mut collector, mut aliases, mut size) = (Collector::default(), AliasBudget::default(), 0);
     for file in files {
         match evaluated.remove(&file.path) {
             Some(Value::Array(objects)) => collector.add(&file.path, objects)?,
             Some(object) => collector.add(&file.path, vec![object])?,
             None => {
-                let bytes = file.read(MANIFEST_BYTES)?;
+                let bytes = file.read(limit)?;
                 size += bytes.len();
-                if size > MANIFEST_BYTES {
-                    return Err(too_large("the sum of the source's manifests", MANIFEST_BYTES));
+                if size > limit {
+                    return Err(too_large("the sum of the source's manifests", limit));
                 }
-                add_file(&mut collector, &file.path, &bytes)?;
+                add_file(&mut collector, &mut aliases, &file.path, &bytes)?;
             }
         }
     }
@@ -167,14 +176,20 @@ fn collect(files: &[Found], mut evaluated: BTreeMap<String, Value>) -> Result<Ma
 }
 
 /// A YAML file that is no manifest, such as a CI workflow, is passed over even if it is broken.
-fn add_file(collector: &mut Collector, path: &str, bytes: &[u8]) -> Result<()> {
+fn add_file(
+    collector: &mut Collector,
+    aliases: &mut AliasBudget,
+    path: &str,
+    bytes: &[u8],
+) -> Result<()> {
     let text = yaml::decode(bytes)
         .unwrap_or_else(|_| String::from_utf8_lossy(bytes).replace('\0', "").into());
     if text.contains(SKIP_MARK) {
         return Ok(());
     }
     let mut has_objects = false;
-    let added = yaml::read_documents(bytes)
+    let added = aliases
+        .read_documents(bytes)
         .map_err(|error| SourceError::file(path, error))
         .and_then(|documents| {
             has_objects = documents.iter().any(|document| document["kind"].is_string());

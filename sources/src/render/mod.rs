@@ -1,6 +1,7 @@
 //! From an Application's sources to manifests: pick the tool, work out what it reads, and ask the
 //! cache before the tool.
 
+mod content;
 mod context;
 mod directory;
 mod environment;
@@ -14,16 +15,19 @@ mod renders;
 mod request;
 
 use argosy_model::ApplicationSource;
+use argosy_model::sync::{ContentId, Revision};
 use futures::future::join_all;
 pub(crate) use renders::Renders;
 pub use request::{Capabilities, RenderRequest, Rendered, RenderedSource, SourceType};
 use serde_json::Value;
 
+use self::content::Output;
 use self::context::Context;
 use self::plugins::Installed;
 use crate::address::printable;
 use crate::error::Result;
 use crate::fetch::{Checkout, Fetcher};
+use crate::limits::{APPLICATION_BYTES, too_large};
 use crate::{Manifests, SourceError};
 
 enum Choice {
@@ -39,7 +43,12 @@ pub(crate) async fn application(
 ) -> Result<Rendered> {
     let checkouts = fetch_all(fetcher, request).await?;
     let renders = (0..checkouts.len()).map(|index| source(fetcher, request, &checkouts, index));
-    Ok(Rendered { sources: attribute(join_all(renders).await)? })
+    let sources = attribute(join_all(renders).await)?;
+
+    if sources.iter().map(|source| source.manifests.length).sum::<usize>() > APPLICATION_BYTES {
+        return Err(too_large("the sum of the Application's manifests", APPLICATION_BYTES));
+    }
+    Ok(Rendered { sources })
 }
 
 pub(crate) async fn plugin_parameters(
@@ -80,11 +89,8 @@ async fn fetch(
     }
     let pinned = request.revisions.get(index).filter(|revision| !revision.is_empty());
     let checkout = fetcher.source(source, pinned.unwrap_or(&source.target_revision)).await?;
-    let keys = request.project.iter().flat_map(|project| &project.spec.signature_keys);
-    let keys: Vec<&str> = keys.map(|key| key.key_id.trim()).collect();
-    if let Some(commit) = checkout.git.as_ref().filter(|_| !keys.is_empty()) {
-        let (git, target) = (&fetcher.shared.git, &source.target_revision);
-        git.verify(commit, target, &keys, &fetcher.config, fetcher.ages.content).await?;
+    if let Some(project) = request.project {
+        fetcher.verify(&checkout, &source.target_revision, project).await?;
     }
     Ok(checkout)
 }
@@ -122,18 +128,20 @@ async fn source(
     checkouts: &[Checkout],
     index: usize,
 ) -> Result<RenderedSource> {
-    let revision = checkouts[index].revision.clone();
+    let revision = Revision::new(&checkouts[index].revision);
     let Some(context) = Context::new(fetcher, request, checkouts, index)? else {
         let manifests = Manifests::new(&[]).into();
         return Ok(RenderedSource {
             revision,
+            content: ContentId::of("only lends its files"),
             source_type: SourceType::Directory,
             manifests,
             warnings: vec![],
         });
     };
+
     let mut warnings = Vec::new();
-    let (source_type, manifests) = match choose(&context).await? {
+    let (source_type, Output { manifests, inputs }) = match choose(&context).await? {
         Choice::Directory => (SourceType::Directory, Box::pin(directory::render(&context)).await?),
         Choice::Helm => (SourceType::Helm, Box::pin(helm::render(&context)).await?),
         Choice::Kustomize => (SourceType::Kustomize, Box::pin(kustomize::render(&context)).await?),
@@ -143,13 +151,21 @@ async fn source(
         }
     };
     warnings.extend_from_slice(&manifests.warnings);
-    Ok(RenderedSource { revision, source_type, manifests, warnings })
+
+    Ok(RenderedSource {
+        revision,
+        content: context.content_id(inputs),
+        source_type,
+        manifests,
+        warnings,
+    })
 }
 
 /// What the source names, else a plugin that claims it, else what its files suggest.
 async fn choose(context: &Context<'_>) -> Result<Choice> {
-    let enabled = |key| context.fetcher.config.flag(key).unwrap_or(true);
-    let (helm, kustomize) = (enabled("helm.enable"), enabled("kustomize.enable"));
+    let enabled = |key| context.fetcher.config.switch(key, true);
+    let (helm, kustomize) = (enabled("helm.enable")?, enabled("kustomize.enable")?);
+
     match named_tool(&context.source)? {
         Some(SourceType::Helm) if helm => return Ok(Choice::Helm),
         Some(SourceType::Kustomize) if kustomize => return Ok(Choice::Kustomize),

@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use super::content::Output;
 use super::context::Context;
 use super::renders::{Scan, Slot};
 use super::{SourceType, glob};
+use crate::SourceError;
 use crate::cache::{Disk, Freshness, Key, Memo};
 use crate::error::Result;
 use crate::limits::MB;
 use crate::tools::{Job, MAIN, Plugin, Rule, Runner, Step, Tool, Toolbox, Workspace};
-use crate::{Manifests, SourceError};
 
 /// How soon a sidecar that starts late is noticed.
 const LISTED_FOR: Duration = Duration::from_secs(5);
@@ -174,11 +175,14 @@ pub(super) async fn required(context: &Context<'_>) -> Result<Arc<Installed>> {
     Ok(plugin)
 }
 
-pub(super) async fn render(context: &Context<'_>, plugin: &Installed) -> Result<Arc<Manifests>> {
+pub(super) async fn render(context: &Context<'_>, plugin: &Installed) -> Result<Output> {
     let (job, key) = plugin.job(context, Step::Generate);
     let render =
         || async { context.generate(&plugin.runner, job, workspace(context).await?).await };
-    context.cached(Slot { key, volatile: false }, SourceType::Plugin, render).await
+    let manifests =
+        context.cached(Slot { key, volatile: false }, SourceType::Plugin, render).await?;
+
+    Ok(Output { manifests, inputs: context.declared_inputs().await? })
 }
 
 /// Those that depend on the source come first.

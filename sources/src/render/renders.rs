@@ -30,6 +30,7 @@ pub(crate) struct Renders {
     pub(super) trials: Gates,
     pub(super) plugins: Plugins,
     pub(super) runner: Runner,
+    pub(super) manifest_bytes: usize,
     /// Apart from `tools`, so that plain YAML never waits for Helm.
     reading: Lanes,
     tools: Lanes,
@@ -79,6 +80,7 @@ impl Renders {
             trials: Gates::new(2),
             plugins: Plugins::new(options.plugin_dir.clone(), toolbox, disk.clone()),
             runner,
+            manifest_bytes: options.manifest_bytes,
             reading: Lanes::new(options.parallelism),
             tools: Lanes::new(options.parallelism),
             disk: disk.clone(),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use argosy_model::sync::{ContentId, Revision};
 use argosy_model::{AppProject, Application, ApplicationSource};
 
 use crate::cache::Key;
@@ -74,8 +75,8 @@ pub struct Rendered {
 
 #[derive(Clone, Debug)]
 pub struct RenderedSource {
-    /// The commit, chart version or digest.
-    pub revision: String,
+    pub revision: Revision,
+    pub content: ContentId,
     pub source_type: SourceType,
     pub manifests: Arc<Manifests>,
     pub warnings: Vec<String>,

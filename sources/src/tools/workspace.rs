@@ -43,10 +43,21 @@ impl Workspace {
         Self { mounts: vec![mount], ..Self::default() }
     }
 
+    /// For the cache: what it holds, and who may see that.
     pub fn key(&self) -> Key {
+        self.digest_by(|inputs| inputs.digest)
+    }
+
+    /// What it holds, whoever reads it.
+    pub fn content(&self) -> Key {
+        self.digest_by(|inputs| inputs.content)
+    }
+
+    fn digest_by(&self, digest: fn(&Inputs) -> Key) -> Key {
         let mounts = self.mounts.iter().chain(&self.packages);
-        let key = mounts
-            .fold(Key::of("workspace"), |key, mount| key.with(&mount.at).with(mount.inputs.digest));
+        let key = mounts.fold(Key::of("workspace"), |key, mount| {
+            key.with(&mount.at).with(digest(&mount.inputs))
+        });
         let key = self.files.iter().fold(key, |key, (path, bytes)| key.with(path).with(bytes));
         key.with_json(&self.links)
     }

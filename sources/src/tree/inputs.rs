@@ -22,6 +22,9 @@ pub(crate) struct Inputs {
     nodes: Vec<Found>,
     passed: BTreeSet<String>,
     dangling: BTreeSet<String>,
+    /// The same whoever reads it.
+    pub content: Key,
+    /// The content, and who may see it.
     pub digest: Key,
 }
 
@@ -85,13 +88,15 @@ impl<'a> Selection<'a> {
             }
             false
         };
-        let mut digest = self.tree.scope.with_json(&self.passed);
+        let mut content = Key::of("inputs").with_json(&self.passed);
         let mut nodes = Vec::new();
         for (path, node) in self.nodes.iter().filter(|(path, _)| !covered(path)) {
-            digest = digest.with(path).with([node.kind as u8]).with(node.id()?.as_bytes());
+            content = content.with(path).with([node.kind as u8]).with(node.id()?.as_bytes());
             nodes.push(Found { path: path.clone(), node: node.clone() });
         }
-        Ok(Inputs { nodes, passed: self.passed, dangling: self.dangling, digest })
+
+        let digest = self.tree.scope.with(content);
+        Ok(Inputs { nodes, passed: self.passed, dangling: self.dangling, content, digest })
     }
 }
 

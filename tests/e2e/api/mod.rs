@@ -4,6 +4,7 @@ mod access;
 mod argocd;
 mod command_line;
 mod oidc;
+mod restrictions;
 
 use std::io::{BufRead, BufReader};
 

@@ -113,12 +113,13 @@ fn a_set_in_another_namespace_has_its_own_secrets_and_only_allowed_hosts() {
     let spec = merged(spec, json!({"generators": [github(&allowed.url), github(&other.url)]}));
     world.create_with("ApplicationSet", "previews", spec, json!({"namespace": team}));
 
-    eventually(|| {
-        world.hub.get("ApplicationSet", "previews", &team)["status"]
-            .to_string()
-            .contains("not among the allowed")
-    });
-    assert_eq!(world.hub.names("Application", &team, ""), ["pr-1"]);
+    let status = || world.hub.get("ApplicationSet", "previews", &team)["status"].to_string();
+    eventually(|| ["not among the allowed", "scm-creds"].iter().all(|it| status().contains(it)));
+    assert!(allowed.requests().is_empty());
+
+    let label = json!({"metadata": {"labels": {"argocd.argoproj.io/secret-type": "scm-creds"}}});
+    world.hub.patch("Secret", "scm", &team, label);
+    eventually(|| world.hub.names("Application", &team, "") == ["pr-1"]);
     assert_eq!(allowed.requests()[0].header("authorization"), "Bearer the-teams");
     assert!(other.requests().is_empty());
 }

@@ -178,3 +178,34 @@ fn clusters_and_decisions_about_them_take_effect() {
     decide("us");
     placed.expect("us=Cheap");
 }
+
+#[test]
+fn an_unsigned_commit_generates_nothing_for_a_project_that_wants_signatures() {
+    let fleet = Fleet::new(World::shared());
+    let (world, name) = (fleet.world, &fleet.case.name);
+    fleet.case.repo.commit([("one.json", r#"{"id": "one"}"#)]);
+    let open = argosy_tests::manifests::open_project_spec;
+    let keys = json!({"signatureKeys": [{"keyID": "0123456789ABCDEF"}]});
+    world.create("AppProject", name, argosy_tests::manifests::merged(open(), keys));
+    let git =
+        json!({"repoURL": fleet.case.repo.url, "revision": "main", "files": [{"path": "*.json"}]});
+
+    fleet.apply(&json!({"git": git}), json!({"template": {"spec": {"project": name}}}));
+    fleet.expect_condition("ErrorOccurred", "not signed");
+    assert_eq!(fleet.members(), "");
+
+    world.create("AppProject", name, open());
+    fleet.expect("one");
+}
+
+#[test]
+fn applications_that_together_would_fill_the_memory_are_not_made() {
+    let world = World::private().started();
+    let fleet = Fleet::new(&world);
+    let ids: Vec<_> = (0..500).map(|number| number.to_string()).collect();
+
+    fleet.apply(&listed(&ids.join(" ")), noting(r#"{{ repeat 1000000 "x" }}"#));
+
+    fleet.expect_condition("ErrorOccurred", "memory");
+    assert_eq!(fleet.members(), "");
+}

@@ -105,3 +105,45 @@ fn after_random_commits_drift_and_kills_the_cluster_equals_git() {
     eventually_eq(live, git);
     assert_eq!(case.live("ConfigMap", "anchor")["metadata"]["uid"], anchor);
 }
+
+#[test]
+fn a_cluster_that_is_rebuilt_behind_its_address_is_filled_again() {
+    let (world, edge) = (World::private().started(), Cluster::start("rebuilt"));
+    world.register(&edge, &[]);
+    let case = world.case();
+    case.deployed(json!([colour("a", "red")]), json!({"destination": {"server": edge.server}}));
+
+    edge.rebuild();
+
+    eventually_eq(|| edge.names("ConfigMap", &case.name, ""), ["a"]);
+}
+
+#[test]
+fn a_sync_outlasts_the_replacement_of_its_cluster_secret() {
+    let (world, hub) = (World::private().started(), Cluster::hub());
+    let case = world.case();
+    world.register(&hub, &[]);
+    let objects = json!([hook("slow", "PreSync", "job:hang"), colour("a", "red")]);
+    case.automated(objects, json!({"destination": {"server": hub.server}}));
+    let job =
+        eventually(|| case.live("Job", "slow")["metadata"]["uid"].as_str().map(str::to_owned));
+
+    hub.delete("Secret", "cluster-hub", &world.namespace);
+    world.wait_for_condition(&case.name, "InvalidSpecError", "not found");
+    world.register(&hub, &[]);
+    finish_job(&case, "slow");
+
+    case.wait_for(Want::synced().phase("Succeeded"));
+    assert_eq!(case.live("Job", "slow")["metadata"]["uid"], job);
+}
+
+#[test]
+fn an_application_whose_status_cannot_be_stored_says_so() {
+    let case = World::shared().case();
+    let long = |number: usize| colour(&format!("{}-{number}", "n".repeat(240)), "red");
+
+    case.automated((0..5_000).map(long).collect(), json!({}));
+
+    case.world.wait_for_condition(&case.name, "ComparisonError", "too large");
+    assert_eq!(case.names("ConfigMap"), [""; 0]);
+}

@@ -111,3 +111,17 @@ fn read_credentials_are_not_used_for_pushing() {
     );
     assert_eq!(case.repo.git(&["branch", "--list", "live"]), "");
 }
+
+#[test]
+fn nothing_is_pushed_while_the_hydrator_is_switched_off() {
+    let world = World::private();
+    world.configure("argocd-cmd-params-cm", json!({"hydrator.enabled": "false"}));
+    let case = world.case();
+    allow_pushing(&case);
+    case.automated(json!([colour("a", "red")]), hydrating(&case, "eu", json!({})));
+
+    world.operator.start();
+
+    world.wait_for_condition(&case.name, "ComparisonError", "live");
+    argosy_tests::stays(3, || case.repo.git(&["branch", "--list", "live"]).is_empty());
+}

@@ -113,3 +113,37 @@ fn argo_cds_settings_work_and_a_restart_repeats_nothing() {
         .collect();
     assert_eq!(ids.len(), 2);
 }
+
+#[test]
+fn syncs_that_end_while_nobody_notifies_are_told_afterwards() {
+    let (world, hook) = (World::private().started(), Recorder::start());
+    let case = world.case();
+    case.manual(json!([crate::sync::colour("a", "red")]), json!({}));
+    let subscription = json!({"notifications.argoproj.io/subscribe.news.hook": ""});
+    world.patch_app(&case.name, json!({"metadata": {"annotations": subscription}}));
+    case.sync(json!({"revision": "no-such-branch"}));
+    case.sync(json!({}));
+
+    world.operator.kill();
+    let ended = json!({"when": r#"sync_phase(app) in ["Error", "Succeeded"]"#});
+    define(&world, &hook, ended, "{{ app.status.operationState.phase }}");
+    world.operator.start();
+    eventually_eq(|| bodies(&hook), ["Error", "Succeeded"]);
+
+    eventually(|| case.app()["metadata"]["annotations"]["argosy.dev/notified-through"] == "2");
+}
+
+#[test]
+fn a_message_that_keeps_failing_holds_up_no_other_application() {
+    let status = |request: &Request| if request.text() == "bad" { 500 } else { 200 };
+    let hook = Recorder::answering(move |request| argosy_tests::Reply::new(status(request), ""));
+    let world = World::private();
+    define(&world, &hook, json!({"when": "true"}), "{{ app.metadata.name }}");
+    world.operator.start();
+
+    idle_app(&world, "bad", &["news.hook"], &json!({}));
+    eventually(|| !hook.requests().is_empty());
+    idle_app(&world, "good", &["news.hook"], &json!({}));
+
+    eventually(|| bodies(&hook).contains(&"good".to_owned()));
+}

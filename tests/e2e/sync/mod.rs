@@ -1,10 +1,12 @@
 //! Operations, hooks, options and deletion.
 
+mod decision;
 mod deletion;
 mod dependencies;
 mod hooks;
 mod operations;
 mod options;
+mod protection;
 
 use argosy_tests::Value;
 use argosy_tests::manifests::{annotated, config_map, job};

@@ -6,7 +6,7 @@ use super::{accounts, audit};
 use crate::{Authority, Process, free_port, listening, scratch_dir, tls, tools};
 
 /// One etcd holds every cluster, each under a prefix of its own.
-static ETCD: LazyLock<(String, Process)> = LazyLock::new(|| {
+pub(super) static ETCD: LazyLock<(String, Process)> = LazyLock::new(|| {
     let (home, port) = (scratch_dir("etcd"), free_port());
     let [url, peer] = [port, free_port()].map(|port| format!("http://127.0.0.1:{port}"));
     let mut etcd = tools::command("etcd");
@@ -41,11 +41,11 @@ pub(super) fn write_files(home: &Path, authority: &Authority) {
     }
 }
 
-pub(super) fn apiserver(home: &Path, port: u16) -> Process {
+pub(super) fn apiserver(home: &Path, port: u16, etcd_prefix: &str) -> Process {
     let mut apiserver = tools::command("kube-apiserver");
     apiserver.current_dir(home).env("GOGC", "200").args([
         &format!("--etcd-servers={}", ETCD.0),
-        &format!("--etcd-prefix=/{port}"),
+        &format!("--etcd-prefix={etcd_prefix}"),
         &format!("--secure-port={port}"),
         "--bind-address=127.0.0.1",
         "--advertise-address=127.0.0.1",

@@ -28,6 +28,7 @@ pub struct Cluster {
     pub kubeconfig: PathBuf,
     home: PathBuf,
     port: u16,
+    rebuilds: Mutex<usize>,
     api: Arc<Api>,
     apiserver: Mutex<Option<Process>>,
     controllers: Mutex<Option<Process>>,
@@ -62,6 +63,7 @@ impl Cluster {
             api: Arc::new(Api::new(&server, &authority, &admin.token)),
             apiserver: Mutex::default(),
             controllers: Mutex::default(),
+            rebuilds: Mutex::default(),
             server,
             authority,
             home,
@@ -117,9 +119,30 @@ impl Cluster {
     /// Starts the API server anew on the same port, and waits until it is ready.
     pub fn restart(&self) {
         self.stop();
-        let apiserver = launch::apiserver(&self.home, self.port);
+        let apiserver = launch::apiserver(&self.home, self.port, &self.etcd_prefix());
         apiserver.wait_until(|| self.api.is_ready());
         *self.apiserver.lock() = Some(apiserver);
+    }
+
+    /// Puts an empty cluster behind the same address, with the same credentials.
+    pub fn rebuild(&self) {
+        let had_controllers = self.controllers.lock().take().is_some();
+        *self.rebuilds.lock() += 1;
+        self.restart();
+
+        if had_controllers {
+            *self.controllers.lock() =
+                Some(launch::controller_manager(&self.home, &self.kubeconfig));
+        }
+    }
+
+    /// The etcd that all clusters share.
+    pub fn etcd_url() -> &'static str {
+        &launch::ETCD.0
+    }
+
+    pub fn etcd_prefix(&self) -> String {
+        format!("/{}-{}", self.port, self.rebuilds.lock())
     }
 
     /// Freezes the API server: connections stay open and nothing is answered.

@@ -2,16 +2,18 @@
 
 use std::{slice, sync::Arc};
 
+use argosy_model::sync::{
+    Decision, Differences, HealBackoff, RequestedSources, Situation, SyncRecord, decide,
+};
 use argosy_model::{
     Application, ApplicationSetApplicationStatus, ApplicationSource, HealthStatusCode, Info,
-    Operation, OperationInitiator, OperationPhase, RepoKey, RetryStrategy, SyncOperation,
-    SyncStatusCode,
+    Operation, RepoKey, SyncPolicyAutomated, SyncStatusCode,
 };
+use chrono::{DateTime, Utc};
 
 use super::REFRESH;
 
 const INITIATOR: &str = "applicationset-controller";
-const DEFAULT_RETRIES: i64 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -98,25 +100,14 @@ impl<'a> Member<'a> {
 
     /// A sync to the revisions that were compared, whatever the branches have become since.
     pub(super) fn operation(&self) -> Operation {
-        let Application { spec, status, .. } = &**self.application;
-        let policy = spec.sync_policy.clone().unwrap_or_default();
-        Operation {
-            sync: Some(SyncOperation {
-                revision: status.sync.revision.clone(),
-                revisions: status.sync.revisions.clone(),
-                prune: policy.automated.is_some_and(|automated| automated.prunes()),
-                sync_options: policy.sync_options,
-                ..SyncOperation::default()
-            }),
-            initiated_by: OperationInitiator { username: INITIATOR.to_owned(), automated: true },
-            info: vec![Info {
-                name: "Reason".to_owned(),
-                value: "Its turn in a RollingSync".to_owned(),
-            }],
-            retry: policy
-                .retry
-                .unwrap_or(RetryStrategy { limit: DEFAULT_RETRIES, ..RetryStrategy::default() }),
-        }
+        let compared = RequestedSources::of_status(self.application).unwrap_or_default();
+        let mut operation = Operation::automated(self.application, &compared);
+
+        INITIATOR.clone_into(&mut operation.initiated_by.username);
+        operation
+            .info
+            .push(Info { name: "Reason".into(), value: "Its turn in a RollingSync".into() });
+        operation
     }
 }
 
@@ -135,51 +126,35 @@ fn phase(application: &Application, may_heal: bool) -> Phase {
     if running || application.operation.is_some() {
         return Phase::Syncing;
     }
-    if !compared_with_spec(application) {
+    let is_compared =
+        application.is_compared_with_spec() && status.sync.status != SyncStatusCode::Unknown;
+    let Some(record) = SyncRecord::of(application).filter(|_| is_compared) else {
         return Phase::Unknown;
-    }
-    let healthy = status.health.status == HealthStatusCode::Healthy;
-    match (status.sync.status, attempt(application)) {
-        (SyncStatusCode::Unknown, _) => Phase::Unknown,
-        (SyncStatusCode::Synced, None | Some(OperationPhase::Succeeded)) if healthy => Phase::Done,
-        (SyncStatusCode::OutOfSync, None) => Phase::Waiting,
-        (SyncStatusCode::OutOfSync, Some(OperationPhase::Succeeded)) if may_heal => Phase::Waiting,
-        _ => Phase::Settling,
-    }
-}
-
-fn compared_with_spec(application: &Application) -> bool {
-    let (spec, compared) = (&application.spec, &application.status.sync.compared_to);
-    compared.destination == spec.destination
-        && is_spec_source(application, &compared.source, &compared.sources)
-}
-
-fn is_spec_source(
-    application: &Application,
-    one: &ApplicationSource,
-    many: &[ApplicationSource],
-) -> bool {
-    let spec = &application.spec;
-    if spec.has_multiple_sources() {
-        spec.sources == many
-    } else {
-        spec.source.as_ref().is_none_or(|own| own == one)
-    }
-}
-
-/// How the last sync ended, if it was of what the Application now wants.
-fn attempt(application: &Application) -> Option<OperationPhase> {
-    let state = application.status.operation_state.as_ref()?;
-    let asked = state.operation.sync.as_ref().filter(|sync| !sync.dry_run)?;
-    let (revision, many, same_source) = match &state.sync_result {
-        Some(result) => (
-            &result.revision,
-            &result.revisions,
-            is_spec_source(application, &result.source, &result.sources),
-        ),
-        None => (&asked.revision, &asked.revisions, true),
     };
-    let synced =
-        if application.spec.has_multiple_sources() { many } else { slice::from_ref(revision) };
-    (same_source && synced == revisions(application)).then_some(state.phase)
+
+    let has_failed = record.attempt.as_ref().is_some_and(|attempt| attempt.failure.is_some());
+    let is_well = status.sync.status == SyncStatusCode::Synced
+        && status.health.status == HealthStatusCode::Healthy;
+    match decision(application, &record, may_heal) {
+        Decision::Sync | Decision::Heal { .. } => Phase::Waiting,
+        Decision::Rest if is_well && !has_failed => Phase::Done,
+        Decision::Rest | Decision::Wait(_) => Phase::Settling,
+    }
+}
+
+/// What the Application's automation, which the rollout has taken over, would do. A window holds
+/// the operation itself, and the rollout's turns take the place of pauses between heals.
+fn decision(application: &Application, record: &SyncRecord, may_heal: bool) -> Decision {
+    let own = application.spec.sync_policy.as_ref().and_then(|policy| policy.automated.clone());
+    let policy = SyncPolicyAutomated { self_heal: Some(may_heal), ..own.unwrap_or_default() };
+
+    decide(&Situation {
+        policy: Some(&policy),
+        content: record.compared,
+        differences: Differences::of_status(application),
+        last_attempt: record.attempt.as_ref(),
+        restriction: None,
+        backoff: HealBackoff::default(),
+        now: DateTime::<Utc>::MAX_UTC,
+    })
 }

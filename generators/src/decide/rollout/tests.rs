@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use argosy_model::names::annotation::SYNC_RECORD;
+use argosy_model::sync::{Attempt, ContentId, SyncRecord};
 use argosy_model::{
     Application, HealthStatusCode, OperationPhase, OperationState, Resource, SyncStatusCode,
 };
@@ -26,11 +28,13 @@ fn steps(max_update: &str) -> Steps {
 fn app(name: &str, at: &str, sync: SyncStatusCode) -> Application {
     let (branch, revision) = at.split_once('@').unwrap();
     let source = json!({"repoURL": "https://git.test/r", "targetRevision": branch});
+    let resources = json!([{"kind": "ConfigMap", "name": "a", "status": sync}]);
+    let record = json!(SyncRecord { compared: ContentId::of(at), attempt: None }).to_string();
     let sync = json!({"status": sync, "revision": revision, "comparedTo": {"source": source}});
     Application::from_value(json!({
-        "metadata": {"name": name, "labels": {"stage": name.split('-').next()}},
+        "metadata": {"name": name, "labels": {"stage": name.split('-').next()}, "annotations": {SYNC_RECORD: record}},
         "spec": {"source": source},
-        "status": {"sync": sync, "health": {"status": "Healthy"}},
+        "status": {"sync": sync, "resources": resources, "health": {"status": "Healthy"}},
     }))
     .unwrap()
 }
@@ -44,10 +48,11 @@ fn behind(name: &str, at: &str) -> Application {
 }
 
 fn after_sync(mut application: Application, phase: OperationPhase) -> Application {
-    let operation = json!({"sync": {"revision": application.status.sync.revision}});
-    let operation = serde_json::from_value(operation).unwrap();
-    application.status.operation_state =
-        Some(Box::new(OperationState { operation, phase, ..Default::default() }));
+    let mut record = SyncRecord::of(&application).unwrap();
+    let state = OperationState { phase, ..Default::default() };
+    record.attempt = Some(Attempt::of(&state, record.compared));
+
+    application.metadata.annotations.insert(SYNC_RECORD.into(), json!(record).to_string());
     application
 }
 
@@ -166,6 +171,19 @@ fn a_rollout_prunes_only_where_automation_would_have() {
         assert!(dev.spec.automation().is_none());
         let moves = Progress::default().advance(&steps("1"), &shared(&[dev]), true);
         assert_eq!(moves.sync[0].1.sync.as_ref().unwrap().prune, prunes);
+    }
+}
+
+#[test]
+fn a_rollout_empties_no_application_that_automation_would_not() {
+    for (allow_empty, syncs) in [(false, 0), (true, 1)] {
+        let mut dev = behind("dev", "main@2");
+        dev.status.resources[0].requires_pruning = true;
+        let policy = json!({"automated": {"prune": true, "allowEmpty": allow_empty}});
+        dev.spec.sync_policy = serde_json::from_value(policy).unwrap();
+        suspend_automation(&mut dev);
+
+        assert_eq!(moves(&mut Progress::default(), &[dev]).len(), syncs);
     }
 }
 

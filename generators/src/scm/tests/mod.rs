@@ -1,5 +1,6 @@
 //! The code hosts and the plugin protocol, against mocks that follow their API documentation.
 
+mod doubt;
 mod providers;
 mod sharing;
 
@@ -40,6 +41,8 @@ struct Seen {
 #[derive(Default)]
 struct State {
     answers: HashMap<String, Answer>,
+    /// Each is given once, before the lasting answer.
+    passing: HashMap<String, Answer>,
     seen: Vec<Seen>,
 }
 
@@ -69,6 +72,11 @@ impl Host {
         })
     }
 
+    fn once(&self, target: &str, body: Value) {
+        let answer = Answer { status: 200, headers: Vec::new(), body };
+        self.state.lock().passing.insert(target.to_owned(), answer);
+    }
+
     /// One header of each request so far.
     fn headers(&self, name: &str) -> Vec<String> {
         let value = |seen: &Seen| {
@@ -95,7 +103,8 @@ async fn respond(state: Arc<Mutex<State>>, request: Request) -> Response {
     let mut state = state.lock();
     let missing =
         Answer { status: 404, headers: Vec::new(), body: json!({"message": "Not Found"}) };
-    let answer = state.answers.get(&seen.target).cloned().unwrap_or(missing);
+    let lasting = state.answers.get(&seen.target).cloned().unwrap_or(missing);
+    let answer = state.passing.remove(&seen.target).unwrap_or(lasting);
     let unchanged = answer.headers.iter().any(|(name, tag)| {
         *name == "etag" && seen.headers.get("if-none-match").is_some_and(|sent| sent == tag)
     });

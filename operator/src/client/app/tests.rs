@@ -74,8 +74,12 @@ fn why_names_the_cause_and_what_would_mend_it() {
             drifted.to_owned(),
             "Service web differs from the source in spec.type (last written by someone). It is synced only by hand",
         ),
-        ("{automated: {}}", synced("Succeeded"), "self-heal is off"),
-        ("{automated: {}}", synced("Failed"), "The last sync failed: denied"),
+        (
+            "{automated: {}}",
+            format!("{drifted}, conditions: [{{type: SyncWaiting, message: why}}]"),
+            "Its automated sync waits: why.",
+        ),
+        ("{}", synced("Failed"), "The last sync failed: denied"),
         ("{}", crashing.to_owned(), "Job j is Degraded: out"),
         (
             "{}",

@@ -14,7 +14,6 @@ use crate::client::output::{cells, items, say, text, texts};
 pub(super) struct Evidence {
     pub resources: Value,
     pub tree: Value,
-    pub windows: Value,
 }
 
 pub async fn run(api: &Api, name: &Name) -> anyhow::Result<ExitCode> {
@@ -23,10 +22,9 @@ pub async fn run(api: &Api, name: &Name) -> anyhow::Result<ExitCode> {
         return say(format_args!("{name} is Synced and Healthy.")).map(|()| ExitCode::SUCCESS);
     }
     let ask = async |what| api.get(name.address(&[what])).await.unwrap_or_default();
-    let (resources, tree, windows) =
-        tokio::join!(ask("managed-resources"), ask("resource-tree"), ask("syncwindows"));
+    let (resources, tree) = tokio::join!(ask("managed-resources"), ask("resource-tree"));
     say(format_args!("{name} is {} and {}.", app.status.sync.status, app.status.health.status))?;
-    for reason in reasons(&app, &Evidence { resources, tree, windows }) {
+    for reason in reasons(&app, &Evidence { resources, tree }) {
         say(format_args!("- {}", reason.replace(char::is_control, " ")))?;
     }
     Ok(ExitCode::FAILURE)
@@ -34,7 +32,7 @@ pub async fn run(api: &Api, name: &Name) -> anyhow::Result<ExitCode> {
 
 pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
     let (status, mut found) = (&app.status, Vec::new());
-    if app.metadata.annotation("argocd.argoproj.io/skip-reconcile") == Some("true") {
+    if app.is_paused() {
         found.push("It is paused by the annotation argocd.argoproj.io/skip-reconcile.".to_owned());
     }
     if app.metadata.deletion_timestamp.is_some() {
@@ -62,7 +60,7 @@ pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
                     .iter()
                     .filter_map(|resource| difference(resource, &evidence.resources)),
             );
-            found.push(prospect(app, &evidence.windows));
+            found.extend(prospect(app));
         }
         _ => {}
     }
@@ -98,52 +96,31 @@ fn difference(resource: &ResourceStatus, compared: &Value) -> Option<String> {
     Some(format!("{kind} {name} {what}."))
 }
 
-/// Whether anything will mend an Application that is OutOfSync.
-fn prospect(app: &Application, windows: &Value) -> String {
+/// Whether anything will mend an Application that is OutOfSync. Why an automated sync waits is the
+/// operator's decision, which it gives in a condition.
+fn prospect(app: &Application) -> Option<String> {
+    let condition = |kind| app.status.conditions.iter().find(|condition| condition.kind == kind);
     let last = app.status.operation_state.as_deref();
-    let only_pruning = app
-        .status
-        .resources
-        .iter()
-        .all(|each| each.requires_pruning || each.status != Some(SyncStatusCode::OutOfSync));
-    let result = last.and_then(|state| state.sync_result.as_ref());
-    let deployed = result.is_some_and(|result| {
-        (&result.revision, &result.revisions)
-            == (&app.status.sync.revision, &app.status.sync.revisions)
-    });
-    let generated =
-        app.metadata.owner_references.iter().find(|owner| owner.kind == "ApplicationSet");
-    match (last, app.spec.automation()) {
-        (Some(state), _) if !state.phase.is_finished() => {
-            format!("A sync is running: {}", state.message)
-        }
-        _ if app.operation.is_some() => {
-            "A sync has been requested, and has not started.".to_owned()
-        }
-        (Some(state), _) if state.phase != OperationPhase::Succeeded && deployed => {
-            format!("The last sync failed: {}", state.message)
-        }
-        _ if windows["canSync"] == false => {
-            "A sync window of its project blocks syncing now.".to_owned()
-        }
-        (_, None) => match generated {
-            Some(set) => format!(
-                "It is synced by hand, or in its turn if ApplicationSet {} has a rollout.",
-                set.name
-            ),
-            None => "It is synced only by hand: run `argosy app sync`.".to_owned(),
-        },
-        (_, Some(policy)) if only_pruning && !policy.prunes() => {
-            "Automated pruning is off: run `argosy app sync --prune`.".to_owned()
-        }
-        (_, Some(policy)) if deployed && !policy.self_heals() => {
-            "It was changed in the cluster, and self-heal is off.".to_owned()
-        }
-        _ => {
-            "An automated sync is due. Self-heal waits longer each time that the drift comes back."
-                .to_owned()
-        }
-    }
+    let set = app.metadata.owner_references.iter().find(|owner| owner.kind == "ApplicationSet");
+
+    Some(if let Some(running) = last.filter(|state| !state.phase.is_finished()) {
+        format!("A sync is running: {}", running.message)
+    } else if app.operation.is_some() {
+        "A sync has been requested, and has not started.".to_owned()
+    } else if let Some(waiting) = condition("SyncWaiting") {
+        format!("Its automated sync waits: {}.", waiting.message)
+    } else if app.spec.automation().is_some() {
+        condition("SyncError").is_none().then_some("An automated sync is due.")?.to_owned()
+    } else if let Some(failed) = last.filter(|state| state.phase != OperationPhase::Succeeded) {
+        format!("The last sync failed: {}", failed.message)
+    } else if let Some(set) = set {
+        format!(
+            "It is synced by hand, or in its turn if ApplicationSet {} has a rollout.",
+            set.name
+        )
+    } else {
+        "It is synced only by hand: run `argosy app sync`.".to_owned()
+    })
 }
 
 fn ailment(resource: &ResourceStatus) -> Option<String> {

@@ -39,7 +39,7 @@ pub(crate) struct SsoSettings {
 
 impl SsoSettings {
     pub fn read(config: &Config) -> Outcome<Option<Self>> {
-        let insecure = config.flag("oidc.tls.insecure.skip.verify") == Some(true);
+        let insecure = config.allows("oidc.tls.insecure.skip.verify", false);
         let settings = match expanded(config, "oidc.config")? {
             Some(value) => Some(Self::from_oidc_config(value)?),
             None => dex::client_settings(config)?,

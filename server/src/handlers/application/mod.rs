@@ -23,7 +23,7 @@ pub(super) fn project_of(call: &Call, app: &Application) -> Outcome<Arc<AppProje
     let admits = |project: &Arc<AppProject>| {
         project.permits_app_namespace(&app.metadata.namespace, call.hub().namespace())
     };
-    call.hub().project(name).filter(admits).ok_or_else(|| {
+    call.hub().project(name).ok().filter(admits).ok_or_else(|| {
         CallError::invalid(format!(
             "app is not allowed in project {name:?}, or the project does not exist"
         ))

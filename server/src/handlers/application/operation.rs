@@ -42,9 +42,18 @@ pub async fn sync(call: Call) -> Outcome<Reply> {
         if current.spec.deployed_sources() != sources {
             return Err(Code::Aborted.because("the sources changed meanwhile; try again"));
         }
-        sync_operation(&call, current, revisions.clone())
+        let operation = sync_operation(&call, current, revisions.clone())?;
+        check_replace(&operation, call.api.options().forbids_replace).map(|()| operation)
     };
     start(&call, app, &build, &deed).await
+}
+
+pub(super) fn check_replace(operation: &Operation, is_forbidden: bool) -> Outcome<()> {
+    let mut options = operation.sync.iter().flat_map(|sync| &sync.sync_options);
+    if is_forbidden && options.any(|option| option.trim() == "Replace=true") {
+        return Err(refusal("sync with replace is disabled by server.sync.replace.allowed"));
+    }
+    Ok(())
 }
 
 fn check_windows(call: &Call, app: &Application, project: &AppProject) -> Outcome<()> {
@@ -72,8 +81,10 @@ fn check_overrides(
             && *revision != source.target_revision
             && !(revision == "HEAD" && source.target_revision.is_empty())
     });
-    let strict = call.api.config().flag("application.sync.requireOverridePrivilegeForRevisionSync")
-        == Some(true);
+    let strict = call
+        .api
+        .config()
+        .requires("application.sync.requireOverridePrivilegeForRevisionSync", false);
     if (local || (elsewhere && strict)) && !call.rights().allow_application("override", app) {
         return Err(CallError::denied());
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use argosy_model::names::annotation::{NOTIFIED_THROUGH, RECENT_OPERATIONS, SYNC_RECORD};
 use argosy_model::{Application, ApplicationSpec, Resource};
 use serde_json::Value;
 
@@ -136,6 +137,16 @@ fn require(call: &Call, field: &str) -> Outcome<()> {
     }
 }
 
+/// What the engines record in annotations is as little the client's to write as the status.
+fn keep_records(wanted: &mut Application, current: &Application) {
+    for key in [SYNC_RECORD, RECENT_OPERATIONS, NOTIFIED_THROUGH] {
+        let annotations = &mut wanted.metadata.annotations;
+        annotations.remove(key);
+        annotations
+            .extend(current.metadata.annotation(key).map(|value| (key.into(), value.into())));
+    }
+}
+
 fn wants_render(call: &Call) -> bool {
     call.at("validate").as_bool().unwrap_or(true)
 }
@@ -148,6 +159,7 @@ async fn rewrite(
     let wanted_from = |current: &Application| {
         let mut wanted = change(current)?;
         wanted.metadata.namespace.clone_from(&current.metadata.namespace);
+        keep_records(&mut wanted, current);
         validate::normalize(&mut wanted.spec);
         Ok::<_, CallError>(wanted)
     };

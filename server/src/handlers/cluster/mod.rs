@@ -117,7 +117,7 @@ pub(super) fn shown_where(call: &Call, wanted: &dyn Fn(&Cluster) -> bool) -> Vec
 fn shown(cluster: &Cluster, connection: Option<&Connection>, applications: usize) -> Value {
     let (status, message) =
         match (&cluster.problem, connection.map(Connection::state).unwrap_or_default()) {
-            (Some(problem), _) => ("Failed", problem.clone()),
+            (Some(problem), _) => ("Failed", problem.to_string()),
             (None, ConnectionState::Failed(problem)) => ("Failed", without_password(&problem)),
             (None, ConnectionState::Connected) => ("Successful", String::new()),
             (None, ConnectionState::Unknown) => {

@@ -132,7 +132,7 @@ impl Change {
         after.labels.insert(SECRET_TYPE_LABEL.to_owned(), "cluster".to_owned());
         let cluster = Arc::new(Cluster::from_secret(&after.to_secret(&secret)));
         match &cluster.problem {
-            Some(problem) => Err(CallError::invalid(problem)),
+            Some(problem) => Err(CallError::invalid(problem.to_string())),
             None => Ok(Self { secret, before, after, cluster }),
         }
     }

@@ -139,7 +139,12 @@ fn applications_of(call: &Call, project: &AppProject) -> Vec<Arc<Application>> {
 /// Refuses a change that would strand Applications which the project permits now.
 fn check_applications(call: &Call, current: &AppProject, wanted: &AppProject) -> Outcome<()> {
     let (config, all) = (call.api.config(), call.hub().projects().list());
-    let [before, after] = [current, wanted].map(|project| config.effective_project(project, &all));
+    let effective = |project| {
+        config
+            .effective_project(project, &all)
+            .map_err(|error| Code::FailedPrecondition.caused_by(&error))
+    };
+    let (before, after) = (effective(current)?, effective(wanted)?);
     let permitted = |project: &AppProject, app: &Application| {
         let to = &app.spec.destination;
         app.spec.sources().iter().all(|source| project.permits_source(source))

@@ -22,10 +22,7 @@ fn location(call: &Call) -> Outcome<(String, String)> {
 fn permitted_project(call: &Call) -> Outcome<String> {
     let name = requested_project(call);
     let permitted = name.is_empty()
-        || call
-            .hub()
-            .project(name)
-            .is_some_and(|project| project.permits_repo(requested_url(call)));
+        || call.hub().project(name).is_ok_and(|project| project.permits_repo(requested_url(call)));
     if permitted { Ok(name.to_owned()) } else { Err(crate::error::CallError::denied()) }
 }
 

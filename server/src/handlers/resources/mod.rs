@@ -50,7 +50,7 @@ impl Destination {
             discovery = connection.rediscover().await?;
         }
         let impersonates =
-            call.api.config().flag("application.sync.impersonation.enabled") == Some(true);
+            call.api.config().requires("application.sync.impersonation.enabled", false);
         Ok(Self { app, project, cluster, connection, discovery, impersonates })
     }
 

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 const MEANINGS: &[(&str, &str, &str)] = &[
     ("ComparisonError", "It cannot be compared with its source", "Nothing is synced or pruned until the source renders and the cluster answers."),
     ("InvalidSpecError", "Its settings are not valid", "Correct the Application, or the project that it names."),
-    ("SyncError", "The automated sync failed", "The same revision is not tried again. Push a fix, or sync by hand."),
+    ("SyncError", "The automated sync failed", "The same content is not tried again. Push a fix, or sync by hand."),
+    ("SyncWaiting", "Its automated sync waits", ""),
+    ("DeletionWarning", "Its deletion waits", ""),
     ("DeletionError", "It cannot be deleted", "Deletion carries on once the cause is gone."),
     ("UnknownError", "Something unexpected went wrong", "The operator's log may say more."),
     ("SharedResourceWarning", "Another Application manages one of its resources", "The two will overwrite each other. Remove the resource from one of them."),

@@ -95,7 +95,10 @@ impl State {
                 }
             }
             Self::Deleting => "It is being deleted".to_owned(),
-            Self::OutOfSync => drift(app),
+            Self::OutOfSync => {
+                let waiting = app.status.conditions.iter().find(|it| it.kind == "SyncWaiting");
+                waiting.map_or_else(|| drift(app), |it| format!("{}: {}", drift(app), it.message))
+            }
             Self::Unknown if app.status.sync.status == SyncStatusCode::Unknown => {
                 "It has not been compared yet".to_owned()
             }

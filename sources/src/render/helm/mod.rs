@@ -7,22 +7,22 @@ mod sight;
 mod values;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use argosy_model::{ApplicationSourceHelm, HelmParameter, yaml};
 
 use self::sight::Sight;
+use super::content::Output;
 use super::context::Context;
 use super::renders::Slot;
+use crate::SourceError;
 use crate::cache::Key;
 use crate::error::Result;
 use crate::tools::{Job, Tool, Workspace};
 use crate::tree::path;
-use crate::{Manifests, SourceError};
 
 const INLINE_VALUES: &str = "inline-values.yaml";
 
-pub(super) async fn render(context: &Context<'_>) -> Result<Arc<Manifests>> {
+pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let none = ApplicationSourceHelm::default();
     let helm = context.source.helm.as_deref().unwrap_or(&none);
     if !matches!(&*helm.version, "" | "v3") {
@@ -52,12 +52,15 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Arc<Manifests>> {
     ));
     let key = if sight.capabilities { key.with(target.api_digest) } else { key };
     let key = if sight.release || !release.is_valid() { release.add_to(key) } else { key };
+
+    let inputs = workspace.content();
     let render = || async {
         arguments.extend(release.flags().chain(target.flags("")));
         let job = Job { tool: Tool::Helm { arguments }, folder, environment: BTreeMap::new() };
         context.generate(&context.renders().runner, job, workspace).await
     };
-    sharing::render(context, Slot { key, volatile: chart.values.volatile }, render).await
+    let slot = Slot { key, volatile: chart.values.volatile };
+    Ok(Output { manifests: sharing::render(context, slot, render).await?, inputs })
 }
 
 struct Release<'a> {

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use self::references::Overlay;
 use super::SourceType;
+use super::content::Output;
 use super::context::Context;
 use super::overrides::read_map;
 use super::renders::Slot;
@@ -27,7 +28,7 @@ pub(super) fn is_kustomization(folder: &Found) -> Result<bool> {
     FILE_NAMES.iter().try_fold(false, |found, name| Ok(found || folder.node.child(name)?.is_some()))
 }
 
-pub(super) async fn render(context: &Context<'_>) -> Result<Arc<Manifests>> {
+pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let options = edits::resolved(context);
     let (program, build_options) = settings(&context.fetcher.config, &options.version)?;
     let has = |flag| build_options.iter().any(|option| option.starts_with(flag));
@@ -72,7 +73,7 @@ struct Build<'a> {
 }
 
 impl Build<'_> {
-    async fn narrow_first(&self, workspace: &Workspace) -> Result<Arc<Manifests>> {
+    async fn narrow_first(&self, workspace: &Workspace) -> Result<Output> {
         // Marks the inputs whose render needs more, so that it is not tried after each back-off.
         let needs_more = Slot { key: self.key.with(workspace.key()).with("more"), volatile: false };
         if !self.context.fetcher.keys_only && self.context.peek(needs_more).is_some() {
@@ -80,9 +81,9 @@ impl Build<'_> {
         }
         match self.with(workspace).await {
             Err(narrow @ SourceError::Tool { .. }) => match self.whole(workspace).await {
-                Ok(manifests) => {
+                Ok(output) => {
                     self.context.publish(needs_more, &Arc::new(Manifests::new(&[])));
-                    Ok(manifests)
+                    Ok(output)
                 }
                 Err(SourceError::Outside { .. } | SourceError::Limit(_)) => Err(narrow),
                 failed => failed,
@@ -91,20 +92,27 @@ impl Build<'_> {
         }
     }
 
-    async fn whole(&self, narrow: &Workspace) -> Result<Arc<Manifests>> {
+    async fn whole(&self, narrow: &Workspace) -> Result<Output> {
         let mut workspace = narrow.clone();
         for mount in &mut workspace.mounts {
             *mount = self.context.whole(&mount.at, &mount.tree).await?;
         }
-        self.with(&workspace).await
+
+        let manifests = self.with(&workspace).await?.manifests;
+        Ok(Output {
+            manifests,
+            inputs: narrow.content().with(self.context.declared_inputs().await?),
+        })
     }
 
-    async fn with(&self, workspace: &Workspace) -> Result<Arc<Manifests>> {
+    async fn with(&self, workspace: &Workspace) -> Result<Output> {
         let (context, slot) =
             (self.context, Slot { key: self.key.with(workspace.key()), volatile: self.volatile });
         let render =
             || context.generate(&context.renders().runner, self.job.clone(), workspace.clone());
-        context.cached(slot, SourceType::Kustomize, render).await
+        let manifests = context.cached(slot, SourceType::Kustomize, render).await?;
+
+        Ok(Output { manifests, inputs: workspace.content() })
     }
 }
 

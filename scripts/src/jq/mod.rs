@@ -1,38 +1,23 @@
-//! jq path expressions. They come from tenants and jq has no step limit, so the constructs that
-//! can loop or reach outside the object are refused.
+//! jq path expressions. They come from tenants, so each run is metered.
+
+mod meter;
+mod syntax;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use argosy_model::path::{Path, Step};
 use jaq_core::load::{Arena, File, Loader};
-use jaq_core::{Compiler, Ctx, Filter, Vars, data::JustLut};
+use jaq_core::{Compiler, Ctx, Filter, Vars};
 use jaq_json::Val;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
 
-const MAX_LENGTH: usize = 2_000;
-const MAX_NESTING: usize = 24;
+use self::meter::{Metered, metered};
+
 const MAX_PATHS: usize = 10_000;
 const MAX_CACHED: usize = 1_000;
-const FORBIDDEN: [&str; 15] = [
-    "combinations",
-    "def",
-    "env",
-    "foreach",
-    "halt",
-    "halt_error",
-    "import",
-    "include",
-    "range",
-    "recurse",
-    "reduce",
-    "repeat",
-    "until",
-    "walk",
-    "while",
-];
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("jqPathExpressions: `{expression}` {problem}")]
@@ -43,7 +28,7 @@ pub struct JqError {
 
 pub struct Query {
     text: String,
-    filter: Filter<JustLut<Val>>,
+    filter: Filter<Metered>,
 }
 
 /// Compiling means parsing jq's standard library, and a fleet repeats a few expressions.
@@ -68,7 +53,8 @@ impl JqCache {
 
 impl Query {
     fn compile(text: &str) -> Result<Self, String> {
-        check_bounded(text)?;
+        syntax::check(text)?;
+
         let code = format!("path({text}\n)");
         let arena = Arena::default();
         let library = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs());
@@ -88,13 +74,22 @@ impl Query {
 
     /// The selected paths that exist. An expression that fails on this object, as `.a[]` does
     /// where there is no `a`, selects what it found until then.
-    pub fn paths(&self, object: &Value) -> Vec<Path> {
-        let Ok(input) = Val::deserialize(object) else { return Vec::new() };
-        let context = Ctx::<JustLut<Val>>::new(&self.filter.lut, Vars::new([]));
-        let outputs = self.filter.id.run((context, input)).map_while(Result::ok).take(MAX_PATHS);
-        outputs
-            .filter_map(|path| resolve(&serde_json::from_str(&path.to_string()).ok()?, object))
-            .collect()
+    pub fn paths(&self, object: &Value) -> Result<Vec<Path>, JqError> {
+        let failed = |problem| JqError { expression: self.text.clone(), problem };
+        let input = Val::deserialize(object).map_err(|error| failed(error.to_string()))?;
+
+        let selected = metered(&self.filter.lut, |meter| {
+            let outputs = self.filter.id.run((Ctx::<Metered>::new(meter, Vars::new([])), input));
+            let outputs = outputs.map_while(Result::ok).take(MAX_PATHS + 1);
+            outputs.map(|path| path.to_string()).collect::<Vec<_>>()
+        });
+        let selected = selected.map_err(failed)?;
+        if selected.len() > MAX_PATHS {
+            return Err(failed(format!("selects more than {MAX_PATHS} paths")));
+        }
+
+        let existing = |path: &String| resolve(&serde_json::from_str(path).ok()?, object);
+        Ok(selected.iter().filter_map(existing).collect())
     }
 }
 
@@ -114,51 +109,6 @@ fn resolve(steps: &Value, mut value: &Value) -> Option<Path> {
     Some(path)
 }
 
-fn check_bounded(text: &str) -> Result<(), String> {
-    if text.len() > MAX_LENGTH {
-        return Err(format!("is longer than {MAX_LENGTH} characters"));
-    }
-    if text.contains("\\(") || text.contains('#') && without_strings(text).contains('#') {
-        return Err("has a comment or string interpolation, which Argosy does not allow".into());
-    }
-    let code = without_strings(text);
-    let mut depth = 0_usize;
-    for character in code.chars() {
-        match character {
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' => depth = depth.checked_sub(1).ok_or("is not valid jq")?,
-            '*' => return Err("uses `*`, which Argosy does not allow".into()),
-            _ => {}
-        }
-        if depth > MAX_NESTING {
-            return Err(format!("is nested more than {MAX_NESTING} deep"));
-        }
-    }
-    // A word after a dot is a field's name.
-    let words = code.split(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '.' | '$')));
-    let mut calls = words.filter_map(|word| word.split('.').next());
-    match calls.find(|word| FORBIDDEN.contains(word)) {
-        Some(word) => Err(format!("uses `{word}`, which Argosy does not allow")),
-        None => Ok(()),
-    }
-}
-
-fn without_strings(text: &str) -> String {
-    let (mut code, mut quoted, mut characters) = (String::new(), false, text.chars());
-    while let Some(character) = characters.next() {
-        match character {
-            '"' => {
-                quoted = !quoted;
-                code.push(' ');
-            }
-            '\\' if quoted => drop(characters.next()),
-            _ if quoted => {}
-            _ => code.push(character),
-        }
-    }
-    code
-}
-
 #[cfg(test)]
 mod tests {
     use argosy_model::path::of_pointer;
@@ -172,13 +122,15 @@ mod tests {
         for (expression, pointers) in [
             (r#".env[] | select(.name == "while")"#, &["/env/0"][..]),
             (".env[-1].name", &["/env/1/name"]),
+            (r#".env[] | select(.name == ("a", "b"))"#, &["/env/1"]),
+            (r#".env[] | select([.name] | inside(["a", "b"]))"#, &["/env/1"]),
             (".missing[]", &[]),
             (".env[5]", &[]),
         ] {
             let expected: Vec<_> =
                 pointers.iter().map(|each| of_pointer(each, &object).unwrap()).collect();
             assert_eq!(
-                Query::compile(expression).unwrap().paths(&object),
+                Query::compile(expression).unwrap().paths(&object).unwrap(),
                 expected,
                 "{expression}"
             );
@@ -187,8 +139,28 @@ mod tests {
 
     #[test]
     fn what_could_loop_or_read_the_environment_is_refused() {
-        for expression in ["def f: f; f", "repeat(.)", ".[range(1e9)]", ".[env.HOME]", ".a["] {
+        for expression in [
+            "def f: f; f",
+            "repeat(.)",
+            ".[range(1e9)]",
+            ".[env.HOME]",
+            ".a[",
+            "select([.,.] | length)",
+            ".a |= .",
+        ] {
             assert!(Query::compile(expression).is_err(), "{expression}");
+        }
+    }
+
+    #[test]
+    fn an_expression_that_multiplies_its_work_or_its_text_is_stopped() {
+        for (expression, problem) in [
+            (format!("{}empty", "(.,.)|".repeat(40)), "steps"),
+            (format!("select(.a|{}length)", "(.+.)|".repeat(40)), "memory"),
+            (format!("{}.a", "(.,.)|".repeat(14)), "paths"),
+        ] {
+            let error = Query::compile(&expression).unwrap().paths(&json!({"a": "x"})).unwrap_err();
+            assert!(error.problem.contains(problem), "{error}");
         }
     }
 }
