@@ -266,7 +266,7 @@ fn the_guard_holds_what_exceeds_its_limit() {
 fn deletions_count_for_ten_minutes() {
     let mut ledger = Ledger::default();
     assert_eq!(judge(&mut ledger, 2, 0, |_| {}), Verdict::Delete);
-    assert!(matches!(judge(&mut ledger, 2, 9, |request| request.size = 4), Verdict::Hold(_)));
+    assert!(matches!(judge(&mut ledger.clone(), 2, 9, |request| request.size = 4), Verdict::Hold(_)));
     assert_eq!(judge(&mut ledger, 2, 10, |request| request.size = 4), Verdict::Delete);
 }
 

@@ -61,7 +61,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let plan = plan(&args).await?;
+    let plan = Box::pin(plan(&args)).await?;
     std::io::stdout().write_all(args.output.print(&plan).as_bytes())?;
     Ok(plan.exit_code().into())
 }

@@ -98,7 +98,7 @@ fn a_step_on_another_branch_must_be_compared_again() {
     assert_eq!(moves(progress, &apps), ["refresh dev"]);
     apps[0].metadata.annotations.insert(REFRESH.into(), "normal".into());
     assert!(moves(progress, &apps).is_empty());
-    apps[0].metadata.annotations.clear();
+    apps[0].metadata.annotations.remove(REFRESH);
     assert_eq!(moves(progress, &apps), ["sync prod 2"]);
     assert_eq!(
         moves(progress, &[synced("dev", "next@7"), behind("prod", "main@3")]),

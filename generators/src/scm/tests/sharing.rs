@@ -64,8 +64,9 @@ async fn only_its_own_inputs_make_a_generator_read_again() {
     for (input, changed, requests) in [
         (Input::Repository(RepoKey::new("https://git.test/acme/shop")), false, 1),
         (Input::PullRequests(Some("other".into())), false, 1),
-        (Input::PullRequests(Some("shop".into())), true, 2),
-        (Input::Secret("scm".into()), false, 3),
+        // A loss is confirmed by a second scan.
+        (Input::PullRequests(Some("shop".into())), true, 3),
+        (Input::Secret("scm".into()), false, 4),
     ] {
         memo.expire(&HashSet::from([input]), Instant::now());
         assert_eq!(
