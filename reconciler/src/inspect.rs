@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::compare::{Comparison, Judge, Memo, find_orphans, watch_orphans};
 use crate::controller::{Engine, Problem, Target};
 use crate::desired::Manifest;
-use crate::diff::{self, Difference, Ownership};
+use crate::diff::{self, Difference};
 use crate::object::Object;
 use crate::scope::Scope;
 
@@ -117,11 +117,7 @@ async fn desired_view(
     {
         applied.after
     } else {
-        let ownership = Ownership::of(
-            &live,
-            judge.scope.predecessors(judge.scope.options().on(&manifest.body)),
-        );
-        diff::merge(&ignored.align(&manifest.body, &live), &live, &ownership)
+        diff::merge(manifest, &ignored, &live, judge.method(manifest))
     };
     let [before, after] =
         [live.clone(), predicted].map(|object| judge.content(manifest, ignored.strip(object)));

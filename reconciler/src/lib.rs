@@ -42,7 +42,7 @@ use serde_json::Value;
 use self::controller::Engine;
 pub use self::controller::{Problem, ReconcilerOptions};
 pub use self::desired::{Consent, Desired, Manifest, Options, Phase, Placement, Role};
-pub use self::diff::{Difference, differences};
+pub use self::diff::{Difference, ListLayout, Place, differences};
 pub use self::hydrator::Hydrator;
 pub use self::inspect::ResourceView;
 pub use self::settings::Settings;

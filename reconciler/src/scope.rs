@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::apply::{ApplyError, Cause};
 use crate::desired::{Desired, Manifest, Options, Placement};
-use crate::diff::Predecessors;
+use crate::diff::{Method, Migration};
 use crate::live::{
     Address, Hold, Interest, Live, LiveCluster, LiveClusters, LiveError, LiveObject,
 };
@@ -161,13 +161,15 @@ impl Scope {
         approved.zip(time).is_some_and(|(approved, time)| approved >= time.0)
     }
 
-    pub fn predecessors(&self, options: Options<'_>) -> Predecessors<'_> {
-        Predecessors {
-            none: options.disabled("ClientSideApplyMigration")
-                || options.enabled("DisableClientSideApplyMigration"),
-            server_side: options.enabled("ServerSideApply"),
-            named: self.app.metadata.annotations.get(MIGRATION_MANAGER).map(String::as_str),
+    pub fn method(&self, options: Options<'_>) -> Method<'_> {
+        if !options.enabled("ServerSideApply") {
+            return Method::Client;
         }
+
+        let is_off = options.disabled("ClientSideApplyMigration")
+            || options.enabled("DisableClientSideApplyMigration");
+        let named = self.app.metadata.annotation(MIGRATION_MANAGER);
+        Method::Server(if is_off { Migration::Off } else { Migration::On(named) })
     }
 
     pub fn is_self(&self, key: &ObjectKey) -> bool {

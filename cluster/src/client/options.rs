@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::call::Query;
 
-/// Not Argo CD's name, which is kept for applying manifests: what that manager owns and Git lacks
-/// is removed.
+/// Not Argo CD's name, which is kept for applying manifests: what that manager owns counts as
+/// having come from Git.
 const FIELD_MANAGER: &str = "argosy";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

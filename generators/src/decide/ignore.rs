@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use argosy_model::{
     ApplicationSetResourceIgnoreDifferences,
-    path::{self, Graft, Path, Step},
+    path::{self, Graft, Path},
 };
 use argosy_scripts::jq::{JqCache, JqError, Query};
 use serde_json::Value;
@@ -57,19 +57,8 @@ impl IgnoreRules {
 
 impl Selector {
     fn align(&self, live: &Value, desired: &mut Value) -> Result<(), JqError> {
-        let (kept, mut dropped) = (self.paths(live)?, self.paths(desired)?);
-        dropped.retain(|path| !is_in_new_item(path, live));
-        let mut aligned = desired.clone();
-        path::remove_all(&mut aligned, &dropped);
-        for path in &kept {
-            path::graft(&mut aligned, live, path, Graft::Always);
-        }
-        let ignored = self.paths(&aligned)?;
-        // If list items have moved, a value may have landed in another item than its own.
-        let is_ignored = |path: &Path| ignored.iter().any(|outer| path.starts_with(outer));
-        if kept.iter().all(|path| is_ignored(path) || !is_positional(path, live)) {
-            *desired = aligned;
-        }
+        let (ours, theirs) = (self.paths(desired)?, self.paths(live)?);
+        path::graft(desired, &ours, live, &theirs, Graft::Always);
         Ok(())
     }
 
@@ -82,21 +71,4 @@ impl Selector {
         paths.dedup_by(|inner, outer| inner.starts_with(outer));
         Ok(paths)
     }
-}
-
-/// Whether the way to a value leads through a list item that has no name to be found by.
-fn is_positional(path: &[Step], mut value: &Value) -> bool {
-    path.iter().any(|step| {
-        value = step.get(value).unwrap_or(&Value::Null);
-        matches!(step, Step::Index(_)) && value.get("name").is_none()
-    })
-}
-
-/// A list item that the live Application lacks starts out whole, as a new Application does.
-fn is_in_new_item(path: &[Step], live: &Value) -> bool {
-    let parents = path.split_last().map_or(path, |(_, parents)| parents);
-    let item = parents.iter().rposition(|step| matches!(step, Step::Index(_)));
-    item.is_some_and(|at| {
-        parents[..=at].iter().try_fold(live, |value, step| step.get(value)).is_none()
-    })
 }

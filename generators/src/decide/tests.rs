@@ -114,7 +114,7 @@ fn an_ignored_value_never_lands_in_another_item_and_a_new_item_starts_whole() {
         [0, 1].map(|at| patch["spec"]["sources"][at]["targetRevision"].clone())
     };
     let of_a = r#".spec.sources[] | select(.repoURL == "a").targetRevision"#;
-    assert_eq!(revisions(of_a, format!("{b}, {a}")), ["v1", "main"]);
+    assert_eq!(revisions(of_a, format!("{b}, {a}")), ["v1", "fix"]);
     assert_eq!(revisions(".spec.sources[].targetRevision", format!("{a}, {b}")), ["fix", "v1"]);
 }
 
@@ -266,7 +266,10 @@ fn the_guard_holds_what_exceeds_its_limit() {
 fn deletions_count_for_ten_minutes() {
     let mut ledger = Ledger::default();
     assert_eq!(judge(&mut ledger, 2, 0, |_| {}), Verdict::Delete);
-    assert!(matches!(judge(&mut ledger.clone(), 2, 9, |request| request.size = 4), Verdict::Hold(_)));
+    assert!(matches!(
+        judge(&mut ledger.clone(), 2, 9, |request| request.size = 4),
+        Verdict::Hold(_)
+    ));
     assert_eq!(judge(&mut ledger, 2, 10, |request| request.size = 4), Verdict::Delete);
 }
 

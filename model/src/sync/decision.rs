@@ -35,6 +35,9 @@ pub struct Differences {
     pub to_prune: usize,
     /// Objects that have left the sources, and that no sync prunes.
     pub protected: usize,
+    /// Objects that already were as the sources now want them, as after a fix by hand that is then
+    /// committed. Until they are applied, nothing says that those fields are the sources' to remove.
+    pub unrecorded: usize,
     pub namespace_metadata: bool,
     /// The sources hold no object at all.
     pub emptied: bool,
@@ -58,6 +61,8 @@ pub enum Decision {
     Heal {
         count: i64,
     },
+    /// New content changes nothing, but names fields that were somebody else's.
+    Record,
     Wait(WaitReason),
 }
 
@@ -92,7 +97,7 @@ pub struct HealBackoff {
 
 pub fn decide(situation: &Situation<'_>) -> Decision {
     if situation.differences.is_empty() {
-        return Decision::Rest;
+        return if must_record(situation) { Decision::Record } else { Decision::Rest };
     }
 
     match (remedy(situation), &situation.restriction) {
@@ -102,9 +107,16 @@ pub fn decide(situation: &Situation<'_>) -> Decision {
     }
 }
 
+fn must_record(situation: &Situation<'_>) -> bool {
+    situation.differences.unrecorded > 0
+        && situation.policy.is_some()
+        && situation.restriction.is_none()
+        && situation.last_attempt.is_some_and(|last| last.content != situation.content)
+}
+
 fn remedy(situation: &Situation<'_>) -> Result<Decision, WaitReason> {
     let policy = situation.policy.ok_or(WaitReason::Manual)?;
-    let Differences { to_apply, to_prune, protected, namespace_metadata, emptied } =
+    let Differences { to_apply, to_prune, protected, namespace_metadata, emptied, .. } =
         situation.differences;
 
     // New content is synced even if all that it removed is protected: it may bring hooks.
@@ -161,6 +173,7 @@ impl Differences {
             to_apply: resources().filter(differs).filter(|each| !each.requires_pruning).count(),
             to_prune,
             protected: 0,
+            unrecorded: 0,
             namespace_metadata: app.namespace_metadata_changed(),
             emptied: to_prune == resources().count(),
         }

@@ -13,6 +13,7 @@ const NONE: Differences = Differences {
     to_apply: 0,
     to_prune: 0,
     protected: 0,
+    unrecorded: 0,
     namespace_metadata: false,
     emptied: false,
 };
@@ -20,6 +21,7 @@ const DRIFT: Differences = Differences { to_apply: 1, ..NONE };
 const EXTRA: Differences = Differences { to_prune: 1, ..NONE };
 const KEPT: Differences = Differences { protected: 1, ..NONE };
 const EMPTIED: Differences = Differences { emptied: true, ..EXTRA };
+const ADOPTED: Differences = Differences { unrecorded: 1, ..NONE };
 const LABELS: Differences = Differences { namespace_metadata: true, ..NONE };
 
 fn at(seconds: i64) -> chrono::DateTime<chrono::Utc> {
@@ -60,6 +62,9 @@ fn new_content_is_synced_once_and_drift_only_with_self_heal() {
         ("null", NONE, None, Rest),
         ("null", DRIFT, None, Wait(Manual)),
         (all, NONE, Some(failed("old")), Rest),
+        ("{}", ADOPTED, Some(synced("old")), Decision::Record),
+        ("{}", ADOPTED, Some(synced("new")), Rest),
+        ("{}", ADOPTED, None, Rest),
         ("{}", DRIFT, None, Sync),
         ("{}", DRIFT, Some(synced("old")), Sync),
         ("{}", DRIFT, Some(failed("old")), Sync),

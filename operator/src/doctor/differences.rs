@@ -53,14 +53,6 @@ pub(super) async fn all(backend: &Backend, parameters: &Params) -> Vec<String> {
         app.status.source_type == "Plugin"
             || app.spec.dry_sources().iter().any(|source| source.plugin.is_some())
     });
-    note("ask for client-side apply or diff, but both are done on the server", &|app| {
-        let mut options = app.spec.sync_policy.iter().flat_map(|policy| &policy.sync_options);
-        options.any(|option| option == "ServerSideApply=false")
-            || app
-                .metadata
-                .annotation("argocd.argoproj.io/compare-options")
-                .is_some_and(|options| options.contains("ServerSideDiff=false"))
-    });
     let deployed = applications.iter().flat_map(|app| &app.status.resources);
     let custom: BTreeSet<_> = deployed
         .filter(|each| each.group.contains('.') && !each.group.ends_with(".k8s.io"))

@@ -26,6 +26,10 @@ impl ApplyError {
     pub fn new(error: &ApiError, secrets: &[&Value]) -> Self {
         let cause = match error.code() {
             Some(400 | 413 | 422) => Cause::Invalid,
+            None if matches!(error, ApiError::InvalidRequest(_)) => Cause::Invalid,
+            // How the server refuses to apply a field that its schema lacks, or a repeated key.
+            Some(500) if error.message().contains("typed patch object") => Cause::Invalid,
+            Some(409) if error.reason() == "Conflict" => Cause::Unavailable,
             None | Some(429 | 502..=504) => Cause::Unavailable,
             Some(_) => Cause::Refused,
         };
@@ -53,11 +57,6 @@ impl ApplyError {
     }
 }
 
-/// Whether the refusal may be one of server-side apply alone. A webhook's is not.
-pub(super) fn update_may_succeed(refusal: &ApiError) -> bool {
-    matches!(refusal.code(), Some(400 | 422 | 500)) && !is_by_webhook(&refusal.message())
-}
-
 /// Whether a Service holds the port or address that the object asks for.
 pub(super) fn is_about_allocation(message: &str) -> bool {
     message.contains("already allocated")
@@ -68,16 +67,9 @@ fn is_by_webhook(message: &str) -> bool {
 }
 
 /// What the manifest's author should hear about.
-pub(super) fn flaws(warnings: &[String], refusal: Option<&ApiError>) -> Vec<String> {
+pub(super) fn flaws(warnings: &[String]) -> impl Iterator<Item = String> {
     let unknown = warnings.iter().filter(|warning| warning.starts_with("unknown field"));
-    let mut flaws: Vec<String> = unknown.map(|warning| format!("{warning} is dropped")).collect();
-    if let Some(message) = refusal.map(ApiError::message)
-        && message.contains("duplicate entries")
-    {
-        let place = message.split_once("): ").map_or(message.as_str(), |(_, place)| place);
-        flaws.push(place.split_whitespace().collect::<Vec<_>>().join(" "));
-    }
-    flaws
+    unknown.map(|warning| format!("{warning} is dropped"))
 }
 
 #[cfg(test)]

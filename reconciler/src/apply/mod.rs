@@ -1,10 +1,10 @@
 //! The one way in which a manifest reaches a cluster, for real or as a dry run.
 //!
-//! It is server-side apply. Fields that client-side apply set are first folded into our entry,
-//! so that they go when Git drops them. What the server refuses to apply but accepts as an
-//! update (unknown fields, repeated list keys, a changed union) is merged here and updated.
+//! The manifest is merged into the live object here, and the result is written on condition that
+//! the object has not changed since. With `ServerSideApply=true` the server merges.
 
 mod error;
+mod patch;
 
 use argosy_cluster::{
     ApiError, ApiResource, Client, FieldValidation, Patch, WriteOptions, Written,
@@ -14,22 +14,22 @@ use futures::FutureExt;
 use serde_json::{Value, json};
 
 pub use self::error::{ApplyError, Cause};
-use crate::diff::{self, Ignored, Ownership, Predecessors};
+use crate::desired::Manifest;
+use crate::diff::{self, Ignored, Method, Ownership};
 use crate::managers::APPLY_MANAGER;
 use crate::object::Object;
 
 /// Each try after the first follows a conflict, and starts from a fresh read.
-const TRIES: usize = 5;
+const TRIES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Apply<'a> {
     pub client: &'a Client,
     pub resource: &'a ApiResource,
-    pub key: &'a ObjectKey,
-    pub manifest: &'a Value,
+    pub manifest: &'a Manifest,
     /// Places that keep their live values.
     pub respected: &'a Ignored<'a>,
-    pub predecessors: Predecessors<'a>,
+    pub method: Method<'a>,
     pub mode: Mode,
     pub validate: bool,
 }
@@ -50,46 +50,44 @@ pub struct Applied {
     pub flaws: Vec<String>,
 }
 
-/// A write, and why server-side apply refused it if it took the other way.
-type Attempt = Result<(Written, Option<ApiError>), ApiError>;
-
 impl Apply<'_> {
     pub async fn over(self, live: Option<Value>) -> Result<Applied, ApplyError> {
         let mut before = live;
         let outcome = self.until_no_conflict(&mut before).boxed().await;
-        let secrets: Vec<&Value> = before.iter().chain([self.manifest]).collect();
-        let (written, refusal) = outcome.map_err(|error| ApplyError::new(&error, &secrets))?;
-        let flaws =
-            if self.validate { error::flaws(&written.warnings, refusal.as_ref()) } else { vec![] };
-        let flaws = flaws.iter().map(|flaw| argosy_model::mask::text(flaw, &secrets)).collect();
+
+        let secrets: Vec<&Value> = before.iter().chain([&self.manifest.body]).collect();
+        let written = outcome.map_err(|error| ApplyError::new(&error, &secrets))?;
+        let flaws = error::flaws(&written.warnings).filter(|_| self.validate);
+        let flaws = flaws.map(|flaw| argosy_model::mask::text(&flaw, &secrets)).collect();
         Ok(Applied { before, after: written.object, flaws })
     }
 
     /// Whether the server would accept the manifest as a new object, were the old one gone.
     pub async fn check_creatable(self) -> Result<(), ApplyError> {
-        match (Self { mode: Mode::DryRun, ..self }).update(None).boxed().await {
+        match (Self { mode: Mode::DryRun, ..self }).create().boxed().await {
             Err(error)
                 if error.code() != Some(409) && !error::is_about_allocation(&error.message()) =>
             {
-                Err(ApplyError::new(&error, &[self.manifest]))
+                Err(ApplyError::new(&error, &[&self.manifest.body]))
             }
             _ => Ok(()),
         }
     }
 
-    async fn until_no_conflict(self, live: &mut Option<Value>) -> Attempt {
-        let mut fresh = !live.as_ref().is_some_and(|live| self.needs_fresh_read(live));
+    async fn until_no_conflict(self, live: &mut Option<Value>) -> Result<Written, ApiError> {
+        let ObjectKey { namespace, name, .. } = &self.manifest.key;
+        let mut is_current = !live.as_ref().is_some_and(|live| self.needs_fresh_read(live));
         let mut tries = 0;
         loop {
-            if !fresh {
-                *live = self.client.get(self.resource, &self.key.namespace, &self.key.name).await?;
+            if !is_current {
+                *live = self.client.get(self.resource, namespace, name).await?;
             }
+
             tries += 1;
-            let stale = |error: &ApiError| {
-                error.code() == Some(409) || (error.is_not_found() && live.is_some())
-            };
-            match self.attempt(live.as_ref(), tries < TRIES).await {
-                Err(error) if stale(&error) && tries < TRIES => fresh = false,
+            let is_stale =
+                |error: &ApiError| error.is_conflict() || (error.is_not_found() && live.is_some());
+            match self.attempt(live.as_ref()).await {
+                Err(error) if is_stale(&error) && tries < TRIES => is_current = false,
                 outcome => return outcome,
             }
         }
@@ -97,72 +95,81 @@ impl Apply<'_> {
 
     /// The cache has one version of a kind, and not the status entries of `managedFields`.
     fn needs_fresh_read(self, live: &Value) -> bool {
-        live["apiVersion"] != self.manifest["apiVersion"]
-            || (self.mode == Mode::Write
-                && Ownership::of(live, self.predecessors).has_inheritance())
+        live["apiVersion"] != self.manifest.body["apiVersion"]
+            || (self.mode == Mode::Write && self.must_migrate(live))
     }
 
-    async fn attempt(self, live: Option<&Value>, guarded: bool) -> Attempt {
-        let inherits =
-            live.is_some_and(|live| Ownership::of(live, self.predecessors).has_inheritance());
-        // A dry run cannot fold, and without the fold it would keep what Git dropped.
-        if self.mode == Mode::Replace || (inherits && self.mode == Mode::DryRun) {
-            return Ok((self.update(live).await?, None));
-        }
-        let folded = match live {
-            Some(live) if inherits => Some(self.fold(live).await?),
-            _ => None,
-        };
-        let live = folded.as_ref().or(live);
-        match self.server_side(live, guarded).await {
-            Err(refusal) if error::update_may_succeed(&refusal) => {
-                Ok((self.update(live).await?, Some(refusal)))
+    fn must_migrate(self, live: &Value) -> bool {
+        matches!(self.method, Method::Server(_))
+            && Ownership::of(live, self.method).has_inheritance()
+    }
+
+    async fn attempt(self, live: Option<&Value>) -> Result<Written, ApiError> {
+        match (live, self.mode, self.method) {
+            (None, Mode::Replace, _) | (None, _, Method::Client) => self.create().await,
+            (Some(live), Mode::Replace, _) => self.replace(live).await,
+            (Some(live), _, Method::Client) => self.merge(live).await,
+            // A dry run cannot migrate, and without that the server would keep what Git dropped.
+            (Some(live), Mode::DryRun, _) if self.must_migrate(live) => self.merge(live).await,
+            (Some(live), ..) if self.must_migrate(live) => {
+                self.on_server(Some(&self.migrate(live).await?)).await
             }
-            outcome => Ok((outcome?, None)),
+            _ => self.on_server(live).await,
         }
     }
 
-    async fn server_side(self, live: Option<&Value>, guarded: bool) -> Result<Written, ApiError> {
-        let mut body = self.body(live);
-        // Copied values, and the verdict drawn from a dry run, hold only for this version.
-        let depends_on_live = self.mode == Mode::DryRun || !self.respected.is_empty();
-        if let Some(live) = live.filter(|_| guarded && depends_on_live) {
-            body.child("metadata").set("resourceVersion", live.meta("resourceVersion"));
-        }
-        let ObjectKey { namespace, name, .. } = self.key;
+    async fn create(self) -> Result<Written, ApiError> {
+        let body = patch::with_record(self.manifest.body.clone(), &self.manifest.body);
         self.client
-            .patch(self.resource, namespace, name, Patch::Apply(&body), &self.options())
+            .create(self.resource, &self.manifest.key.namespace, &body, &self.options())
             .await
     }
 
-    async fn fold(self, live: &Value) -> Result<Value, ApiError> {
-        let patch = json!({"metadata": {
-            "resourceVersion": live.meta("resourceVersion"),
-            "managedFields": Ownership::of(live, self.predecessors).folded(),
-        }});
-        let ObjectKey { namespace, name, .. } = self.key;
-        Ok(self
-            .client
-            .patch(self.resource, namespace, name, Patch::Merge(&patch), &self.options())
-            .await?
-            .object)
+    async fn merge(self, live: &Value) -> Result<Written, ApiError> {
+        let merged = diff::merge(self.manifest, self.respected, live, self.method);
+        if let Some(obstacle) = diff::obstacle(&merged, live) {
+            return Err(ApiError::InvalidRequest(obstacle.to_owned()));
+        }
+
+        let merged = patch::with_record(merged, &self.manifest.body);
+        self.patch(Patch::Json(&patch::between(live, merged))).await
     }
 
-    async fn update(self, live: Option<&Value>) -> Result<Written, ApiError> {
-        let (mut body, ObjectKey { namespace, name, .. }) = (self.body(live), self.key);
-        let Some(live) = live else {
-            return self.client.create(self.resource, namespace, &body, &self.options()).await;
-        };
-        if self.mode != Mode::Replace {
-            body = diff::merge(&body, live, &Ownership::of(live, self.predecessors));
-        }
-        body.child("metadata").unset("managedFields");
+    async fn replace(self, live: &Value) -> Result<Written, ApiError> {
+        let body = self.respected.align(&self.manifest.body, live).into_owned();
+        let mut body = patch::with_record(body, &self.manifest.body);
         body.child("metadata").set("resourceVersion", live.meta("resourceVersion"));
+
+        let ObjectKey { namespace, name, .. } = &self.manifest.key;
         self.client.update(self.resource, namespace, name, &body, &self.options()).await
     }
 
-    fn body(self, live: Option<&Value>) -> Value {
-        live.map_or_else(|| self.manifest.clone(), |live| self.respected.align(self.manifest, live))
+    async fn on_server(self, live: Option<&Value>) -> Result<Written, ApiError> {
+        let Some(live) = live else { return self.patch(Patch::Apply(&self.manifest.body)).await };
+
+        let mut body = self.respected.align(&self.manifest.body, live).into_owned();
+        // What other managers own, the server keeps by itself.
+        diff::keep_delegated(&mut body, self.manifest, live, false);
+
+        // Copied values, and the verdict drawn from a dry run, hold only for this version.
+        if self.mode == Mode::DryRun || body != self.manifest.body {
+            body.child("metadata").set("resourceVersion", live.meta("resourceVersion"));
+        }
+        self.patch(Patch::Apply(&body)).await
+    }
+
+    /// Makes the fields that client-side apply set those of our entry.
+    async fn migrate(self, live: &Value) -> Result<Value, ApiError> {
+        let patch = json!({"metadata": {
+            "resourceVersion": live.meta("resourceVersion"),
+            "managedFields": Ownership::of(live, self.method).folded(),
+        }});
+        Ok(self.patch(Patch::Merge(&patch)).await?.object)
+    }
+
+    async fn patch(self, patch: Patch<'_>) -> Result<Written, ApiError> {
+        let ObjectKey { namespace, name, .. } = &self.manifest.key;
+        self.client.patch(self.resource, namespace, name, patch, &self.options()).await
     }
 
     fn options(self) -> WriteOptions {

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{CompareError, Facts, Memo, Present};
 use crate::apply::{Applied, Apply, ApplyError, Cause, Mode};
 use crate::desired::Manifest;
-use crate::diff::{self, Ignored, Ownership};
+use crate::diff::{self, Ignored, Method, Ownership};
 use crate::live::{Live, LiveObject};
 use crate::metrics::{Counters, Tier};
 use crate::object::{Object, digest};
@@ -24,8 +24,12 @@ const JQ_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// `flaws` are what a sync works around in the manifest.
-    Synced { flaws: Option<Box<str>> },
+    Synced {
+        /// What a sync works around in the manifest.
+        flaws: Option<Box<str>>,
+        /// Whether the object tells that Git names these very fields.
+        recorded: bool,
+    },
     /// The server has accepted the change as a dry run.
     Differs { fields: Box<str> },
     /// The server would not make the change, so there is one to make.
@@ -61,9 +65,10 @@ impl Judge<'_> {
 
         let marks = self.scope.settings.tracking.transitional_marks(&manifest.body, &live);
         let ignored = ignored.and_pointers(&marks);
+        let recorded = diff::is_recorded(manifest, &ignored, &live, self.method(manifest));
         if manifest.defect.is_none() && self.is_provably_synced(manifest, &live, &ignored) {
             self.counters.judged(Tier::Local);
-            return Ok(self.verdicts.put(pair, Verdict::Synced { flaws: None }));
+            return Ok(self.verdicts.put(pair, synced(&[], recorded)));
         }
         self.counters.judged(Tier::Server);
         match self.dry_run(manifest, Some(live), &ignored, discovery).await {
@@ -73,7 +78,7 @@ impl Judge<'_> {
                     .before
                     .as_ref()
                     .map(|before| before.meta("resourceVersion").parse().unwrap_or(0));
-                let verdict = self.weigh(manifest, &applied, &ignored);
+                let verdict = self.weigh(manifest, &applied, &ignored, recorded);
                 Ok(if met == Some(object.resource_version) {
                     self.verdicts.put(pair, verdict)
                 } else {
@@ -119,7 +124,8 @@ impl Judge<'_> {
         discovery: &Discovery,
     ) {
         if let Ok(ignored) = self.ignored(manifest) {
-            self.verdicts.put(self.pair(manifest, object, &ignored, discovery), synced(flaws));
+            self.verdicts
+                .put(self.pair(manifest, object, &ignored, discovery), synced(flaws, true));
         }
     }
 
@@ -145,12 +151,19 @@ impl Judge<'_> {
         live: &Value,
         ignored: &Ignored<'_>,
     ) -> bool {
-        let ownership =
-            Ownership::of(live, self.scope.predecessors(self.scope.options().on(&manifest.body)));
-        ownership.is_known() && manifest.body["apiVersion"] == live["apiVersion"] && {
-            let predicted = diff::merge(&ignored.align(&manifest.body, live), live, &ownership);
-            self.content(manifest, predicted) == self.content(manifest, live.clone())
-        }
+        let method = self.method(manifest);
+        // The server replaces atomic maps whole, which changes nothing only while they are ours.
+        let merges_alike = matches!(method, Method::Client)
+            || Ownership::of(live, method).owns_all_of(&ignored.align(&manifest.body, live));
+
+        merges_alike
+            && manifest.body["apiVersion"] == live["apiVersion"]
+            && self.content(manifest, diff::merge(manifest, ignored, live, method))
+                == self.content(manifest, live.clone())
+    }
+
+    pub fn method(&self, manifest: &Manifest) -> Method<'_> {
+        self.scope.method(self.scope.options().on(&manifest.body))
     }
 
     /// Whether the live object still has everything that the manifest says.
@@ -169,10 +182,9 @@ impl Judge<'_> {
         let apply = Apply {
             client: self.scope.live.client(),
             resource: manifest.resource(discovery)?,
-            key: &manifest.key,
-            manifest: &manifest.body,
+            manifest,
             respected: ignored,
-            predecessors: self.scope.predecessors(options),
+            method: self.method(manifest),
             mode: Mode::DryRun,
             validate: !options.disabled("Validate"),
         };
@@ -184,13 +196,19 @@ impl Judge<'_> {
         diff::content(object, self.compares_status(manifest))
     }
 
-    fn weigh(&self, manifest: &Manifest, applied: &Applied, ignored: &Ignored<'_>) -> Verdict {
+    fn weigh(
+        &self,
+        manifest: &Manifest,
+        applied: &Applied,
+        ignored: &Ignored<'_>,
+        recorded: bool,
+    ) -> Verdict {
         let live = applied.before.as_ref().unwrap_or(&Value::Null);
         let [before, after] = [live, &applied.after]
             .map(|object| self.content(manifest, ignored.strip(object.clone())));
         let differences = diff::differences(&before, &after, live);
         if differences.is_empty() {
-            return synced(&applied.flaws);
+            return synced(&applied.flaws, recorded);
         }
         let mut fields: Vec<String> =
             differences.iter().take(DIFFERENCES_NAMED).map(ToString::to_string).collect();
@@ -218,11 +236,12 @@ impl Judge<'_> {
         let resource =
             discovery.find(&manifest.key.group, manifest.body.version(), &manifest.key.kind);
         let definition = resource.and_then(|resource| self.scope.live.definition_digest(resource));
-        let reading = (ignored, self.scope.predecessors(options), options.disabled("Validate"));
+        let reading =
+            (ignored, self.method(manifest), manifest.autoscaled, options.disabled("Validate"));
         digest((&manifest.body, &manifest.defect, state, reading, resource.is_some(), definition))
     }
 }
 
-fn synced(flaws: &[String]) -> Verdict {
-    Verdict::Synced { flaws: (!flaws.is_empty()).then(|| flaws.join("; ").into()) }
+fn synced(flaws: &[String], recorded: bool) -> Verdict {
+    Verdict::Synced { flaws: (!flaws.is_empty()).then(|| flaws.join("; ").into()), recorded }
 }

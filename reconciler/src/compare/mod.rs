@@ -127,6 +127,11 @@ impl<'a> Comparison<'a> {
         matches!(self.verdicts.get(key), Some(Verdict::Synced { .. }))
     }
 
+    /// Whether the object is Synced, and also tells which of its fields Git names.
+    pub fn is_recorded(&self, key: &ObjectKey) -> bool {
+        matches!(self.verdicts.get(key), Some(Verdict::Synced { recorded: true, .. }))
+    }
+
     /// False if time alone may change the outcome: a CRD may arrive, or a policy relent.
     pub fn is_conclusive(&self) -> bool {
         self.desired.manifests().all(|manifest| manifest.resource(&self.discovery).is_ok())

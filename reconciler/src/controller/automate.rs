@@ -22,7 +22,7 @@ impl Pass<'_> {
         self.holds.operation = None;
         let Some(mut findings) = self.survey().await else { return Ok(None) };
 
-        let record = self.record(&findings, None).boxed().await.unwrap_or_else(|problem| {
+        let mut record = self.record(&findings, None).boxed().await.unwrap_or_else(|problem| {
             let message = format!("could not read the sources of the last sync: {problem}");
             findings.conditions.push(Condition::new(SYNC_ERROR, message));
             self.wake_in(Some(SHORTEST_RETRY));
@@ -31,6 +31,10 @@ impl Pass<'_> {
         let state = self.target().zip(record.as_ref()).and_then(|(target, record)| {
             self.act(&target.sources, record.attempt.as_ref(), &mut findings)
         });
+
+        if let Some(record) = record.as_mut().filter(|_| findings.sync == SyncStatusCode::Synced) {
+            record.note_synced(self.app.status.operation_state.as_deref());
+        }
 
         let mut update = Update { record, ..Update::of(self.status(Some(&findings))) };
         if let Some(state) = &state {
@@ -72,8 +76,10 @@ impl Pass<'_> {
                     |remedy| remedy == Remedy::Apply || (remedy == Remedy::Prune && prunes);
                 let drift: Vec<_> =
                     findings.discrepancies.iter().filter(|it| in_reach(it.remedy)).collect();
-                operation::confine_to(&mut operation, &drift, count);
+                operation::confine_to(&mut operation, drift.iter().map(|it| &it.key));
+                operation::mark_as_heal(&mut operation, &drift, count);
             }
+            Decision::Record => operation::confine_to(&mut operation, findings.unrecorded.iter()),
             Decision::Sync => {}
         }
 
@@ -105,17 +111,12 @@ impl Pass<'_> {
             return Ok(None);
         };
 
-        let (is_synced, is_stored) = (findings.sync == SyncStatusCode::Synced, ended.is_none());
+        let is_synced = findings.sync == SyncStatusCode::Synced;
         let attempt = match ended {
             Some(attempt) => Some(attempt),
             None => self.last_attempt(&target.sources, is_synced).await?,
         };
-
-        let mut record = SyncRecord { compared: target.sources.content, attempt };
-        if is_synced {
-            record.note_synced(self.app.status.operation_state.as_deref().filter(|_| is_stored));
-        }
-        Ok(Some(record))
+        Ok(Some(SyncRecord { compared: target.sources.content, attempt }))
     }
 
     async fn last_attempt(

@@ -32,11 +32,19 @@ pub struct Manifest {
     pub role: Role,
     /// Why it cannot be applied, where that is plain without asking the API server.
     pub defect: Option<String>,
+    /// An autoscaler of the same Application sets its replicas.
+    pub autoscaled: bool,
 }
 
 impl Manifest {
     pub fn new(body: Value) -> Self {
-        Self { key: ObjectKey::of(&body), role: Role::of(&body), body, defect: None }
+        Self {
+            key: ObjectKey::of(&body),
+            role: Role::of(&body),
+            body,
+            defect: None,
+            autoscaled: false,
+        }
     }
 
     /// Whether this is the Namespace of `key`, or the CRD of its kind.
@@ -109,7 +117,23 @@ impl Desired {
             Condition::new(INVALID_SPEC_ERROR, format!("{}: {NO_NAMESPACE}", manifest.key))
         });
         desired.warnings.extend(adrift);
+
+        desired.mark_autoscaled();
         desired
+    }
+
+    fn mark_autoscaled(&mut self) {
+        let target = |scaler: &Manifest| {
+            let target = scaler.body["spec"].get("scaleTargetRef")?;
+            // KEDA lets the kind be left out.
+            let kind = target["kind"].as_str().unwrap_or("Deployment");
+            Some([kind, &scaler.key.namespace, target.text("name")].map(str::to_owned))
+        };
+
+        let targets: Vec<_> = self.resources.values().filter_map(target).collect();
+        for (ObjectKey { kind, namespace, name, .. }, manifest) in &mut self.resources {
+            manifest.autoscaled = targets.iter().any(|it| it.each_ref() == [kind, namespace, name]);
+        }
     }
 
     /// Returns the manifest that this one replaces.

@@ -1,4 +1,4 @@
-//! Puts a manifest in the form in which server-side apply does what its author meant.
+//! Puts a manifest in the form in which applying it does what its author meant.
 
 use argosy_model::names::annotation::LAST_APPLIED;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,7 +12,13 @@ pub fn normalize(object: &mut Value) -> Result<(), String> {
     if let Some(annotations) = object.pointer_mut("/metadata/annotations") {
         annotations.unset(LAST_APPLIED);
     }
+    // Empty labels are kept apart from none: the one drops Git's own, the other the whole map.
+    let labels = object["metadata"].get("labels").cloned();
     strip_server_metadata(object);
+    if let Some(labels) = labels {
+        object.child("metadata").set("labels", labels);
+    }
+
     if !may_carry_status(object) {
         object.unset("status");
     }
@@ -45,8 +51,7 @@ fn may_carry_status(object: &Value) -> bool {
     custom && !ours && object["status"].as_object().is_some_and(|status| !status.is_empty())
 }
 
-/// The server moves `stringData` into `data` without giving anyone ownership there, so a key that
-/// left Git would never leave the Secret.
+/// The server moves `stringData` into `data`, where a key that left Git would never be looked for.
 fn fold_string_data(secret: &mut Value) -> Result<(), String> {
     let plain = secret.unset("stringData").unwrap_or_default();
     for (field, entries) in [("data", &secret["data"]), ("stringData", &plain)] {
@@ -57,6 +62,10 @@ fn fold_string_data(secret: &mut Value) -> Result<(), String> {
         if let Some((key, _)) = entries.find(|(_, value)| !value.is_string()) {
             return Err(format!("{field}.{key} must be a string; put it in quotes"));
         }
+    }
+
+    if plain.is_object() {
+        secret.child("data");
     }
     for (key, value) in plain.as_object().into_iter().flatten() {
         let encoded = BASE64_STANDARD.encode(value.as_str().unwrap_or_default());

@@ -102,6 +102,6 @@ fn nulls_go_except_from_helm_values() {
         "spec": {"info": null, "helm": {"valuesObject": {"probe": null}}}});
     normalize(&mut app).unwrap();
     assert_eq!(app["spec"], json!({"helm": {"valuesObject": {"probe": null}}}));
-    assert_eq!(app["metadata"], json!({"name": "a"}));
+    assert_eq!(app["metadata"], json!({"name": "a", "labels": {}}));
     assert!(app.get("status").is_none());
 }

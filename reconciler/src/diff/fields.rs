@@ -7,13 +7,6 @@ use serde_json::{Map, Value};
 #[derive(Clone, Copy)]
 pub struct Fields<'a>(Option<&'a Map<String, Value>>);
 
-/// How the items of a list are told apart.
-pub enum ListKind {
-    Keyed(Vec<String>),
-    Set,
-    Atomic,
-}
-
 impl<'a> Fields<'a> {
     pub fn new(node: &'a Value) -> Self {
         Self(node.as_object())
@@ -38,33 +31,45 @@ impl<'a> Fields<'a> {
         found.map_or(Self(None), |(_, node)| node)
     }
 
-    pub fn list_kind(self) -> ListKind {
-        match self.members().next() {
-            Some((Member::Key(key), _)) => ListKind::Keyed(key.keys().cloned().collect()),
-            Some((Member::Value(_), _)) => ListKind::Set,
-            None => ListKind::Atomic,
-        }
+    pub fn has_children(self) -> bool {
+        self.0.is_some_and(|node| node.keys().any(|name| name != "."))
     }
 
-    /// The part of `value` that this set owns.
-    pub fn extract(self, value: &Value) -> Value {
+    /// The part of `value` that this set owns. `foreign` tells which maps were empty when they
+    /// became ours, and have been filled by others.
+    pub fn extract(self, value: &Value, foreign: Self) -> Value {
         match value {
-            _ if self.is_leaf() => value.clone(),
+            _ if self.is_leaf() && !foreign.has_children() => value.clone(),
             Value::Object(fields) => fields
                 .iter()
-                .map(|(name, field)| (name, field, self.field(name)))
-                .filter(|(.., node)| node.is_present())
-                .map(|(name, field, node)| (name.clone(), node.extract(field)))
+                .filter(|(name, _)| self.field(name).is_present())
+                .map(|(name, field)| {
+                    (name.clone(), self.field(name).extract(field, foreign.field(name)))
+                })
                 .collect(),
             Value::Array(items) => {
                 let members: Vec<_> = self.members().collect();
                 let owned = |item| {
                     let (member, node) = members.iter().find(|(member, _)| member.selects(item))?;
-                    Some(member.identify(node.extract(item)))
+                    Some(member.identify(node.extract(item, foreign.item(item))))
                 };
                 items.iter().filter_map(owned).collect()
             }
             _ => value.clone(),
+        }
+    }
+
+    /// Whether this set has each field of `value` that `live` has too.
+    pub fn covers(self, value: &Value, live: &Value) -> bool {
+        match value {
+            _ if live.is_null() || self.is_leaf() => true,
+            Value::Object(fields) => {
+                fields.iter().all(|(name, field)| self.field(name).covers(field, &live[name]))
+            }
+            Value::Array(items) if self.has_children() => items
+                .iter()
+                .all(|item| self.item(item).is_present() && self.item(item).covers(item, item)),
+            _ => self.is_present(),
         }
     }
 

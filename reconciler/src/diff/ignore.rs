@@ -1,5 +1,6 @@
 //! `ignoreDifferences`: JSON pointers, jq expressions and trusted field managers.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -72,23 +73,20 @@ impl<'a> Ignored<'a> {
             .map(move |query| objects.iter().try_for_each(|it| query.paths(it).map(drop)))
     }
 
-    /// The manifest with the live object's values in the ignored places. Leaving those out would
-    /// not do: server-side apply deletes a field that its only owner leaves out.
-    pub fn align(&self, desired: &Value, live: &Value) -> Value {
-        let mut aligned = desired.clone();
+    /// The manifest with the live object's values in the ignored places.
+    pub fn align<'m>(&self, desired: &'m Value, live: &Value) -> Cow<'m, Value> {
         if self.is_empty() {
-            return aligned;
+            return Cow::Borrowed(desired);
         }
-        let source = content(live.clone(), false);
+
+        let (mut aligned, source) = (desired.clone(), content(live.clone(), false));
         self.typed.iter().for_each(|field| field.respell(&mut aligned, &source));
-        path::remove_all(&mut aligned, &self.paths(desired));
-        for path in self.paths(&source) {
-            path::graft(&mut aligned, &source, &path, Graft::Always);
-        }
-        for path in ownership::paths_of(&self.managers, live) {
-            path::graft(&mut aligned, &source, &path, Graft::OverExisting);
-        }
-        aligned
+
+        let (ours, theirs) = (self.paths(desired), self.paths(&source));
+        path::graft(&mut aligned, &ours, &source, &theirs, Graft::Always);
+        let trusted = ownership::paths_of(&self.managers, live);
+        path::graft(&mut aligned, &[], &source, &trusted, Graft::OverExisting);
+        Cow::Owned(aligned)
     }
 
     /// The object without the places that pointers and expressions name.

@@ -5,78 +5,109 @@ use argosy_model::path::{Path, Step};
 use serde_json::{Value, json};
 
 use super::fields::{Fields, unite};
+use super::layout::Place;
 use crate::desired::normalize;
 use crate::managers::{APPLY_MANAGER, KUBECTL_MANAGER};
 use crate::object::{Object, items};
 
-/// Whose fields, set by client-side apply or plain updates, a sync takes over.
+const STRING_DATA: &str = "f:stringData";
+
+/// How a manifest is applied.
 #[derive(Clone, Copy, Debug, Default, Hash)]
-pub struct Predecessors<'a> {
-    /// `ClientSideApplyMigration=false`: nobody's.
-    pub none: bool,
-    /// `ServerSideApply=true`: once we have applied, a last-applied annotation is a leftover.
-    pub server_side: bool,
-    /// A manager that the Application names, besides kubectl and ourselves.
-    pub named: Option<&'a str>,
+pub enum Method<'a> {
+    /// Merged here, as `kubectl apply` does.
+    #[default]
+    Client,
+    /// `ServerSideApply=true`.
+    Server(Migration<'a>),
+}
+
+/// Whose fields, set by client-side apply, an apply on the server takes over.
+#[derive(Clone, Copy, Debug, Hash)]
+pub enum Migration<'a> {
+    Off,
+    /// Ours, kubectl's, and those of a manager that the Application names.
+    On(Option<&'a str>),
 }
 
 pub struct Ownership<'a> {
     live: &'a Value,
+    /// Our entry from applying on the server.
     applied: Option<&'a Value>,
+    /// The entries of plain updates that count as ours.
     inherited: Vec<&'a Value>,
     others: Vec<&'a Value>,
     last_applied: Option<&'a str>,
 }
 
 impl<'a> Ownership<'a> {
-    pub fn of(live: &'a Value, predecessors: Predecessors<'_>) -> Self {
+    pub fn of(live: &'a Value, method: Method<'_>) -> Self {
         let entries = items(&live["metadata"]["managedFields"]);
         let is_applied =
             |entry: &Value| entry["manager"] == APPLY_MANAGER && entry["operation"] == "Apply";
         let applied = entries.iter().find(|entry| is_applied(entry));
-        let leftover = predecessors.none || (predecessors.server_side && applied.is_some());
-        let last_applied = live.annotation(LAST_APPLIED).filter(|_| !leftover);
+
+        let annotation = live.annotation(LAST_APPLIED);
         let is_inherited = |entry: &&Value| {
             let manager = entry.text("manager");
-            let predecessor = manager == APPLY_MANAGER
-                || (manager == KUBECTL_MANAGER && last_applied.is_some())
-                || Some(manager) == predecessors.named;
-            let plain_update = entry["operation"] == "Update" && entry["subresource"].is_null();
-            predecessor && plain_update && !predecessors.none
+            let is_predecessor = match method {
+                Method::Client => manager == APPLY_MANAGER,
+                Method::Server(Migration::Off) => false,
+                Method::Server(Migration::On(named)) => {
+                    manager == APPLY_MANAGER
+                        || (manager == KUBECTL_MANAGER && annotation.is_some() && applied.is_none())
+                        || Some(manager) == named
+                }
+            };
+            is_predecessor && entry["operation"] == "Update" && entry["subresource"].is_null()
         };
-        let (inherited, others) =
+        let (inherited, others): (Vec<_>, _) =
             entries.iter().filter(|entry| !is_applied(entry)).partition(is_inherited);
-        Self { live, applied, inherited, others, last_applied }
+
+        // On the server, the annotation counts only until its writer's fields have been taken over.
+        let counts = matches!(method, Method::Client) || !inherited.is_empty();
+        Self { live, applied, inherited, others, last_applied: annotation.filter(|_| counts) }
     }
 
-    /// Without field sets nothing is known of the object's structure, and nothing can be proved.
-    pub fn is_known(&self) -> bool {
-        self.applied.is_some() || !self.inherited.is_empty() || !self.others.is_empty()
-    }
-
-    /// Whether server-side apply would leave behind fields that Git has dropped.
+    /// Whether applying on the server would leave behind fields that Git has dropped.
     pub fn has_inheritance(&self) -> bool {
         !self.inherited.is_empty()
+            || self.applied.is_some_and(|entry| entry["fieldsV1"].get(STRING_DATA).is_some())
     }
 
-    /// What the last sync, or the last `kubectl apply`, asked for.
-    pub(super) fn previous(&self) -> Value {
-        let recorded = self.last_applied.and_then(|text| serde_json::from_str::<Value>(text).ok());
-        match recorded {
-            // An update also owns the defaults that it got; the annotation has only what was asked.
-            Some(mut recorded) => {
-                // A flaw in an old manifest matters no more.
-                let _ = normalize(&mut recorded);
-                let applied = Fields::new(&union(self.applied)).extract(self.live);
-                super::merge::overlay(&mut recorded, applied);
-                recorded
-            }
-            None => Fields::new(&union(self.ours())).extract(self.live),
+    pub(super) fn has_record(&self) -> bool {
+        self.last_applied.is_some()
+    }
+
+    /// The manifest in the last-applied annotation.
+    pub(super) fn record(&self) -> Option<Value> {
+        let mut record = serde_json::from_str(self.last_applied?).ok().filter(Value::is_object)?;
+        // A flaw in an old manifest matters no more.
+        let _ = normalize(&mut record);
+        Some(record)
+    }
+
+    /// What Git said last: the annotation, or else the fields that we own.
+    pub(super) fn previous(&self, place: Place<'_>) -> Value {
+        let owned = |set: &Value| Fields::new(set).extract(self.live, Fields::new(&self.foreign()));
+        let Some(mut record) = self.record() else { return owned(&union(self.ours())) };
+
+        // An apply on the server leaves the annotation as it was. An update owns the defaults that
+        // it got, so its fields add nothing to the annotation.
+        if self.applied.is_some() {
+            super::merge::overlay(&mut record, &owned(&union(self.applied)), place);
         }
+        record
     }
 
-    pub(super) fn all(&self) -> Value {
-        union(self.ours().chain(self.others.iter().copied()))
+    /// Whether we own all that the manifest names and the live object has.
+    pub fn owns_all_of(&self, manifest: &Value) -> bool {
+        let mut set = union(self.ours());
+        // No manager owns what says which object it is.
+        let identity = json!({"f:apiVersion": {}, "f:kind": {}, "f:status": {}, "f:metadata": {"f:name": {}, "f:namespace": {}}});
+        unite(&mut set, &identity);
+
+        Fields::new(&set).covers(manifest, self.live)
     }
 
     pub(super) fn foreign(&self) -> Value {
@@ -102,10 +133,16 @@ impl<'a> Ownership<'a> {
 }
 
 fn union<'a>(entries: impl IntoIterator<Item = &'a Value>) -> Value {
-    entries.into_iter().fold(Value::Null, |mut set, entry| {
+    let mut set = Value::Null;
+    for entry in entries {
         unite(&mut set, &entry["fieldsV1"]);
-        set
-    })
+    }
+
+    // The server moves a Secret's `stringData` into `data`, and leaves the ownership behind.
+    if let Some(keys) = set.unset(STRING_DATA) {
+        unite(&mut set, &json!({"f:data": keys}));
+    }
+    set
 }
 
 /// The paths of the live object's fields that these managers own.

@@ -1,5 +1,5 @@
 use argosy_model::names::annotation::LAST_APPLIED;
-use argosy_model::{ObjectKey, ResourceIgnoreDifferences};
+use argosy_model::{ObjectKey, ResourceIgnoreDifferences, yaml};
 use serde_json::json;
 
 use super::*;
@@ -19,94 +19,187 @@ fn ours(fields: Value) -> (&'static str, &'static str, Value) {
     ("argocd-controller", "Apply", fields)
 }
 
-fn merged(spec: &Value, live: &Value) -> Value {
-    let desired = json!({"metadata": {"name": "web"}, "spec": spec});
-    merge(&desired, live, &Ownership::of(live, Predecessors::default()))["spec"].take()
+fn object(kind: &str, fields: &str) -> Value {
+    let (api_version, kind) = kind.split_once(' ').unwrap();
+    let mut object = yaml::read_value(fields).unwrap();
+    object.set("apiVersion", api_version);
+    object.set("kind", kind);
+    object.child("metadata");
+    object
 }
 
-#[test]
-fn defaults_and_others_fields_stay_and_what_git_dropped_goes() {
-    let live = live(
-        &json!({"kept": 1, "dropped": 1, "default": 1, "theirs": 1}),
-        &[ours(json!({"f:kept": {}, "f:dropped": {}})), ("hpa", "Update", json!({"f:theirs": {}}))],
-    );
-    assert_eq!(merged(&json!({"kept": 1}), &live), json!({"kept": 1, "default": 1, "theirs": 1}));
+fn merged(manifest: Value, live: &Value) -> Value {
+    content(merge(&Manifest::new(manifest), &Ignored::default(), live, Method::Client), false)
 }
 
-#[test]
-fn an_atomic_value_must_match_whole() {
-    let spec = json!({"selector": {"app": "web", "extra": "1"}});
-    let live = live(&spec, &[("someone", "Update", json!({"f:selector": {}}))]);
-    let desired = json!({"selector": {"app": "web"}});
-    assert_eq!(merged(&desired, &live), desired);
-}
-
-#[test]
-fn a_zero_value_may_be_absent_only_while_it_is_owned() {
-    let desired = json!({"a": 1, "privileged": false});
-    let owned = live(&json!({"a": 1}), &[ours(json!({"f:a": {}, "f:privileged": {}}))]);
-    let removed = live(&json!({"a": 1}), &[ours(json!({"f:a": {}}))]);
-    assert_eq!(merged(&desired, &owned), json!({"a": 1}));
-    assert_eq!(merged(&desired, &removed), desired);
-}
-
-#[test]
-fn keyed_lists_follow_gits_order_around_injected_items() {
-    let item = |name: &str| (format!("k:{{\"name\":\"{name}\"}}"), json!({".": {}, "f:name": {}}));
-    let set =
-        |names: &[&str]| json!({"f:c": names.iter().map(|name| item(name)).collect::<Value>()});
-    let list = |names: &[&str]| json!({"c": names.iter().map(|name| json!({"name": name})).collect::<Value>()});
-    let live = live(
-        &list(&["a", "proxy", "b"]),
-        &[ours(set(&["a", "b"])), ("mesh", "Update", set(&["proxy"]))],
-    );
-    for (git, expected) in [
-        (&["a", "b"][..], &["a", "proxy", "b"][..]),
-        (&["b", "a"], &["b", "proxy", "a"]),
-        (&["b"], &["b", "proxy"]),
-        (&["a", "b", "a"], &["a", "proxy", "b", "a"]),
-    ] {
-        assert_eq!(merged(&list(git), &live), list(expected));
+/// Each case is what Git said last, what it says now, the live object and the result.
+#[track_caller]
+fn assert_merges(kind: &str, within: &str, cases: &[[&str; 4]]) {
+    for case in cases {
+        let [previous, desired, mut live, expected] =
+            case.map(|fields| object(kind, &within.replace('_', fields)));
+        live.annotate(LAST_APPLIED, &previous.to_string());
+        assert_eq!(merged(desired, &live), expected, "{case:?}");
     }
 }
 
 #[test]
-fn a_port_without_a_protocol_is_the_tcp_one() {
-    let spec = json!({"ports": [{"port": 53, "protocol": "TCP"}]});
-    let owned = json!({"f:ports": {r#"k:{"port":53,"protocol":"TCP"}"#: {".": {}, "f:port": {}}}});
-    let live = live(&spec, &[ours(owned)]);
-    let udp = json!({"port": 53, "protocol": "UDP"});
-    assert_eq!(merged(&json!({"ports": [{"port": 53}]}), &live)["ports"][0]["port"], 53);
-    assert_eq!(merged(&json!({"ports": [{"port": 53}, udp]}), &live)["ports"][1], udp);
-    assert_eq!(merged(&json!({"ports": [{"port": 53}]}), &live), spec);
-}
-
-#[test]
-fn a_new_type_drops_the_defaults_of_the_old() {
-    let spec = json!({"strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%"}}});
-    let desired = json!({"strategy": {"type": "Recreate"}});
-    assert_eq!(merged(&desired, &live(&spec, &[ours(json!({"f:replicas": {}}))])), desired);
-}
-
-#[test]
-fn client_side_apply_is_read_from_its_annotation_and_folded_into_our_entry() {
-    let owned = json!({"f:kept": {}, "f:dropped": {}, "f:default": {}});
-    let mut live = live(
-        &json!({"kept": 1, "dropped": 1, "default": 1}),
-        &[("kubectl-client-side-apply", "Update", owned.clone())],
+fn what_git_dropped_goes_and_what_it_never_named_stays_with_its_map() {
+    assert_merges(
+        "v1 Service",
+        "spec: {selector: _}",
+        &[
+            ["{a: x, b: x}", "{a: z}", "{a: x, b: x, hash: h}", "{a: z, hash: h}"],
+            ["{a: x}", "{}", "{a: x}", "{}"],
+        ],
     );
-    live.annotate(LAST_APPLIED, r#"{"spec": {"kept": 1, "dropped": 1}}"#);
-    assert_eq!(merged(&json!({"kept": 1}), &live), json!({"kept": 1, "default": 1}));
+    assert_merges(
+        "v1 Service",
+        "metadata: _",
+        &[
+            ["{labels: {a: x}}", "{}", "{labels: {a: x, b: x}}", "{}"],
+            ["{labels: {a: x}}", "{labels: {}}", "{labels: {a: x, b: x}}", "{labels: {b: x}}"],
+            ["{annotations: {a: x}}", "{}", "{annotations: {a: x, b: x}}", "{annotations: {b: x}}"],
+        ],
+    );
+}
 
-    let folded = Ownership::of(&live, Predecessors::default()).folded();
+#[test]
+fn keyed_lists_follow_gits_order_around_the_items_of_others() {
+    let [a, b, other] = ["{name: a}", "{name: b}", "{name: proxy}"];
+    let list = |items: &[&str]| format!("[{}]", items.join(", "));
+    for (git, expected) in [
+        (&[a, b][..], &[a, other, b][..]),
+        (&[b, a], &[other, b, a]),
+        (&[a], &[a, other]),
+        (&[a, b, a], &[a, other, b, a]),
+    ] {
+        let case = [&[a, b], git, &[a, other, b], expected].map(list);
+        assert_merges("v1 Pod", "spec: {containers: _}", &[case.each_ref().map(String::as_str)]);
+    }
+}
+
+#[test]
+fn a_custom_resource_has_its_lists_replaced_but_for_its_finalizers() {
+    let kind = "example.com/v1 Route";
+    assert_merges(
+        kind,
+        "spec: {containers: _}",
+        &[["[]", "[{name: a}]", "[{name: b}]", "[{name: a}]"]],
+    );
+    assert_merges(kind, "metadata: {finalizers: _}", &[["[a]", "[c]", "[a, b]", "[c, b]"]]);
+}
+
+#[test]
+fn ports_are_told_apart_by_protocol_and_known_by_name() {
+    assert_merges(
+        "v1 Service",
+        "spec: {ports: [_]}",
+        &[
+            ["{port: 53}", "{port: 53}", "{port: 53, protocol: TCP}", "{port: 53, protocol: TCP}"],
+            [
+                "",
+                "{port: 53, protocol: UDP}",
+                "{port: 53, protocol: TCP}",
+                "{port: 53, protocol: UDP}, {port: 53, protocol: TCP}",
+            ],
+            [
+                "{name: a, port: 80}",
+                "{name: a, port: 80}",
+                "{name: a, port: 83}",
+                "{name: a, port: 80}",
+            ],
+        ],
+    );
+}
+
+#[test]
+fn one_choice_takes_the_place_of_another_whoever_made_that() {
+    assert_merges(
+        "apps/v1 Deployment",
+        "spec: _",
+        &[
+            [
+                "{}",
+                "{strategy: {type: Recreate}}",
+                "{strategy: {rollingUpdate: {}}}",
+                "{strategy: {type: Recreate}}",
+            ],
+            [
+                "{}",
+                "{volumes: [{name: a, secret: {}}]}",
+                "{volumes: [{name: a, emptyDir: {}}]}",
+                "{volumes: [{name: a, secret: {}}]}",
+            ],
+            [
+                "{}",
+                "{livenessProbe: {exec: {}}}",
+                "{livenessProbe: {grpc: {}, periodSeconds: 9}}",
+                "{livenessProbe: {exec: {}, periodSeconds: 9}}",
+            ],
+            ["{serviceAccountName: a}", "{}", "{serviceAccountName: a, serviceAccount: a}", "{}"],
+        ],
+    );
+    assert_merges(
+        "apps/v1 StatefulSet",
+        "spec: {updateStrategy: _}",
+        &[["{}", "{type: OnDelete}", "{rollingUpdate: {}}", "{type: OnDelete}"]],
+    );
+}
+
+#[test]
+fn what_the_cluster_has_taken_over_stays() {
+    assert_merges(
+        "v1 PersistentVolumeClaim",
+        "spec: _",
+        &[["{volumeName: a}", "{}", "{volumeName: a}", "{volumeName: a}"]],
+    );
+    assert_merges(
+        "rbac.authorization.k8s.io/v1 ClusterRole",
+        "{aggregationRule: {}, rules: _}",
+        &[["[]", "[]", "[a]", "[a]"]],
+    );
+
+    let (scaled, git) = (json!({"replicas": 3}), json!({"spec": {}}));
+    let owned = || json!({"f:replicas": {}});
+    assert_eq!(merged(git.clone(), &live(&scaled, &[ours(owned())]))["spec"], json!({}));
+    assert_eq!(
+        merged(git, &live(&scaled, &[ours(owned()), ("hpa", "Update", owned())]))["spec"],
+        scaled
+    );
+}
+
+#[test]
+fn without_the_annotation_git_said_what_we_own() {
+    let live = live(
+        &json!({"kept": 1, "dropped": 1, "default": 1, "map": {"ours": 1, "theirs": 1}, "filled": {"a": 1}}),
+        &[
+            ours(json!({"f:kept": {}, "f:dropped": {}, "f:map": {"f:ours": {}}, "f:filled": {}})),
+            (
+                "helm",
+                "Update",
+                json!({"f:dropped": {}, "f:map": {"f:theirs": {}}, "f:filled": {"f:a": {}}}),
+            ),
+        ],
+    );
+
+    let expected = json!({"kept": 1, "default": 1, "map": {"theirs": 1}, "filled": {"a": 1}});
+    assert_eq!(merged(json!({"spec": {"kept": 1}}), &live)["spec"], expected);
+}
+
+#[test]
+fn only_an_apply_on_the_server_migrates_kubectls_fields() {
+    let owned = json!({"f:kept": {}, "f:dropped": {}});
+    let mut live = live(&json!({}), &[("kubectl-client-side-apply", "Update", owned.clone())]);
+    live.annotate(LAST_APPLIED, "{}");
+
+    let folded = Ownership::of(&live, Method::Server(Migration::On(None))).folded();
     assert_eq!(folded.as_array().unwrap().len(), 1);
     assert_eq!(
-        (&folded[0]["manager"], &folded[0]["operation"]),
-        (&json!("argocd-controller"), &json!("Apply"))
+        (&folded[0]["operation"], &folded[0]["fieldsV1"]["f:spec"]),
+        (&json!("Apply"), &owned)
     );
-    assert_eq!(folded[0]["fieldsV1"]["f:spec"], owned);
-    let unmigrated = Predecessors { none: true, ..Predecessors::default() };
-    assert!(!Ownership::of(&live, unmigrated).has_inheritance());
+    assert!(!Ownership::of(&live, Method::Server(Migration::Off)).has_inheritance());
 }
 
 fn aligned(
@@ -120,7 +213,7 @@ fn aligned(
     let desired = json!({"spec": desired});
     let ignored =
         Ignored::in_object(&ObjectKey::new("", "Pod", "shop", "web"), &desired, &rules, &settings)?;
-    Ok(ignored.align(&desired, live)["spec"].take())
+    Ok(ignored.align(&desired, live)["spec"].clone())
 }
 
 #[test]
@@ -142,7 +235,7 @@ fn ignored_places_take_their_live_values() {
         (json!({"managedFieldsManagers": ["hpa"]}), "replicas", json!(3)),
         (json!({"managedFieldsManagers": ["hpa"]}), "tuned", Value::Null),
         (json!({"jqPathExpressions": [value]}), "env", env(&[("BUILD", "2"), ("MODE", "fast")])),
-        (json!({"jqPathExpressions": [item]}), "env", env(&[("MODE", "fast"), ("BUILD", "2")])),
+        (json!({"jqPathExpressions": [item]}), "env", env(&[("BUILD", "2"), ("MODE", "fast")])),
         (json!({"jqPathExpressions": [".spec.absent[].x"]}), "replicas", json!(1)),
     ] {
         assert_eq!(aligned(rule.clone(), &git, &live).unwrap()[field], expected, "{rule}");
@@ -186,6 +279,6 @@ fn a_known_type_is_respelled_in_its_own_kind_alone() {
     for (kind, expected) in [("Disk", &live), ("Tape", &git)] {
         let key = ObjectKey::new("example.com", kind, "shop", "web");
         let ignored = Ignored::in_object(&key, &git, &[], &settings).unwrap();
-        assert_eq!(ignored.align(&git, &live), *expected);
+        assert_eq!(*ignored.align(&git, &live), *expected);
     }
 }

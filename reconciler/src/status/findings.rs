@@ -25,6 +25,8 @@ pub struct Findings {
     pub conditions: Vec<Condition>,
     /// What is out of sync and not already on its way out.
     pub discrepancies: Vec<Discrepancy>,
+    /// Objects that are as Git has them, but do not tell that Git names all of that.
+    pub unrecorded: Vec<ObjectKey>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -119,6 +121,7 @@ impl Findings {
             to_apply: count(Remedy::Apply),
             to_prune: count(Remedy::Prune),
             protected: count(Remedy::Spare),
+            unrecorded: self.unrecorded.len(),
             namespace_metadata: self.sync != SyncStatusCode::Unknown
                 && app.namespace_metadata_changed(),
             emptied: self.resources.iter().all(|it| it.requires_pruning || it.hook),
@@ -134,7 +137,11 @@ impl Findings {
     ) {
         let (key, instance) = (&manifest.key, scope.instance.as_str());
         let detail = match comparison.verdicts.get(key) {
-            Some(Verdict::Synced { flaws }) => {
+            Some(Verdict::Synced { flaws, recorded }) => {
+                // Recreating an object would be too high a price for its record.
+                if !recorded && !options.enabled("Force") {
+                    self.unrecorded.push(key.clone());
+                }
                 let warn = |flaws| Condition::new("ManifestWarning", format!("{key}: {flaws}"));
                 self.conditions.extend(flaws.as_deref().map(warn));
                 None

@@ -57,7 +57,9 @@ impl Executor<'_> {
         if live.is_some_and(LiveObject::is_departing) {
             return Err(awaiting_deletion(&manifest.key));
         }
-        if live.is_some_and(|live| self.needs_no_write(manifest, live, &ignored)) {
+
+        let only_records = live.is_some_and(|live| self.needs_no_change(manifest, live, &ignored));
+        if only_records && self.comparison.is_recorded(&manifest.key) {
             return Ok(Entry::applied("unchanged"));
         }
         let discovery = self.discovery_with(manifest).await?;
@@ -66,6 +68,10 @@ impl Executor<'_> {
         let apply = self.request(manifest, &respected, &discovery)?;
         let (applied, verb) = match live {
             None => (apply.over(None).await?, "created"),
+            // Only its record is behind, which is no reason to replace it.
+            Some(live) if only_records => {
+                (Apply { mode: Mode::Write, ..apply }.over(Some(live.parse())).await?, "unchanged")
+            }
             Some(live) if self.recreates(manifest) => {
                 (self.recreate(apply, live).await?, "recreated")
             }
@@ -173,7 +179,7 @@ impl Executor<'_> {
     }
 
     /// Synced may rest on ignored differences, which a sync undoes unless it is told not to.
-    fn needs_no_write(
+    fn needs_no_change(
         &self,
         manifest: &Manifest,
         live: &LiveObject,
@@ -198,10 +204,9 @@ impl Executor<'_> {
         Ok(Apply {
             client: self.client,
             resource: manifest.resource(discovery)?,
-            key: &manifest.key,
-            manifest: &manifest.body,
+            manifest,
             respected,
-            predecessors: self.judge.scope.predecessors(options),
+            method: self.judge.scope.method(options),
             mode: if options.enabled("Replace") { Mode::Replace } else { Mode::Write },
             validate: !options.disabled("Validate"),
         })
@@ -211,7 +216,7 @@ impl Executor<'_> {
     /// the server has agreed to what comes in its place.
     async fn recreate(&self, apply: Apply<'_>, live: &LiveObject) -> Result<Applied, Interrupt> {
         apply.check_creatable().await?;
-        self.clear_away(apply.key, live, Propagation::Background).await?;
+        self.clear_away(&apply.manifest.key, live, Propagation::Background).await?;
         Ok(apply.over(None).await?)
     }
 

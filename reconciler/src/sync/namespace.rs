@@ -10,8 +10,11 @@ use super::executor::Executor;
 use super::tasks::{Action, Stage, Task};
 use crate::apply::{Apply, ApplyError, Mode};
 use crate::desired::{Manifest, Phase, normalize};
-use crate::diff::{Ignored, Predecessors};
+use crate::diff::{self, Ignored, Method, Migration};
 use crate::object::Object;
+
+/// Whoever made the namespace keeps their labels, also if they are in its last-applied annotation.
+const METHOD: Method = Method::Server(Migration::Off);
 
 /// The write that the destination namespace needs before anything else runs. The namespace gets
 /// no tracking mark: it may be shared, and outlives the Application.
@@ -46,7 +49,8 @@ impl NamespaceTask {
         let manifest = Manifest::new(body);
         let settled = |live: &Value| {
             metadata.is_none()
-                || executor.judge.is_provably_synced(&manifest, live, &Ignored::default())
+                || (diff::merge(&manifest, &Ignored::default(), live, METHOD) == *live
+                    && diff::is_recorded(&manifest, &Ignored::default(), live, METHOD))
         };
         if live.as_ref().is_some_and(settled) {
             return Ok(None);
@@ -66,11 +70,9 @@ impl NamespaceTask {
         let apply = Apply {
             client: executor.client,
             resource: &ApiResource::namespaces(),
-            key: self.task.key(),
-            manifest: &self.task.manifest.body,
+            manifest: &self.task.manifest,
             respected: &Ignored::default(),
-            // Whoever made the namespace keeps their labels.
-            predecessors: Predecessors { none: true, ..Predecessors::default() },
+            method: METHOD,
             mode: Mode::Write,
             validate: true,
         };

@@ -46,14 +46,16 @@ pub fn current(app: &Application, now: Time) -> Option<OperationState> {
     }
 }
 
-/// A heal touches only what drifted, so it runs no hooks and adds nothing to the history.
-pub fn confine_to(operation: &mut Operation, drift: &[&Discrepancy], heals: i64) {
-    let request = operation.sync.get_or_insert_default();
-    request.auto_heal_attempts_count = heals;
-    for Discrepancy { key, .. } in drift {
-        let ObjectKey { group, kind, namespace, name } = key.clone();
-        request.resources.push(SyncOperationResource { group, kind, name, namespace });
-    }
+/// Such a sync runs no hooks, and adds nothing to the history.
+pub fn confine_to<'a>(operation: &mut Operation, keys: impl Iterator<Item = &'a ObjectKey>) {
+    let chosen = keys.cloned().map(|ObjectKey { group, kind, namespace, name }| {
+        SyncOperationResource { group, kind, name, namespace }
+    });
+    operation.sync.get_or_insert_default().resources = chosen.collect();
+}
+
+pub fn mark_as_heal(operation: &mut Operation, drift: &[&Discrepancy], heals: i64) {
+    operation.sync.get_or_insert_default().auto_heal_attempts_count = heals;
 
     let reasons: Vec<String> = drift.iter().map(ToString::to_string).collect();
     operation.info.push(Info { name: "Drift".into(), value: shorten(reasons.join("; ")) });

@@ -139,7 +139,7 @@ impl<'a> Run<'a> {
             tasks::plan(executor.comparison, &self.request, executor.options, instantiate);
         if executor.options.enabled("ApplyOutOfSyncOnly") {
             tasks.retain(|task| {
-                !executor.comparison.is_synced(task.key()) || ledger.phase(task).is_some()
+                !executor.comparison.is_recorded(task.key()) || ledger.phase(task).is_some()
             });
         }
         tasks

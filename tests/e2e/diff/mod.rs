@@ -1,6 +1,8 @@
 //! What counts as a difference, and whose object is whose.
 
+mod merge;
 mod oracle;
+mod schema;
 mod takeover;
 
 use argosy_tests::manifests::{

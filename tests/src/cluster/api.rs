@@ -69,10 +69,11 @@ impl Api {
         send(self.begin(Method::GET, path))
     }
 
-    /// `format` is `merge` or `apply`.
+    /// `format` is `merge`, `strategic` or `apply`.
     pub fn patch(&self, path: &str, format: &str, body: &Value) -> Answer {
         let (query, content_type) = match format {
             "apply" => ("fieldManager=tester&force=true", "application/apply-patch+yaml"),
+            "strategic" => ("fieldManager=someone", "application/strategic-merge-patch+json"),
             _ => ("fieldManager=someone", "application/merge-patch+json"),
         };
         let request = self.begin(Method::PATCH, &format!("{path}?{query}"));
@@ -228,6 +229,21 @@ impl Cluster {
             .begin(Method::PATCH, &path)
             .header("content-type", "application/apply-patch+yaml");
         must(send(request.body(object.to_string())))
+    }
+
+    /// A change by hand that merges lists by their keys, where the object's kind has any.
+    pub fn try_edit(&self, object: &Value, patch: &Value) -> Answer {
+        let path = self.path_of(object)?;
+        match self.api.patch(&path, "strategic", patch) {
+            Err(error) if error.code == 415 => self.api.patch(&path, "merge", patch),
+            answer => answer,
+        }
+    }
+
+    /// The live object that this manifest names, or null.
+    #[track_caller]
+    pub fn counterpart(&self, object: &Value) -> Value {
+        must(null_if_missing(self.api.get(&must(self.path_of(object)))))
     }
 
     fn path_of(&self, object: &Value) -> Answer<String> {

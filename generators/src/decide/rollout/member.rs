@@ -138,7 +138,7 @@ fn phase(application: &Application, may_heal: bool) -> Phase {
     match decision(application, &record, may_heal) {
         Decision::Sync | Decision::Heal { .. } => Phase::Waiting,
         Decision::Rest if is_well && !has_failed => Phase::Done,
-        Decision::Rest | Decision::Wait(_) => Phase::Settling,
+        Decision::Rest | Decision::Record | Decision::Wait(_) => Phase::Settling,
     }
 }
 
