@@ -31,7 +31,8 @@ chaos:
 
 lint:
 	cargo fmt --all --check
-	linters=$$($(LINTERS)) && PATH="$$linters:$$PATH" && .ci/lint-scripts && .ci/lint-packaging
+	linters=$$($(LINTERS)) && PATH="$$linters:$$PATH" && .ci/lint-scripts && .ci/lint-packaging \
+	  && cargo-machete && cargo-deny --locked check licenses bans
 	cargo clippy --locked --all-targets -- --deny warnings
 
 bench:

@@ -102,6 +102,7 @@ impl Connection {
             Some(attempt) => sleep_until(attempt.began + DISCOVERY_INTERVAL).await,
             None => {}
         }
+
         let began = Instant::now();
         let outcome = Box::pin(Discovery::fetch(&self.client)).await.map(|fresh| self.keep(fresh));
         *latest = Some(Attempt { began, ended: Instant::now(), outcome: outcome.clone() });

@@ -74,9 +74,11 @@ impl ApiError {
             reason: String,
             message: String,
         }
+
         if let Ok(Status { code, reason, message }) = serde_json::from_slice(body) {
             return Self::Status { code: code.unwrap_or(http_code), reason, message };
         }
+
         let text: String = String::from_utf8_lossy(body).trim().chars().take(300).collect();
         let message = format!("the server answered {http_code}: {text}");
         Self::Status { code: http_code, reason: String::new(), message }

@@ -19,7 +19,7 @@ pub(crate) enum Guard {
     Open,
     ReadOnly,
     /// The replica's Lease, and the door of the one connection that the client belongs to.
-    Fenced(Arc<Fence>, Arc<Door>),
+    Fenced(Arc<Fence>, Arc<WriteGate>),
 }
 
 impl Guard {
@@ -31,9 +31,9 @@ impl Guard {
         }
     }
 
-    pub fn door(&self) -> Option<Arc<Door>> {
+    pub fn write_gate(&self) -> Option<Arc<WriteGate>> {
         match self {
-            Self::Fenced(_, door) => Some(door.clone()),
+            Self::Fenced(_, write_gate) => Some(write_gate.clone()),
             _ => None,
         }
     }
@@ -43,7 +43,7 @@ impl Guard {
         match self {
             Self::Open => Ok(()),
             Self::ReadOnly => Err(ApiError::ReadOnly),
-            Self::Fenced(fence, door) if fence.is_open() && door.is_open() => Ok(()),
+            Self::Fenced(fence, write_gate) if fence.is_open() && write_gate.is_open() => Ok(()),
             Self::Fenced(..) => Err(ApiError::Fenced),
         }
     }
@@ -53,12 +53,13 @@ impl Guard {
         &self,
         write: impl Future<Output = Result<T, ApiError>>,
     ) -> Result<T, ApiError> {
-        let Self::Fenced(fence, door) = self else {
+        let Self::Fenced(fence, write_gate) = self else {
             self.check()?;
             return write.await;
         };
         fence.await_renewal().await;
-        let _passes = (fence.door.enter()?, door.enter()?);
+
+        let _passes = (fence.write_gate.enter()?, write_gate.enter()?);
         self.check()?;
         tokio::select! {
             biased;
@@ -72,12 +73,12 @@ impl Guard {
 pub(crate) struct Fence {
     valid_until: watch::Sender<Instant>,
     /// Closes for good when the replica leaves or is evicted.
-    pub door: Door,
+    pub write_gate: WriteGate,
 }
 
 impl Fence {
     pub fn new() -> Self {
-        Self { valid_until: watch::Sender::new(Instant::now()), door: Door::default() }
+        Self { valid_until: watch::Sender::new(Instant::now()), write_gate: WriteGate::default() }
     }
 
     pub fn extend(&self, valid_until: Instant) {
@@ -85,14 +86,14 @@ impl Fence {
     }
 
     pub fn is_open(&self) -> bool {
-        self.door.is_open() && Instant::now() + HEADROOM < *self.valid_until.borrow()
+        self.write_gate.is_open() && Instant::now() + HEADROOM < *self.valid_until.borrow()
     }
 
     /// A renewal succeeds only if nobody evicted the replica, so a write may go on after it.
     async fn await_renewal(&self) {
         let mut renewals = self.valid_until.subscribe();
         let give_up = Instant::now() + PATIENCE;
-        while !self.is_open() && self.door.is_open() {
+        while !self.is_open() && self.write_gate.is_open() {
             if timeout_at(give_up, renewals.changed()).await.is_err() {
                 return;
             }
@@ -112,7 +113,7 @@ impl Fence {
 
 /// Counts the writes in flight, and can be closed to new ones.
 #[derive(Default)]
-pub(crate) struct Door(watch::Sender<Traffic>);
+pub(crate) struct WriteGate(watch::Sender<Traffic>);
 
 #[derive(Default)]
 struct Traffic {
@@ -120,9 +121,9 @@ struct Traffic {
     closed: bool,
 }
 
-struct Pass<'a>(&'a Door);
+struct Pass<'a>(&'a WriteGate);
 
-impl Door {
+impl WriteGate {
     pub fn is_open(&self) -> bool {
         !self.0.borrow().closed
     }
@@ -184,7 +185,7 @@ mod tests {
         let mut slow = Box::pin(guard.write(std::future::pending::<Result<(), _>>()));
         assert_eq!((&mut slow).now_or_never(), None);
 
-        let mut closed = Box::pin(guard.door().unwrap().close());
+        let mut closed = Box::pin(guard.write_gate().unwrap().close());
         assert_eq!(guard.write(async { Ok(()) }).await, Err(ApiError::Fenced));
         assert_eq!(guard.for_connection().write(async { Ok(()) }).await, Ok(()));
         assert_eq!((&mut closed).now_or_never(), None);

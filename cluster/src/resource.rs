@@ -109,6 +109,7 @@ impl ApiResource {
             path.push_str("/namespaces");
             push_segment(&mut path, namespace)?;
         }
+
         push_segment(&mut path, &self.plural)?;
         Ok(path)
     }

@@ -13,6 +13,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use argosy_model::backoff::Backoff;
 use bytes::Bytes;
 use futures::stream::{self, BoxStream, StreamExt};
 use serde::Deserialize;
@@ -26,8 +27,7 @@ use crate::{ApiError, ApiResource, Client, ListOptions};
 
 const METADATA_ONLY: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-const FIRST_BACKOFF: Duration = Duration::from_millis(200);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
+const BACKOFF: Backoff = Backoff::doubling(Duration::from_millis(200), Duration::from_secs(10));
 const WATCH_TIMEOUT: Duration = Duration::from_mins(10);
 /// How long past its timeout a watch may stay open before it counts as half-open.
 const WATCH_GRACE: Duration = Duration::from_secs(20);
@@ -78,7 +78,7 @@ pub(crate) struct Watcher {
     pending: VecDeque<WatchEvent>,
     version: String,
     failed: bool,
-    backoff: Duration,
+    failures: u32,
     not_before: Option<Instant>,
     relist_at: Instant,
 }
@@ -99,7 +99,7 @@ impl Watcher {
             pending: VecDeque::new(),
             version: String::new(),
             failed: false,
-            backoff: FIRST_BACKOFF,
+            failures: 0,
             not_before: None,
             relist_at: Instant::now(),
         }
@@ -115,10 +115,12 @@ impl Watcher {
             if let Some(event) = self.pending.pop_front() {
                 return event;
             }
+
             self.pending.shrink_to(4);
             if let Some(time) = self.not_before.take() {
                 sleep_until(time).await;
             }
+
             if let Err(error) = self.step().await {
                 self.recover(error);
             }
@@ -140,7 +142,7 @@ impl Watcher {
                 let (since, due) = (*since, *until - WATCH_GRACE - Duration::from_secs(2));
                 let line = timeout_at(*until, lines.next()).await.unwrap_or(Ok(None));
                 if since.elapsed() > Duration::from_secs(1) {
-                    self.backoff = FIRST_BACKOFF;
+                    self.failures = 0;
                 } else if line == Ok(None) {
                     self.back_off();
                 }
@@ -160,10 +162,12 @@ impl Watcher {
         let cursor = cursor.unwrap_or_default();
         let page =
             self.client.page(&self.resource, &self.namespace, &self.options, &cursor).await?;
+
         if first {
             self.version = page.resource_version;
             self.pending.push_back(WatchEvent::Relisting);
         }
+
         self.pending.extend(page.items.into_iter().map(WatchEvent::Listed));
         if page.next.is_some() {
             self.phase = Phase::Listing(page.next);
@@ -172,6 +176,7 @@ impl Watcher {
             (self.phase, self.failed) = (Phase::Connecting, false);
             self.relist_at = Instant::now() + jittered(RELIST_AFTER);
         }
+
         Ok(())
     }
 
@@ -191,10 +196,12 @@ impl Watcher {
             .with("allowWatchBookmarks", "true")
             .with("resourceVersion", &self.version)
             .with("timeoutSeconds", &timeout.as_secs().to_string());
+
         let accept = if self.options.metadata_only { METADATA_ONLY } else { JSON };
         let lines = self.client.open(Call::read(query, accept)).await?.body.lines();
         let since = Instant::now();
         self.phase = Phase::Watching { lines, since, until: since + timeout + WATCH_GRACE };
+
         if std::mem::take(&mut self.failed) {
             self.pending.push_back(WatchEvent::Resumed);
         }
@@ -208,6 +215,7 @@ impl Watcher {
             #[serde(borrow)]
             object: &'a RawValue,
         }
+
         let notice: Notice = serde_json::from_slice(line).map_err(ApiError::malformed)?;
         let object = notice.object.get().as_bytes();
         let event = match notice.r#type {
@@ -216,6 +224,7 @@ impl Watcher {
             "BOOKMARK" => None,
             _ => return Err(ApiError::from_reply(500, object)),
         };
+
         self.version = Head::of(object)?.resource_version;
         if let Some(event) = event {
             self.client.usage().count_event(&self.resource);
@@ -245,8 +254,8 @@ impl Watcher {
     }
 
     fn back_off(&mut self) {
-        self.not_before = Some(Instant::now() + jittered(self.backoff));
-        self.backoff = (self.backoff * 2).min(LONGEST_BACKOFF);
+        self.failures = self.failures.saturating_add(1);
+        self.not_before = Some(Instant::now() + jittered(BACKOFF.after(self.failures)));
     }
 }
 

@@ -116,5 +116,6 @@ pub(crate) fn check_selector(selector: &LabelSelector) -> Result<(), GeneratorEr
             "selector on {key}: the operator {operator:?} {problem}"
         )));
     }
+
     Ok(())
 }

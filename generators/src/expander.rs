@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use argosy_cluster::Hub;
+use argosy_model::names::annotation::FILTER;
 use argosy_model::{Application, ApplicationSet, Config};
 use argosy_scripts::budget::Budget;
 use argosy_scripts::rhai::{Sandbox, Script};
@@ -16,9 +17,6 @@ use crate::{
     scm::Transport,
     template::{Blueprint, Language},
 };
-
-/// A Rhai condition on `params`, which an element must meet to give an Application.
-const FILTER: &str = "argosy.dev/filter";
 
 /// Generates Applications without writing anything.
 #[derive(Clone)]
@@ -191,6 +189,7 @@ impl Batch {
                 return Ok(None);
             }
         }
+
         self.blueprint.render(&element.params).map(Some).map_err(|error| failure(error.to_string()))
     }
 

@@ -28,23 +28,17 @@ mod testing;
 
 use std::time::Duration;
 
+use argosy_model::backoff::Backoff;
+
 pub use crate::{
     controller::Generators,
-    decide::{APPROVE_DELETION, HeldDeletions, Policy, UnknownPolicy, would_hold},
+    decide::{HeldDeletions, Policy, UnknownPolicy, would_hold},
     error::{Failure, GenerateError, Stage},
     expander::{Expander, Generated},
     options::GeneratorsOptions,
 };
 
-/// On an Application, it makes deletion cascade. On a set, it lets the engine act before the
-/// garbage collector does.
-const RESOURCES_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
-const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
-
-/// The wait before the next attempt.
-fn backoff(failures_in_a_row: u32) -> Duration {
-    Duration::from_secs(1 << failures_in_a_row.min(8)).min(Duration::from_mins(3))
-}
+const BACKOFF: Backoff = Backoff::doubling(Duration::from_secs(2), Duration::from_mins(3));
 
 /// Runs scripts, templates and file reads off the async threads.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -116,6 +116,7 @@ pub(crate) fn flatten(map: &Map<String, Value>) -> BTreeMap<String, String> {
         };
         flat.insert(path, text);
     }
+
     let mut flat = BTreeMap::new();
     for (key, value) in map {
         walk(key.clone(), value, &mut flat);

@@ -16,9 +16,11 @@ pub(crate) fn set(spec: &str) -> ApplicationSet {
         "goTemplateOptions": ["missingkey=error"],
         "template": {"metadata": {"name": "{{.id}}"}, "spec": {"project": "default"}},
     });
+
     for (key, value) in yaml::read_value(spec).unwrap().as_object().into_iter().flatten() {
         whole[key] = value.clone();
     }
+
     let metadata = json!({"name": "fleet", "namespace": "argocd", "uid": "set-uid"});
     ApplicationSet::from_value(json!({"metadata": metadata, "spec": whole})).unwrap()
 }

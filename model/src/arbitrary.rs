@@ -62,6 +62,7 @@ pub fn json(text: impl Strategy<Value = String> + 'static) -> impl Strategy<Valu
         text.clone().prop_map(Value::from),
         text.clone().prop_map(Value::from),
     ];
+
     scalar.prop_recursive(4, 32, 4, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),

@@ -14,6 +14,7 @@ pub fn all() -> [Value; 3] {
         {"name": "Revision", "type": "string", "jsonPath": ".status.sync.revision", "priority": 10},
         {"name": "Project", "type": "string", "jsonPath": ".spec.project", "priority": 10},
     ]);
+
     [
         // No status subresource: one write must both end an operation and record its result.
         definition::<Application>("app", json!({"additionalPrinterColumns": columns})),
@@ -31,6 +32,7 @@ pub fn outlines() -> [Value; 3] {
     status["summary"] = crate::ApplicationSummary::schema();
     status["sync"]["properties"]["comparedTo"] = crate::ComparedTo::schema();
     status["history"]["items"]["properties"]["source"] = crate::ApplicationSource::schema();
+
     [application, ApplicationSet::schema(), AppProject::schema()].map(|mut schema| {
         schema["properties"]["apiVersion"] = String::schema();
         schema["properties"]["kind"] = String::schema();
@@ -44,6 +46,7 @@ fn definition<T: Resource + Field>(short_name: &str, mut version: Value) -> Valu
     version["served"] = true.into();
     version["storage"] = true.into();
     version["schema"] = json!({"openAPIV3Schema": root_schema(T::schema())});
+
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",

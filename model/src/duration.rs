@@ -18,6 +18,7 @@ pub fn parse(text: &str) -> Result<Duration, DurationError> {
         Ok(seconds) => Some(u128::from(seconds) * SECOND),
         Err(_) => sum_of_terms(unsigned),
     };
+
     nanoseconds
         .filter(|total| *total <= MAX_NANOSECONDS)
         .and_then(|total| u64::try_from(total).ok())

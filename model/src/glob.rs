@@ -127,6 +127,7 @@ fn sequence(input: &mut Input<'_>, depth: usize) -> Result<Vec<Token>, &'static 
             _ => Token::Literal(c),
         });
     }
+
     Ok(tokens)
 }
 
@@ -134,6 +135,7 @@ fn alternatives(input: &mut Input<'_>, depth: usize) -> Result<Token, &'static s
     if depth > MAX_NESTING {
         return Err("its braces nest too deeply");
     }
+
     let mut choices = Vec::new();
     loop {
         choices.push(sequence(input, depth)?);

@@ -19,6 +19,7 @@
 mod api;
 #[cfg(test)]
 mod arbitrary;
+pub mod backoff;
 mod config;
 pub mod crds;
 mod doubt;
@@ -33,6 +34,7 @@ mod repo_url;
 mod schedule;
 mod selector;
 pub mod sync;
+pub mod version;
 pub mod yaml;
 
 pub use secrecy::{ExposeSecret, SecretString};
@@ -57,5 +59,6 @@ pub fn error_chain(error: &dyn std::error::Error) -> String {
             line = format!("{line}: {cause}");
         }
     }
+
     line
 }

@@ -56,10 +56,12 @@ pub fn text(message: &str, objects: &[&Value]) -> String {
         let last_applied = object.pointer(LAST_APPLIED).and_then(parse_annotation);
         for version in [Some(*object), last_applied.as_ref()].into_iter().flatten() {
             for field in VALUE_FIELDS {
-                spellings.extend(leaves(&version[field]).into_iter().flat_map(|v| spell(field, v)));
+                spellings
+                    .extend(leaves(&version[field]).into_iter().flat_map(|v| encodings(field, v)));
             }
         }
     }
+
     spellings.retain(|spelling| !spelling.trim().is_empty());
     spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
     spellings.iter().fold(message.to_owned(), |message, spelling| remove(&message, spelling))
@@ -130,7 +132,7 @@ fn leaves(value: &Value) -> Vec<&Value> {
 }
 
 /// The ways in which a message may quote a value.
-fn spell(field: &str, value: &Value) -> Vec<String> {
+fn encodings(field: &str, value: &Value) -> Vec<String> {
     let bytes = plain_bytes(field, value);
     let plain = String::from_utf8_lossy(&bytes);
     let escape = |text: &str| {
@@ -159,6 +161,7 @@ fn remove(message: &str, value: &str) -> String {
             copied = end;
         }
     }
+
     kept + &message[copied..]
 }
 
@@ -209,6 +212,7 @@ mod tests {
             "stringData",
             &json!({"a": "hunter2", "b": "line one\n<two>", "c": 12_345_678, "d": "a"}),
         );
+
         for (message, expected) in [
             ("got xhunter2x", "got x++++++++x"),
             ("got aHVudGVyMg==", "got ++++++++"),

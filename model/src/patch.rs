@@ -9,6 +9,7 @@ pub fn merge_diff(before: &Value, after: &Value) -> Option<Value> {
     let (Value::Object(before), Value::Object(after)) = (before, after) else {
         return (before != after).then(|| after.clone());
     };
+
     let removed = before.iter().filter(|(key, old)| !old.is_null() && !after.contains_key(*key));
     let removed = removed.map(|(key, _)| (key.clone(), Value::Null));
     let changed = after.iter().filter_map(|(key, new)| {

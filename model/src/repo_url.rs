@@ -51,18 +51,21 @@ impl RepoUrl {
             None if is_scp_like(&text) => ("ssh", text.replacen(':', "/", 1)),
             None => ("", text.clone()),
         };
+
         // A made-up scheme gives all the same treatment. Clients disagree on where a host ends when
         // there is a backslash, so such an address has no host here, and gets no credentials.
         let parsed = url::Url::parse(&format!("any://{rest}")).ok();
         let Some(url) = parsed.filter(|_| !rest.contains('\\')) else {
             return Self { scheme: scheme.to_owned(), path: rest, ..Self::default() };
         };
+
         let usual_port = match scheme {
             "http" => 80,
             "ssh" => 22,
             "git" => 9418,
             _ => 443,
         };
+
         let path = percent_decode_str(url.path()).decode_utf8_lossy().to_lowercase();
         let path = without_detours(&path);
         Self {
@@ -107,6 +110,7 @@ fn without_detours(path: &str) -> String {
             _ => segments.push(segment),
         }
     }
+
     segments.join("/")
 }
 
@@ -124,6 +128,7 @@ pub(crate) fn rule_spelling(text: &str) -> String {
         None if is_scp_like(&text) => text.replacen(':', "/", 1),
         None => text,
     };
+
     let text = text.trim_end_matches('/');
     text.strip_suffix(".git").unwrap_or(text).to_owned()
 }
@@ -149,6 +154,7 @@ mod tests {
         ] {
             assert_eq!(RepoKey::new(url).as_str(), "example.com/org/repo", "{url}");
         }
+
         assert_ne!(RepoKey::new("https://example.com/a"), RepoKey::new("https://example.org/a"));
     }
 }

@@ -31,6 +31,7 @@ impl Schedule {
         let malformed = || ScheduleError::Shape(expression.to_owned());
         let fields: Vec<_> = spelled_out(expression).split_whitespace().collect();
         let [minute, hour, day, month, weekday] = fields[..] else { return Err(malformed()) };
+
         let (minutes, hours, months) = (MINUTE.list(minute)?, HOUR.list(hour)?, MONTH.list(month)?);
         let (days, weekdays) = (DAY.list(day)?, WEEKDAY.list(weekday)?);
         let day_rules = if is_wildcard(day) || is_wildcard(weekday) {
@@ -38,6 +39,7 @@ impl Schedule {
         } else {
             vec![(&*days, "*"), ("*", &*weekdays)]
         };
+
         let alternatives = day_rules.into_iter().map(|(days, weekdays)| {
             let translated = format!("0 {minutes} {hours} {days} {months} {weekdays}");
             translated.parse().map_err(|_| malformed())
@@ -163,6 +165,7 @@ mod tests {
         ] {
             assert_eq!(next(expression, "", monday_noon).unwrap(), due, "{expression}");
         }
+
         assert_eq!(next("0 0 30 2 *", "", monday_noon), None);
     }
 

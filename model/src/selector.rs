@@ -30,6 +30,7 @@ impl LabelSelector {
         if text.trim().is_empty() {
             return Ok(Self::default());
         }
+
         let mut in_list = false;
         let terms = text.split(|c| {
             in_list = c == '(' || (in_list && c != ')');
@@ -112,11 +113,13 @@ fn split_term(term: &str) -> Option<(&str, &'static str, Vec<&str>)> {
     let Some(end) = term.find(|c| !is_word_char(c)) else {
         return Some((term, "Exists", Vec::new()));
     };
+
     let (key, rest) = term.split_at(end);
     let after = |symbol| rest.trim_start().strip_prefix(symbol).map(str::trim);
     let single = [("==", "In"), ("=", "In"), ("!=", "NotIn"), (">", "Gt"), ("<", "Lt")];
     let single =
         single.into_iter().find_map(|(symbol, name)| Some((key, name, vec![after(symbol)?])));
+
     single.or_else(|| {
         [("in", "In"), ("notin", "NotIn")].into_iter().find_map(|(word, name)| {
             let list = after(word)?.strip_prefix('(')?.strip_suffix(')')?;

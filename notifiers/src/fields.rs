@@ -75,5 +75,6 @@ pub(crate) fn without_blanks(mut object: Value) -> Value {
             scalar => Fields(scalar).is_set(),
         });
     }
+
     object
 }

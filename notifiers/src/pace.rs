@@ -2,7 +2,12 @@
 
 use std::time::Duration;
 
+use argosy_model::backoff::Backoff;
 use tokio::time::Instant;
+
+/// A queue waits for its head, so a receiver that fails now and then is tried again soon.
+pub(crate) const RETRY: Backoff =
+    Backoff { first: Duration::from_millis(50), factor: 1.5, longest: Duration::from_secs(30) };
 
 /// Lets a burst through at once, and then one turn per interval.
 #[derive(Debug, Clone, Copy)]
@@ -28,24 +33,6 @@ impl Pace {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Backoff {
-    pub first: Duration,
-    pub longest: Duration,
-}
-
-impl Backoff {
-    /// A queue waits for its head, so a receiver that fails now and then is tried again soon.
-    pub const DEFAULT: Self =
-        Self { first: Duration::from_millis(50), longest: Duration::from_secs(30) };
-
-    pub fn after(self, failures: u32) -> Duration {
-        let growth = 1.5_f64.powf(f64::from(failures.clamp(1, 64) - 1));
-        let seconds = (self.first.as_secs_f64() * growth).min(self.longest.as_secs_f64());
-        Duration::from_secs_f64(seconds)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -57,11 +44,5 @@ mod tests {
         let starts = [(); 5].map(|()| (pace.take(now, Duration::from_secs(1), 3) - now).as_secs());
         assert_eq!(starts, [0, 0, 0, 1, 2]);
         assert!(pace.is_rested(now + Duration::from_secs(5)));
-    }
-
-    #[test]
-    fn back_off_grows_to_its_limit() {
-        let waits = [1, 2, 17, u32::MAX].map(|n| Backoff::DEFAULT.after(n).as_secs_f64());
-        assert_eq!(waits.map(|wait| format!("{wait:.3}")), ["0.050", "0.075", "30.000", "30.000"]);
     }
 }

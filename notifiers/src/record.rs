@@ -64,6 +64,7 @@ impl Record {
         if excess == 0 {
             return;
         }
+
         let unused = self.0.iter().filter(|(key, _)| !in_use.contains(*key));
         let by_age: BTreeSet<_> = unused.map(|(key, time)| (*time, key.clone())).collect();
         for (_, key) in by_age.into_iter().take(excess) {

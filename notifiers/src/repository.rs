@@ -12,6 +12,7 @@ fn split(url: &str) -> Option<(String, String)> {
             path.trim_start_matches('/').to_owned(),
         ));
     }
+
     let parsed = Url::parse(url).ok()?;
     let port = parsed.port().filter(|_| parsed.scheme().starts_with("http"));
     let host = format!(
@@ -64,6 +65,7 @@ mod tests {
             assert_eq!(full_name(url), "acme/shop");
             assert_eq!(https_url(url), "https://git.example.com/acme/shop.git");
         }
+
         assert_eq!(query_escape("acme/a b~"), "acme%2Fa+b~");
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use argosy_model::names::annotation;
 use argosy_model::names::annotation::{NOTIFIED_THROUGH, RECENT_OPERATIONS, SYNC_RECORD};
 use argosy_model::{Application, ApplicationSet, ApplicationStatus, ObjectMeta, Resource, Time};
 use serde_json::Value;
@@ -38,6 +39,7 @@ impl Transition {
             }
             Subject::Set(_) => None,
         };
+
         finished(&self.current)
             .is_some_and(|now| self.previous.as_ref().and_then(finished) != Some(now))
     }
@@ -127,11 +129,12 @@ pub(crate) fn summary(mut object: Value) -> Value {
         ("/metadata/annotations", RECORD_ANNOTATION),
         ("/metadata/annotations", RECENT_OPERATIONS),
         ("/metadata/annotations", SYNC_RECORD),
-        ("/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration"),
+        ("/metadata/annotations", annotation::LAST_APPLIED),
         ("/status", "history"),
     ] {
         object.pointer_mut(parent).and_then(Value::as_object_mut).map(|map| map.remove(key));
     }
+
     for list in [
         "/status/resources",
         "/status/applicationStatus",
@@ -141,5 +144,6 @@ pub(crate) fn summary(mut object: Value) -> Value {
             items.truncate(MAX_LISTED);
         }
     }
+
     object
 }

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
+use argosy_model::names::annotation::NOTIFICATIONS_PREFIX;
 use argosy_model::{LabelSelector, ObjectMeta, yaml};
 
 use crate::fields::Fields;
 use crate::message::Destination;
-
-const PREFIX: &str = "notifications.argoproj.io/";
 
 /// An item of the `subscriptions` key.
 pub(crate) struct GlobalSubscription {
@@ -45,6 +44,7 @@ impl Audience {
                 if global.triggers.is_empty() { self.defaults("") } else { &global.triggers };
             found.add(triggers, &global.recipients);
         }
+
         for (key, value) in [subject].into_iter().chain(project).flat_map(annotations) {
             if let Some(target) = key.strip_prefix("subscribe.") {
                 self.add_single(&mut found, target, value);
@@ -52,6 +52,7 @@ impl Audience {
                 self.add_list(&mut found, key, value);
             }
         }
+
         found
     }
 
@@ -66,6 +67,7 @@ impl Audience {
         let named = recipients.split(';').map(str::trim).filter(|name| !name.is_empty());
         let all = named.chain(recipients.is_empty().then_some(""));
         let destinations: Vec<_> = all.map(|name| Destination::new(service, name)).collect();
+
         match trigger {
             "" => found.add(self.defaults(service), &destinations),
             _ => found.add(&[trigger.to_owned()], &destinations),
@@ -76,8 +78,13 @@ impl Audience {
     fn add_list(&self, found: &mut Subscriptions, key: &str, text: &str) {
         let list = match yaml::read_value(text) {
             Ok(list) => list,
-            Err(error) => return found.faults.push(format!("{PREFIX}{key} is not YAML: {error}")),
+            Err(error) => {
+                return found
+                    .faults
+                    .push(format!("{NOTIFICATIONS_PREFIX}{key} is not YAML: {error}"));
+            }
         };
+
         for item in Fields(&list).items() {
             let triggers = item.get("trigger").texts();
             for destination in item.get("destinations").items() {
@@ -106,8 +113,10 @@ impl Subscriptions {
 }
 
 fn annotations(meta: &ObjectMeta) -> impl Iterator<Item = (&str, &str)> {
-    let from_prefix = meta.annotations.range::<str, _>((Bound::Included(PREFIX), Bound::Unbounded));
-    from_prefix.map_while(|(key, value)| Some((key.strip_prefix(PREFIX)?, value.as_str())))
+    let from_prefix =
+        meta.annotations.range::<str, _>((Bound::Included(NOTIFICATIONS_PREFIX), Bound::Unbounded));
+    from_prefix
+        .map_while(|(key, value)| Some((key.strip_prefix(NOTIFICATIONS_PREFIX)?, value.as_str())))
 }
 
 #[cfg(test)]
@@ -119,7 +128,7 @@ mod tests {
             labels: labels.iter().map(|(key, value)| ((*key).into(), (*value).into())).collect(),
             annotations: annotations
                 .iter()
-                .map(|(key, value)| (format!("{PREFIX}{key}"), (*value).into()))
+                .map(|(key, value)| (format!("{NOTIFICATIONS_PREFIX}{key}"), (*value).into()))
                 .collect(),
             ..ObjectMeta::default()
         }

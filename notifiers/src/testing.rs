@@ -45,6 +45,7 @@ pub fn merged(mut base: Value, patch: Value) -> Value {
             fields.insert(key, merged(old, change));
         }
     }
+
     fields.into()
 }
 

@@ -35,11 +35,13 @@ impl Cli {
         if !matches!(self.command, Command::Run(_)) {
             logging::for_command();
         }
+
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .enable_all()
             .build()
             .context("could not start the async runtime")?;
         let outcome = runtime.block_on(self.command.run());
+
         // A blocked thread (a script, a read of stdin) must not hold up the exit.
         runtime.shutdown_background();
         outcome

@@ -50,6 +50,7 @@ impl Display for Table {
             }
             writeln!(out, "{}", line.trim_end())?;
         }
+
         Ok(())
     }
 }

@@ -28,6 +28,7 @@ pub fn desired_under(settings: &Settings, objects: Vec<Value>) -> Desired {
         _ => None,
     };
     let server = "https://kubernetes.default.svc";
+
     Desired::new(
         objects,
         &Placement { instance: "cart", namespace: "shop", server, settings, scope: &scope },

@@ -44,6 +44,7 @@ pub async fn manifests(
         Target::render(&engine.sources, &scope, requested, refresh).await?.desired(&scope).await?;
     let mut objects: Vec<Value> =
         desired.manifests().map(|manifest| manifest.body.clone()).collect();
+
     for object in &mut objects {
         conceal(&scope, &mut [Some(object)]);
     }
@@ -57,17 +58,20 @@ pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<Resourc
             .await?
             .desired(&scope)
             .await?;
+
     let judge = Judge {
         scope: &scope,
         verdicts: &Memo::default(),
         facts: &Memo::default(),
         counters: &engine.counters,
     };
+
     let comparison = Comparison::new(&desired, &judge, &mut None).await?;
     let mut views = Vec::new();
     for manifest in desired.resources.values() {
         views.push(desired_view(manifest, &comparison, &judge).await);
     }
+
     views.extend(comparison.leftovers.iter().map(|leftover| ResourceView {
         key: leftover.key.clone(),
         version: leftover.body.version().to_owned(),
@@ -77,6 +81,7 @@ pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<Resourc
         normalized_live: Some(diff::content(leftover.body.clone(), false)),
         ..ResourceView::default()
     }));
+
     for ResourceView { target, live, normalized_live, predicted_live, .. } in &mut views {
         conceal(&scope, &mut [target, live, normalized_live, predicted_live].map(Option::as_mut));
     }
@@ -86,10 +91,10 @@ pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<Resourc
 pub async fn orphans(engine: &Engine, app: &Application) -> Result<Vec<ObjectKey>, Problem> {
     let scope = engine.scope(Arc::new(app.clone()))?;
     scope.check(&app.spec.deployed_sources())?;
-    let Some(hold) = watch_orphans(&scope, &*scope.live.discovery().await?) else {
+    let Some(watch_guard) = watch_orphans(&scope, &*scope.live.discovery().await?) else {
         return Ok(Vec::new());
     };
-    Ok(find_orphans(&scope, &hold, &engine.hub).await)
+    Ok(find_orphans(&scope, &watch_guard, &engine.hub).await)
 }
 
 async fn desired_view(
@@ -105,10 +110,12 @@ async fn desired_view(
         predicted_live: Some(manifest.body.clone()),
         ..ResourceView::default()
     };
+
     let Some(live) = comparison.live.get(&manifest.key).map(|present| present.object.parse())
     else {
         return view;
     };
+
     let ignored = judge.ignored(manifest).unwrap_or_default();
     let predicted = if !view.modified {
         live.clone()
@@ -119,6 +126,7 @@ async fn desired_view(
     } else {
         diff::merge(manifest, &ignored, &live, judge.method(manifest))
     };
+
     let [before, after] =
         [live.clone(), predicted].map(|object| judge.content(manifest, ignored.strip(object)));
     view.differences = diff::differences(&before, &after, &live);

@@ -45,18 +45,21 @@ impl Counters {
             active: Gauge::default(),
             disagreements: Gauge::default(),
         };
+
         metrics.register("argosy_diff", "Objects judged, by the tier that decided", judged);
         metrics.register(
             "argocd_app_reconcile",
             "Seconds that reconciling an Application took",
             counters.reconciles.clone(),
         );
+
         metrics.register("argocd_app_sync", "Finished syncs", counters.syncs.clone());
         metrics.register(
             "argocd_app_sync_duration_seconds",
             "Seconds spent in syncs",
             counters.sync_seconds.clone(),
         );
+
         metrics.register(
             "argocd_app_orphaned_resources_count",
             "Orphans in an Application's namespace",
@@ -67,6 +70,7 @@ impl Counters {
             "Applications in hand or waiting their turn",
             counters.active.clone(),
         );
+
         metrics.register(
             "argosy_observe_disagreements",
             "Applications whose stored status differs from ours",
@@ -90,11 +94,13 @@ impl Counters {
             hub.config().cluster_for(&app.spec.destination).map(|cluster| cluster.server.clone());
         let mut labels = identity(app);
         labels.push(("dest_server", server.unwrap_or_default()));
+
         if let (Some(started), Some(finished)) = (state.started_at, state.finished_at) {
             self.sync_seconds
                 .get_or_create(&labels)
                 .inc_by((finished.0 - started.0).as_seconds_f64().max(0.0));
         }
+
         let dry_run = state.operation.sync.as_ref().is_some_and(|request| request.dry_run);
         labels.extend([("phase", state.phase.to_string()), ("dry_run", dry_run.to_string())]);
         self.syncs.get_or_create(&labels).inc();
@@ -110,6 +116,7 @@ impl Counters {
         self.orphans.remove(&labels);
         labels.push(("dest_server", server.to_owned()));
         self.sync_seconds.remove(&labels);
+
         for phase in argosy_model::OperationPhase::ALL {
             for dry_run in [false, true] {
                 let outcome = [("phase", phase.to_string()), ("dry_run", dry_run.to_string())];

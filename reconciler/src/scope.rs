@@ -16,7 +16,7 @@ use crate::apply::{ApplyError, Cause};
 use crate::desired::{Desired, Manifest, Options, Placement};
 use crate::diff::{Method, Migration};
 use crate::live::{
-    Address, Hold, Interest, Live, LiveCluster, LiveClusters, LiveError, LiveObject,
+    Address, Interest, Live, LiveCluster, LiveClusters, LiveError, LiveObject, WatchGuard,
 };
 use crate::object::Object;
 use crate::settings::Settings;
@@ -81,11 +81,13 @@ impl Scope {
             let namespace = app.metadata.namespace.clone();
             return Err(SpecError::ForeignNamespace { project: name.to_owned(), namespace });
         }
+
         let connection = hub.connection(&cluster).map_err(|error| SpecError::BadCredentials {
             server: cluster.server.clone(),
             message: error_chain(&error),
         })?;
         let live = clusters.get(connection, &cluster.namespaces, &settings.tracking);
+
         Ok(Self {
             instance: app.instance_name(hub.namespace()),
             app,
@@ -106,12 +108,14 @@ impl Scope {
         if let Some(omission) = sources.iter().find_map(ApplicationSource::omission) {
             return Err(SpecError::IncompleteSource(omission));
         }
+
         if let Some(source) = sources.iter().find(|source| !self.project.permits_source(source)) {
             return Err(SpecError::Repository {
                 project: project(),
                 url: without_credentials(&source.repo_url),
             });
         }
+
         if !self.project.permits_destination(&self.cluster, namespace) {
             let (server, namespace) = (self.cluster.server.clone(), namespace.to_owned());
             return Err(SpecError::Destination { project: project(), server, namespace });
@@ -201,7 +205,7 @@ impl Scope {
     pub async fn view(
         &self,
         desired: &Desired,
-        hold: &mut Option<Hold>,
+        watch_guard: &mut Option<WatchGuard>,
     ) -> Result<Live, LiveError> {
         let status = &self.app.status;
         let results = status
@@ -209,10 +213,12 @@ impl Scope {
             .iter()
             .flat_map(|state| &state.sync_result)
             .flat_map(|result| &result.resources);
+
         let former = status
             .resources
             .iter()
             .map(|resource| Address { key: resource.key(), version: &resource.version });
+
         // A sync lists the namespace that it created, which is no resource of the Application.
         let synced = results
             .filter(|result| result.kind != "Namespace")
@@ -224,6 +230,7 @@ impl Scope {
                 .filter(|address| self.is_in_bounds(&address.key))
                 .collect(),
         };
+
         interest.objects.retain(|address| self.may_see(&address.key));
         interest.former.retain(|address| self.may_see(&address.key));
         if let Some(outside) =
@@ -234,26 +241,28 @@ impl Scope {
                 key: outside.key.to_string(),
             });
         }
-        // The hold before this one keeps the watches running until the new one has them.
-        let _before = hold.take();
-        let mut live = self.live.view(&interest, hold.insert(Hold::new(&self.instance))).await?;
+
+        // The guard before this one keeps the watches running until the new one has them.
+        let _before = watch_guard.take();
+        let mut live =
+            self.live.view(&interest, watch_guard.insert(WatchGuard::new(&self.instance))).await?;
         live.objects.retain(|key, _| self.may_see(key));
         Ok(live)
     }
 
     /// Starts watching every kind that holds objects marked as the Application's. A new status
     /// does not list the kinds that an earlier Application of this name left behind.
-    pub async fn watch_inherited(&self, since: Instant) -> Result<Hold, LiveError> {
+    pub async fn watch_inherited(&self, since: Instant) -> Result<WatchGuard, LiveError> {
         let is_managed = |resource: &ApiResource| {
             !self.settings.filter.excludes(&resource.group, &resource.kind, &self.cluster.server)
         };
-        let samples = self.live.census(&self.instance, since, is_managed).await?;
+        let samples = self.live.inventory(&self.instance, since, is_managed).await?;
 
         let visible = samples.into_iter().filter(|key| self.may_see(key) && self.is_in_bounds(key));
         let former = visible.map(|key| Address { key, version: "" }).collect();
-        let mut hold = Hold::new(&self.instance);
-        self.live.view(&Interest { objects: Vec::new(), former }, &mut hold).await?;
-        Ok(hold)
+        let mut watch_guard = WatchGuard::new(&self.instance);
+        self.live.view(&Interest { objects: Vec::new(), former }, &mut watch_guard).await?;
+        Ok(watch_guard)
     }
 
     fn may_see(&self, key: &ObjectKey) -> bool {
@@ -300,6 +309,7 @@ impl Scope {
             }
             version = now.resource_version;
         }
+
         Err(ApplyError { cause: Cause::Unavailable, message: format!("{key} keeps changing") })
     }
 

@@ -36,6 +36,7 @@ impl Tracking {
         if is_crd(key) {
             return;
         }
+
         if self.method != Method::Label {
             let ObjectKey { group, kind, namespace, name } = key;
             let namespace = if namespace.is_empty() { destination } else { namespace };
@@ -44,6 +45,7 @@ impl Tracking {
                 object.annotate(INSTALLATION_ID, &self.installation_id);
             }
         }
+
         let label = match self.method {
             Method::Annotation => return,
             Method::AnnotationAndLabel => label_value(instance),
@@ -63,10 +65,12 @@ impl Tracking {
         if self.method == Method::Label {
             return label(&self.label_key).filter(|owner| !owner.is_empty());
         }
+
         let installation = annotation(INSTALLATION_ID).unwrap_or_default();
         if !self.installation_id.is_empty() && installation != self.installation_id {
             return None;
         }
+
         let (instance, rest) = annotation(TRACKING_ID)?.split_once(':')?;
         let (kind, place) = rest.split_once(':')?;
         let (namespace, name) = place.split_once('/')?;
@@ -90,6 +94,7 @@ impl Tracking {
                 marks.push(pointer("labels", &self.label_key));
             }
         }
+
         marks
     }
 }

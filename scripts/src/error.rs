@@ -1,3 +1,5 @@
+//! How a script or a template fails.
+
 /// Why a Rhai or Lua script did not compile or did not finish.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}{}", .position.map(|(line, column)| format!(" (line {line}, column {column})")).unwrap_or_default())]

@@ -35,6 +35,7 @@ impl<T> FromIterator<(String, T)> for ByKind<T> {
                 _ => drop(index.exact.insert(kind, value)),
             }
         }
+
         index.patterns.sort_by_key(|(length, ..)| std::cmp::Reverse(*length));
         index
     }

@@ -57,6 +57,7 @@ fn entries(text: &'static str) -> Vec<(String, Entry)> {
             ));
         }
     }
+
     entries
 }
 

@@ -1,12 +1,11 @@
-//! Reads untyped JSON as Go does: what is missing has its zero value.
+//! Reads JSON that has no type here, such as a cluster's objects or a token's claims. What is
+//! missing has its zero value.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 
-use crate::error::{CallError, Outcome};
+use serde_json::Value;
 
 /// Paths are field names joined by dots.
 pub(crate) trait Fields {
@@ -35,14 +34,6 @@ pub(crate) trait Fields {
     fn text_map(&self, path: &str) -> BTreeMap<String, String> {
         let entries = self.at(path).as_object().into_iter().flatten();
         entries.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect()
-    }
-
-    fn typed<T: DeserializeOwned + Default>(&self, path: &str) -> Outcome<T> {
-        match self.at(path) {
-            Value::Null => Ok(T::default()),
-            value => T::deserialize(value)
-                .map_err(|error| CallError::invalid(format!("{path}: {error}"))),
-        }
     }
 }
 

@@ -8,9 +8,8 @@
 //!           └─► webhook             /api/webhook
 //! ```
 //!
-//! A row of the table names a call's messages, its REST path, its access rule and its handler.
-//! Handlers take and give JSON; `wire` describes the messages, and so turns that JSON into
-//! protobuf and into the OpenAPI document.
+//! A row of the table names a call's REST path, its access rule and its handler. Handlers take and
+//! give the types of `messages`, which `wire` turns into JSON, protobuf and the OpenAPI document.
 
 mod api;
 pub mod auth;
@@ -18,6 +17,7 @@ mod error;
 mod handlers;
 mod json;
 mod listener;
+mod messages;
 mod names;
 mod protocols;
 pub mod rbac;
@@ -25,9 +25,9 @@ mod server;
 mod stored;
 mod web;
 pub mod webhook;
-mod wire;
+pub mod wire;
 
-pub use api::{Api, Reply, Rights};
+pub use api::{Api, Rights, methods};
 pub use error::{CallError, Code, Outcome};
 pub use listener::tls::TlsError;
 pub use listener::tls::{TlsPolicy, TlsVersion};

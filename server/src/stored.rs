@@ -76,6 +76,7 @@ impl Stored<'_> {
                 None => tokio::task::yield_now().await,
             }
         }
+
         Err(Code::Aborted.because(format!("{} keeps changing; try again", self.name())))
     }
 
@@ -104,6 +105,7 @@ impl Stored<'_> {
         let before = live.as_ref().map(|live| self.document(live)).unwrap_or_default();
         let mut after = before.clone();
         change(&mut after)?;
+
         let written = match (live, merge_diff(&self.object(&before), &self.object(&after))) {
             (None, None) => return Err(Code::Internal.because("refusing to store nothing")),
             (Some(live), None) => return Ok(Some(version_of(&live))),
@@ -116,6 +118,7 @@ impl Stored<'_> {
                 client.create(&resource, hub.namespace(), &self.object(&after), &options).await
             }
         };
+
         match written {
             Ok(written) => Ok(Some(version_of(&written.object))),
             Err(error) if error.code() == Some(409) => Ok(None),
@@ -164,6 +167,7 @@ impl Stored<'_> {
             Self::ConfigMap(_) => Some(value),
         };
         let data = object.text_map("data").into_iter();
+
         Document {
             labels: object.text_map("metadata.labels"),
             annotations: object.text_map("metadata.annotations"),
@@ -178,6 +182,7 @@ impl Stored<'_> {
         };
         let data: Value = document.data.iter().map(|(key, value)| (key, encode(value))).collect();
         let Document { labels, annotations, .. } = document;
+
         json!({
             "apiVersion": "v1",
             "kind": self.resource().kind,

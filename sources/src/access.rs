@@ -2,18 +2,18 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
 use argosy_model::{Config, Repository};
+use argosy_network::{ClientCertificate, HttpOptions, Proxy};
 use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::address::{Address, Scheme};
 use crate::cache::Key;
 use crate::error::Result;
-use crate::http::trusted_certificates;
-use crate::{GitHubApp, GitHubAppKey, HttpOptions, SourceError};
+
+use crate::{GitHubApp, GitHubAppKey, SourceError};
 
 #[derive(Clone)]
 pub(crate) struct Access {
@@ -40,51 +40,44 @@ impl Access {
         let scope = Key::of(&repository.url).with([u8::from(repository.enable_lfs)]);
         let address = Address::parse(&repository.url)?;
         let certificate = Some(&repository.tls_client_cert_data).filter(|pem| !pem.is_empty());
-        let key = || repository.tls_client_cert_key.expose_secret().into();
-        let http = HttpOptions {
-            same_origin_only: false,
-            url: address.origin.clone(),
-            insecure: repository.insecure,
-            proxy: repository.proxy.clone(),
-            no_proxy: repository.no_proxy.clone(),
-            ca_pem: trusted_certificates(config, &address.origin).map(String::from),
-            client_certificate: certificate.map(|pem| (pem.clone(), key())),
+        let key = repository.tls_client_cert_key.clone();
+        let mut http = HttpOptions {
+            proxy: Proxy::configured(&repository.proxy, &repository.no_proxy),
+            client_certificate: certificate
+                .map(|chain| ClientCertificate { chain: chain.clone(), key }),
+            ..HttpOptions::for_url(config, &address.origin)
         };
+        http.trust.insecure = repository.insecure;
+
         let known_hosts = config.config_map("argocd-ssh-known-hosts-cm");
         let known_hosts = known_hosts.and_then(|hosts| hosts.get("ssh_known_hosts"));
         let known_hosts = known_hosts.filter(|_| address.scheme == Scheme::Ssh).unwrap_or_default();
-        let mut fingerprint = Fingerprint(scope.with_json(&(&http.ca_pem, known_hosts)));
-        repository.hash(&mut fingerprint);
+        let fingerprint = scope.with_hash(&(http.trust.listed(), known_hosts, repository));
         let (repository, known_hosts) = (repository.clone(), known_hosts.into());
-        Ok(Self {
-            address,
-            repository,
-            http,
-            known_hosts,
-            scope,
-            fingerprint: fingerprint.0,
-            looked_up_as: None,
-        })
+        Ok(Self { address, repository, http, known_hosts, scope, fingerprint, looked_up_as: None })
     }
 
     /// Access to a submodule or remote base. On the same server it has this repository's
     /// credentials, elsewhere none: naming a repository in a commit must not unlock its Secret.
     pub fn lend_to(&self, url: &str, config: &Config) -> Result<Arc<Self>> {
         let mut repository = Repository {
-            proxy: self.http.proxy.clone(),
-            no_proxy: self.http.no_proxy.clone(),
+            proxy: self.repository.proxy.clone(),
+            no_proxy: self.repository.no_proxy.clone(),
             ..Repository::anonymous(url)
         };
         let same_server = Address::parse(url)?.origin == self.address.origin;
+
         if same_server {
             repository = Repository { url: url.into(), ..self.repository.clone() };
         }
+
         let mut lent = Self::new(&repository, config)?;
         if same_server && lent.address.password.is_none() {
             lent.address.username.clone_from(&self.address.username);
             lent.address.password.clone_from(&self.address.password);
         }
-        let lender = if same_server { self.scope } else { Key::of(&self.http.proxy) };
+
+        let lender = if same_server { self.scope } else { Key::of(&self.repository.proxy) };
         (lent.scope, lent.fingerprint) = (lent.scope.with(lender), lent.fingerprint.with(lender));
         Ok(Arc::new(lent))
     }
@@ -97,7 +90,7 @@ impl Access {
     pub async fn login(&self, github: &GitHubApp) -> Result<Login> {
         let Self { repository, address, .. } = self;
         if let Some(key) = GitHubAppKey::of(repository) {
-            let http = || self.http.client();
+            let http = || crate::http::client(&self.http);
             let token = github.token_with(http, &key, address.owner()).await?;
             return Ok(Login::Basic("x-access-token".into(), token));
         }
@@ -109,6 +102,7 @@ impl Access {
         if !repository.bearer_token.is_empty() {
             return Ok(Login::Bearer(repository.bearer_token.expose_secret().into()));
         }
+
         let stored = Some(repository.password.expose_secret()).filter(|word| !word.is_empty());
         if let Some(password) = stored.map(SecretString::from).or_else(|| address.password.clone())
         {
@@ -117,12 +111,14 @@ impl Access {
                 names.into_iter().find(|name| !name.is_empty()).unwrap_or("x-access-token");
             return Ok(Login::Basic(username.into(), password));
         }
+
         if repository.use_azure_workload_identity || !repository.gcp_service_account_key.is_empty()
         {
             return Err(
                 self.failed(&"useAzureWorkloadIdentity and gcpServiceAccountKey are not supported")
             );
         }
+
         Ok(match &*address.username {
             "" => Login::Anonymous,
             token => Login::Basic(token.into(), "".into()),
@@ -135,13 +131,14 @@ impl Access {
 
     /// A server may echo what it was sent.
     pub fn redact(&self, message: &impl Display) -> String {
-        let proxy = url::Url::parse(&self.http.proxy).ok();
+        let proxy = url::Url::parse(&self.repository.proxy).ok();
         let secrets = [
             Some(self.repository.password.expose_secret()),
             Some(self.repository.bearer_token.expose_secret()),
             self.address.password.as_ref().map(ExposeSecret::expose_secret),
             proxy.as_ref().and_then(url::Url::password),
         ];
+
         let secrets = secrets.into_iter().flatten().filter(|secret| secret.len() > 3);
         secrets.fold(message.to_string(), |text, secret| text.replace(secret, "******"))
     }
@@ -156,19 +153,6 @@ impl GitHubAppKey {
             private_key: repository.github_app_private_key.expose_secret().into(),
             api_url: repository.github_app_enterprise_base_url.clone(),
         })
-    }
-}
-
-/// Feeds a `Hash` into SHA-256, so that no field of a repository can be forgotten.
-struct Fingerprint(Key);
-
-impl Hasher for Fingerprint {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = self.0.with(bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        0
     }
 }
 
@@ -190,9 +174,11 @@ impl Accesses {
             *built_for = Arc::downgrade(config);
             known.clear();
         }
+
         if let Some(access) = known.get(&key) {
             return Ok(access.clone());
         }
+
         let access = Arc::new(look_up(config, url, project)?);
         known.insert(key, access.clone());
         Ok(access)

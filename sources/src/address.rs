@@ -45,9 +45,11 @@ impl Address {
         {
             return Err("it is not the address of a server");
         }
+
         if decoded.split(['/', ':']).any(|name| matches!(name, "." | "..")) {
             return Err("its path has `.` or `..` in it");
         }
+
         let scp =
             text.split_once(':').filter(|(host, _)| host.contains('@') && !host.contains('/'));
         let whole = match scp {
@@ -55,6 +57,7 @@ impl Address {
             Some((host, path)) => format!("ssh://{host}/{path}"),
             None => format!("oci://{text}"),
         };
+
         let url = Url::parse(&whole).map_err(|_| "it is not a URL")?;
         let mut address = Self::from_url(url)?;
         if scp.is_some() {
@@ -71,18 +74,21 @@ impl Address {
             "oci" => Scheme::Oci,
             _ => return Err("only http, https, ssh, git and oci are fetched"),
         };
+
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let (username, password) = (decode(url.username()), url.password().map(decode));
         let host = url.host_str().filter(|host| is_plain_host(host)).ok_or("it names no host")?;
         if username.starts_with('-') && scheme == Scheme::Ssh {
             return Err("its user would be read as an option");
         }
+
         let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
         let origin = format!("{}://{}{port}", url.scheme(), host.to_lowercase());
         let _ = url.set_password(None);
         if scheme != Scheme::Ssh {
             let _ = url.set_username("");
         }
+
         let path = url.path().trim_matches('/').into();
         Ok(Self {
             scheme,

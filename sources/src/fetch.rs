@@ -97,6 +97,7 @@ impl Fetcher<'_> {
             let access = self.access(url)?;
             return registries.chart(&access, &source.chart, revision, everywhere, self.ages).await;
         }
+
         if url.starts_with("oci://") && self.local.get(url).is_none() {
             return registries.artifact(&self.access(url)?, revision, self.ages).await;
         }

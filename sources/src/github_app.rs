@@ -63,6 +63,7 @@ impl GitHubApp {
             &key.app_id,
             installation,
         ));
+
         let freshness = Freshness { values: Instant::now().checked_sub(REUSE), failures: None };
         let issue = || async {
             key.issue(&http()?, owner).await.map_err(|cause| SourceError::Fetch {
@@ -97,6 +98,7 @@ impl GitHubAppKey {
             Err(_) => self.call(http, Method::GET, &format!("users/{owner}/installation")).await,
             found => found,
         };
+
         let found = found.map_err(|cause| format!("no installation for {owner}: {cause}"))?;
         Ok(found["id"].as_u64().ok_or("the answer holds no installation")?.to_string())
     }
@@ -105,7 +107,8 @@ impl GitHubAppKey {
         let request = http.request(method, format!("{}/{path}", self.api()));
         let request = request.header("accept", "application/vnd.github+json");
         let mut body = Vec::new();
-        download(request.bearer_auth(self.proof()?).send().await, MB, &mut body).await?;
+        let response = request.bearer_auth(self.proof()?).send().await;
+        download(response, MB, &mut body).await.map_err(|error| error.to_string())?;
         serde_json::from_slice(&body).map_err(|error| error.to_string())
     }
 

@@ -41,6 +41,7 @@ impl Lanes {
         if let Ok(done) = tokio::time::timeout(PATIENCE, &mut work).await {
             return done;
         }
+
         drop(fast);
         work.await
     }
@@ -95,6 +96,7 @@ mod tests {
                 std::future::pending::<()>().await;
             })
         };
+
         tokio::select! {
             biased;
             _ = futures::future::join_all((0..20).map(hang)) => unreachable!(),

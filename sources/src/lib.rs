@@ -35,7 +35,7 @@ mod snapshot;
 mod sources;
 mod tools;
 mod tree;
-mod versions;
+
 mod working_copy;
 
 pub use error::SourceError;
@@ -43,7 +43,7 @@ pub use events::SourceEvent;
 pub use fetch::Refresh;
 pub use git::{CommitMetadata, Files, Publication, Refs};
 pub use github_app::{GitHubApp, GitHubAppKey};
-pub use http::{HttpOptions, http_client};
+
 pub use local::LocalRepos;
 pub use manifests::Manifests;
 pub use options::SourcesOptions;

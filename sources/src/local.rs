@@ -60,7 +60,7 @@ impl LocalRepos {
     pub(crate) fn at(&self, url: &str, revision: &str) -> Option<Checkout> {
         let local = self.get(url)?;
         match &self.history {
-            Some(copy) if !copy.is_followed_by(revision) => copy.pinned(revision),
+            Some(copy) if !copy.is_followed_by(revision) => copy.at_revision(revision),
             _ => Some(local.clone()),
         }
     }

@@ -69,6 +69,7 @@ impl Manifests {
         let (expected, warnings): (String, _) = serde_json::from_slice(header).ok()?;
         let json = unpack(stored)?;
         let (digest, length) = (Key::of(&json), json.len());
+
         (digest.to_string() == expected).then(|| Self {
             stored: stored.into(),
             digest,
@@ -109,6 +110,7 @@ impl Collector {
             }
             flatten(document, &mut objects).map_err(refused)?;
         }
+
         let gaps =
             objects.iter().filter_map(|object| Some((object["kind"].as_str()?, gap(object)?)));
         let warnings = gaps.map(|(kind, field)| format!("{origin}: a {kind} has no {field}"));
@@ -148,6 +150,7 @@ fn flatten(document: Value, objects: &mut Vec<Value>) -> Result<(), String> {
     if object.get("kind").and_then(Value::as_str).is_none_or(str::is_empty) {
         return Err("is not a Kubernetes object: it has no kind".into());
     }
+
     let has_body = object.contains_key("spec") || object.contains_key("status");
     match object.get_mut("items") {
         Some(Value::Array(items)) => items.drain(..).try_for_each(|item| flatten(item, objects)),
@@ -168,6 +171,7 @@ fn check_annotations(object: &mut Map<String, Value>) -> Result<(), String> {
         None | Some(Value::Null) => return Ok(()),
         Some(_) => return Err("has annotations that are not a map".into()),
     };
+
     for (name, value) in annotations {
         match value {
             Value::String(_) => {}
@@ -175,6 +179,7 @@ fn check_annotations(object: &mut Map<String, Value>) -> Result<(), String> {
             _ => return Err(format!("has an annotation, {name}, that is not a string: quote it")),
         }
     }
+
     Ok(())
 }
 

@@ -38,6 +38,7 @@ impl Counters {
             lookups: Family::default(),
             cache_bytes: Gauge::default(),
         };
+
         if let Some(metrics) = metrics {
             counters.clone().register(metrics);
         }
@@ -52,6 +53,7 @@ impl Counters {
             "Time of fetches",
             self.git_seconds,
         );
+
         metrics.register("argosy_render_duration_seconds", "Time of renders", self.render_seconds);
         metrics.register("argosy_render_cache", "Lookups in the render cache", self.lookups);
         metrics.register("argosy_render_cache_bytes", "Renders kept in memory", self.cache_bytes);

@@ -45,6 +45,7 @@ impl Default for SourcesOptions {
             "application/vnd.oci.image.layer.v1.tar+gzip",
             crate::registry::CHART_LAYER,
         ];
+
         Self {
             cache_dir: std::env::temp_dir().join("argosy"),
             renderer_socket: None,

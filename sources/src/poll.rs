@@ -47,6 +47,7 @@ async fn poll(shared: &Shared) {
             }
         }
     };
+
     futures::stream::iter(shared.git.all()).for_each_concurrent(None, list).await;
     shared.events.send(&SourceEvent::Polled);
 }

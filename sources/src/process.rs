@@ -90,6 +90,7 @@ async fn converse(child: &mut Child, input: &[u8]) -> Result<Output, ProcessErro
         }
         Ok(())
     };
+
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
     let ((), stdout, stderr) = tokio::try_join!(feed, read_capped(stdout), read_tail(stderr))?;
     Ok(Output { status: child.wait().await?, stdout, stderr })

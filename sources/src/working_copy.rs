@@ -23,7 +23,7 @@ pub struct WorkingCopy {
     root: PathBuf,
     /// The target revisions that a change merged into the base will reach.
     followers: Vec<String>,
-    pinned: Mutex<HashMap<String, Option<Checkout>>>,
+    at_revision: Mutex<HashMap<String, Option<Checkout>>>,
     /// Takes the objects of uncommitted files.
     scratch: TempDir,
 }
@@ -34,7 +34,7 @@ impl WorkingCopy {
         let root = PathBuf::from(rev_parse(folder, "--show-toplevel")?);
         let scratch = tempfile::tempdir().map_err(SourceError::storage)?;
         let followers = followers(&root, base);
-        Ok(Arc::new(Self { root, followers, pinned: Mutex::default(), scratch }))
+        Ok(Arc::new(Self { root, followers, at_revision: Mutex::default(), scratch }))
     }
 
     pub fn root(&self) -> &Path {
@@ -59,13 +59,13 @@ impl WorkingCopy {
     }
 
     /// Another branch, a tag or a commit, if the checkout has it.
-    pub(crate) fn pinned(&self, revision: &str) -> Option<Checkout> {
+    pub(crate) fn at_revision(&self, revision: &str) -> Option<Checkout> {
         let find = || {
             self.committed(&format!("refs/remotes/origin/{revision}"))
                 .or_else(|_| self.committed(revision))
                 .ok()
         };
-        self.pinned.lock().entry(revision.to_owned()).or_insert_with(find).clone()
+        self.at_revision.lock().entry(revision.to_owned()).or_insert_with(find).clone()
     }
 
     fn committed(&self, revision: &str) -> Result<Checkout> {
@@ -93,12 +93,14 @@ impl WorkingCopy {
             })
             .and_then(|()| copy_with_time(&index, &scratch.join("index")))
             .map_err(SourceError::storage)?;
+
         let aside = |arguments: &[&str]| {
             let mut git = git(root);
             git.env("GIT_INDEX_FILE", scratch.join("index"));
             output(git.env("GIT_OBJECT_DIRECTORY", scratch.join("objects")).args(arguments))
         };
         aside(&["add", "--all"])?;
+
         let tree =
             ObjectId::from_hex(aside(&["write-tree"])?.as_bytes()).map_err(SourceError::storage)?;
         let objects = Arc::new(Objects::open(&scratch, Listings::default())?);
@@ -126,12 +128,14 @@ fn followers(root: &Path, base: &str) -> Vec<String> {
         let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
         full.strip_prefix("refs/heads/").or_else(remote).map(str::to_owned)
     };
+
     let usual = || USUAL_DEFAULTS.map(String::from).into();
     let defaults: Vec<String> = branch("origin/HEAD").map_or_else(usual, |name| vec![name]);
     let mut names = match branch(base).filter(|_| base != "HEAD") {
         Some(name) => vec![name],
         None => defaults.iter().cloned().chain(branch("HEAD")).collect(),
     };
+
     if names.iter().any(|name| defaults.contains(name)) {
         names.extend([String::new(), "HEAD".to_owned()]);
     }
@@ -158,6 +162,7 @@ fn tree_files(folder: &Path, objects: &Arc<Objects>, tree: ObjectId) -> Result<N
             files.submodules.insert(submodule.commit, commit_files(&inner, submodule.commit)?);
         }
     }
+
     Ok(files.root(tree))
 }
 

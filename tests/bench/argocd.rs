@@ -10,16 +10,19 @@ pub fn start(world: &World) -> Vec<Process> {
     let (home, [redis, renderer, sets]) = (scratch_dir("argocd"), [(); 3].map(|()| free_port()));
     let mut redis_server = Command::new(tools::pinned_in(pins, "redis-server"));
     redis_server.args(["--bind", "127.0.0.1", "--save", "", "--port", &redis.to_string()]);
+
     let mut processes = vec![Process::spawn(&mut redis_server, home.join("redis.log"))];
     world.configure("argocd-cm", json!({}));
     if !world.hub.exists("Secret", "argocd-secret", &world.namespace) {
         world.secret("argocd-secret", &[]);
     }
+
     let api = world.operator.url.rsplit(':').next().expect("no port");
     let (cache, to_renderer) =
         (format!("--redis=127.0.0.1:{redis}"), format!("repo-server=127.0.0.1:{renderer}"));
     let (metrics, address) =
         (|| format!("--metrics-port={}", free_port()), || format!("127.0.0.1:{}", free_port()));
+
     for (name, flags) in [
         (
             "repo-server",
@@ -72,5 +75,6 @@ pub fn start(world: &World) -> Vec<Process> {
         }
         processes.push(process);
     }
+
     processes
 }

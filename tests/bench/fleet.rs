@@ -57,9 +57,11 @@ impl Run {
             world.register(&spoke, &[]);
             clusters.push(spoke.into());
         }
+
         for cluster in &clusters {
             scale::add_bystanders(cluster, 500, 2000);
         }
+
         let (alerts, revision) =
             (Recorder::start(), "app.status.operationState.syncResult.revision");
         let when = r#"app.status?.operationState?.phase == "Succeeded" && app.status.health.status == "Healthy""#;
@@ -68,6 +70,7 @@ impl Run {
             "trigger.deployed": json!([{"when": when, "oncePer": revision, "send": ["deployed"]}]).to_string(),
             "template.deployed": json!({"webhook": {"alerts": {"method": "POST", "body": format!("{{{{ .{revision} }}}}")}}}).to_string(),
         }));
+
         let services = options.services.into();
         let mut run = Self {
             argocd: Vec::new(),
@@ -77,6 +80,7 @@ impl Run {
             alerts,
             services,
         };
+
         run.start(is_argocd);
         run.usage().wait_until_quiet();
         run
@@ -115,6 +119,7 @@ impl Run {
             }
             working.join().expect("the work failed")
         });
+
         usage.wait_until_quiet();
         report(&format!("{name}: time"), time, "s");
         report(&format!("{name}: CPU"), usage.cpu_seconds() - cpu, "s");
@@ -143,6 +148,7 @@ impl Run {
                 "Validate=false"
             ]);
         }
+
         self.costs("First rollout", || {
             self.world.create(
                 "ApplicationSet",
@@ -151,6 +157,7 @@ impl Run {
             );
             self.wait_for_fleet(&self.repo.head());
         });
+
         self.costs("A commit to every service", || {
             self.wait_for_fleet(&self.push(0..self.services, "v2"));
         });
@@ -207,12 +214,14 @@ impl Run {
                 .zip([live, alerted, cpu, healed])
                 .for_each(|(samples, sample)| samples.push(sample));
         }
+
         let names = [
             "A commit to one service: until live",
             "A commit to one service: until alerted",
             "A commit to one service: CPU",
             "Drift: until healed",
         ];
+
         names
             .into_iter()
             .zip(figures)
@@ -223,6 +232,7 @@ impl Run {
         let is_argocd = !std::mem::take(&mut self.argocd).is_empty();
         self.world.operator.kill();
         std::fs::remove_dir_all(&self.world.operator.cache_dir).ok();
+
         let time = seconds(|| {
             self.start(is_argocd);
             self.push([self.services - 1], "v4");

@@ -15,6 +15,7 @@ fn objects(version: &str) -> Vec<Value> {
     let named = |version: &str, kind: &str, rest: Value| {
         merged(json!({"apiVersion": version, "kind": kind, "metadata": {"name": "web"}}), rest)
     };
+
     vec![
         config_map("settings", &[("version", version), ("padding", &"x".repeat(500))]),
         merged(
@@ -42,6 +43,7 @@ pub fn create(services: usize) -> Repo {
     for service in 0..services {
         write_service(&repo, service, "v1");
     }
+
     repo.commit_all("Services");
     repo
 }

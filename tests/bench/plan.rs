@@ -13,6 +13,7 @@ pub fn run() {
         let labels = json!({"metadata": {"labels": {"argocd.argoproj.io/secret-type": "cluster", "fleet": "yes"}}});
         merged(secret(&name, &[("name", &name), ("server", &server)]), labels)
     };
+
     let spec = monorepo::set_spec(&repo, &json!({"matchLabels": {"fleet": "yes"}}), json!({}));
     let set = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "fleet"}, "spec": spec});
     repo.commit([("fleet.yaml", set), ("clusters.yaml", (0..40).map(cluster).collect())]);

@@ -48,6 +48,7 @@ impl Fleet {
             repo: monorepo::create(0),
             world,
         };
+
         (0..services).for_each(|service| fleet.write(service, "1"));
         fleet.repo.commit_all("Services");
         let template = json!({"spec": {"destination": {"namespace": "{{name}}"}, "syncPolicy": {"syncOptions": null}}});
@@ -94,6 +95,7 @@ pub fn applications(count: usize) {
     let (Fleet { world, usage, .. }, empty) = (&fleet, fleet.usage.steady_megabytes());
     fleet.add_clusters(0..CLUSTERS);
     report("Rollout: time", seconds(|| fleet.wait_for(count / CLUSTERS * CLUSTERS)), "s");
+
     let steady = usage.steady_megabytes();
     report("Rollout: CPU for each Application", usage.cpu_seconds() * 1000.0 / count as f64, "ms");
     report("Steady memory", steady, "MB");
@@ -103,9 +105,11 @@ pub fn applications(count: usize) {
         world.hub.get("ApplicationSet", "fleet", "argocd").to_string().len() as f64 / 1024.0,
         "kB",
     );
+
     let last = count / CLUSTERS - 1;
     fleet.write(last, "2");
     fleet.repo.commit_all("One service");
+
     let is_live = |number| {
         world.hub.get("ConfigMap", &format!("s{last}"), &format!("c{number}"))["data"]["version"]
             == "2"
@@ -132,11 +136,13 @@ pub fn bystanders(count: usize) {
     fleet.world.hub.apply(argosy_tests::manifests::namespace("hub"));
     fleet.world.register(&fleet.world.hub, &[("fleet", "yes")]);
     fleet.wait_for(1);
+
     let before = fleet.usage.steady_megabytes();
     add_bystanders(&fleet.world.hub, count, 500);
     report("Added memory, watched as they came", fleet.usage.steady_megabytes() - before, "MB");
     fleet.world.operator.start();
     fleet.world.refresh("s0-hub");
+
     report(
         "Added memory, listed at a start",
         Usage(vec![fleet.world.operator.process().id()]).steady_megabytes() - before,

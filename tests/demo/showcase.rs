@@ -46,6 +46,7 @@ pub fn open(stage: &Stage) {
             }
         }
     });
+
     step("A release that is stuck in dev, and a deletion that waits for approval", || {
         for (file, content) in [release("checkout", "hang"), release("search", "2.5")] {
             repo.write(file, content);
@@ -85,6 +86,7 @@ fn hold_deletions(world: &World, repo: &Repo) {
         argosy_tests::manifests::app_spec(repo, "tenant-{{id}}"),
         json!({"source": {"path": "services/catalog"}}),
     );
+
     for tenants in [&["amber", "birch", "cedar", "delta"][..], &["amber"]] {
         let elements: Vec<_> = tenants.iter().map(|id| json!({"id": id})).collect();
         let template = json!({"metadata": {"name": "tenant-{{id}}"}, "spec": spec});

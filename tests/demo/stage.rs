@@ -22,6 +22,7 @@ impl Stage {
         // The installer reports its own progress.
         tools::search_path(PROGRAMS);
         chapter("Setting up");
+
         let (hub, prod) =
             step("Two Kubernetes control planes, with simulated pods", start_clusters);
         let repo = step("A Git server, holding examples/repo", publish_examples);
@@ -52,6 +53,7 @@ impl Stage {
         let kubeconfig = scratch_dir("demo").join("kubeconfig");
         let contexts = Cluster::joint_kubeconfig(&self.clusters());
         fs::write(&kubeconfig, contexts.to_string()).expect("could not write a kubeconfig");
+
         let kubectl = tools::path("kubectl");
         let [kubeconfig, kubectl, repo] =
             [&kubeconfig, &kubectl, &self.repo.directory].map(|path| path.display());

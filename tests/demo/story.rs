@@ -27,6 +27,7 @@ fn fan_out(stage: &Stage) -> String {
         }
         eventually_eq(|| world.hub.names("Application", &world.namespace, ""), APPS);
     });
+
     step("Synced and healthy", || wait_for_fleet(stage, &revision));
     quote(&world.hub.kubectl(&["get", "applications", "-n", &world.namespace], ""));
     revision

@@ -166,6 +166,7 @@ impl World {
             "operation": [status["operationState"]["phase"], status["operationState"]["message"]],
             "conditions": status["conditions"],
         });
+
         let mentions: Vec<_> = logs.lines().filter(|line| line.contains(name)).collect();
         format!("{name} is {seen}\n{}", tail(&mentions.join("\n"), 15))
     }

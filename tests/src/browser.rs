@@ -18,6 +18,7 @@ impl Browser {
         let mut driver = tools::command("chromedriver");
         let driver = Process::spawn(driver.arg(format!("--port={port}")), home.join("driver.log"));
         driver.wait_until(|| listening(port));
+
         let mut flags = vec![
             "--headless=new",
             "--disable-gpu",
@@ -27,10 +28,12 @@ impl Browser {
             "--disable-component-update",
             "--window-size=1360,1000",
         ];
+
         // Chromium refuses to start as root with its sandbox on.
         if rustix::process::geteuid().is_root() {
             flags.push("--no-sandbox");
         }
+
         let wanted = json!({"goog:chromeOptions": {"binary": tools::path("chromium"), "args": flags}, "goog:loggingPrefs": {"browser": "ALL"}});
         let mut browser =
             Self { session: format!("http://127.0.0.1:{port}/session"), _driver: driver };

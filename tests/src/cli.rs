@@ -58,6 +58,7 @@ pub fn finish(command: &mut Command, input: &str) -> Finished {
         scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
         child.wait_with_output().expect("could not read a command's output")
     });
+
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Finished {
         code: output.status.code(),

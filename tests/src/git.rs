@@ -91,6 +91,7 @@ impl GitServer {
             name: name.to_owned(),
             access: self.access.clone(),
         };
+
         fs::create_dir_all(&repo.directory).expect("could not make the repository's folder");
         repo.git(&["init", "--quiet", "--template=", "--initial-branch=main"]);
         let config = File::options().append(true).open(repo.directory.join(".git/config"));
@@ -200,6 +201,7 @@ fn refusal(request: &Request, rules: &AccessByName) -> Option<Reply> {
     if access.down {
         return Some(Reply::new(503, "down for maintenance"));
     }
+
     let password = access.password?;
     let expected = ["git", "x-access-token"]
         .map(|user| format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))));
@@ -216,6 +218,7 @@ fn large_file(root: &Path, request: &Request) -> Option<Reply> {
             fs::read(root.join(&repository[1..]).join(".git/large").join(object)).ok()?,
         ));
     }
+
     let mut batch = request.json();
     for object in batch["objects"].as_array_mut()? {
         let address = format!(
@@ -225,6 +228,7 @@ fn large_file(root: &Path, request: &Request) -> Option<Reply> {
         );
         object["actions"]["download"]["href"] = address.into();
     }
+
     Some(Reply::new(200, batch.to_string()).header("content-type", "application/vnd.git-lfs+json"))
 }
 
@@ -233,6 +237,7 @@ fn run_backend(root: &Path, request: &Request) -> Reply {
     let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
     let mut input = tempfile::tempfile().expect("could not make a temporary file");
     input.write_all(&request.body).and_then(|()| input.rewind()).expect("could not keep a body");
+
     let mut backend = git();
     backend.arg("http-backend").stdin(input).env("GIT_PROJECT_ROOT", root).envs([
         ("GIT_HTTP_EXPORT_ALL", "1"),
@@ -250,6 +255,7 @@ fn cgi_reply(output: &[u8]) -> Reply {
     let Some(end) = output.windows(4).position(|bytes| bytes == b"\r\n\r\n") else {
         return Reply::new(500, "git http-backend gave no answer");
     };
+
     let head = String::from_utf8_lossy(&output[..end]);
     let headers = head.lines().filter_map(|line| line.split_once(": "));
     headers.fold(Reply::new(200, &output[end + 4..]), |reply, (name, value)| match name {

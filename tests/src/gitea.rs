@@ -21,6 +21,7 @@ impl Gitea {
         let url = format!("http://127.0.0.1:{port}");
         fs::write(home.join("app.ini"), settings(&home.to_string_lossy(), port))
             .expect("could not write app.ini");
+
         let gitea = |arguments: &str| -> Command {
             let mut command = tools::command("gitea");
             command.arg("--config").arg(home.join("app.ini")).args(arguments.split(' '));
@@ -28,12 +29,15 @@ impl Gitea {
             command.env("GITEA_I_AM_BEING_UNSAFE_RUNNING_AS_ROOT", "true");
             command
         };
+
         let process = Process::spawn(&mut gitea("web"), home.join("gitea.log"));
         process
             .wait_until(|| http().get(format!("{url}/api/v1/version")).send()?.error_for_status());
+
         let user = "--admin --username=tester --email=tester@example.com --random-password";
         finish(&mut gitea(&format!("admin user create {user} --must-change-password=false")), "")
             .success();
+
         let token = finish(
             &mut gitea("admin user generate-access-token --username=tester --scopes=all --raw"),
             "",

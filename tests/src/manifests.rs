@@ -16,6 +16,7 @@ pub fn merged(base: Value, patch: Value) -> Value {
             fields.insert(key, merged(old, change));
         }
     }
+
     fields.into()
 }
 

@@ -41,6 +41,7 @@ impl Operator {
             format!("--cache-dir={}", cache_dir.display()),
             "--insecure".to_owned(),
         ];
+
         Self {
             url: format!("http://{api}"),
             metrics_url: format!("http://{metrics}"),
@@ -129,6 +130,7 @@ impl Operator {
             "commits": [{"modified": files.lines().collect::<Vec<_>>()}],
             "repository": {"html_url": page, "clone_url": repo.url, "default_branch": "main"},
         });
+
         let request = http().post(format!("{}/api/webhook", self.url)).json(&event);
         let reply = request.header("x-github-event", "push").send();
         reply.and_then(reqwest::blocking::Response::error_for_status).expect("the webhook failed");

@@ -15,7 +15,8 @@ use tokio::{runtime::Runtime, task::JoinHandle};
 
 use crate::free_port;
 
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("no async runtime"));
+pub(crate) static RUNTIME: LazyLock<Runtime> =
+    LazyLock::new(|| Runtime::new().expect("no async runtime"));
 
 /// A client for plain HTTP on loopback. It follows no redirect.
 pub fn http() -> &'static Client {
@@ -113,6 +114,7 @@ impl Recorder {
         let shared = Arc::new(Shared { requests: Mutex::default(), responder });
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).expect("the port is taken");
         listener.set_nonblocking(true).expect("could not set up a socket");
+
         let router = axum::Router::new().fallback(answer).with_state(shared.clone());
         let server = RUNTIME.spawn(async move {
             let listener = tokio::net::TcpListener::from_std(listener).expect("could not listen");
@@ -148,6 +150,7 @@ async fn answer(State(shared): State<Arc<Shared>>, incoming: axum::extract::Requ
     let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else {
         return response(Reply::new(400, "the client hung up"));
     };
+
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     let headers =
         head.headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes())));
@@ -159,6 +162,7 @@ async fn answer(State(shared): State<Arc<Shared>>, incoming: axum::extract::Requ
         at: Instant::now(),
         status: 0,
     };
+
     let reply = tokio::task::spawn_blocking(move || {
         let responder = shared.responder.lock().clone();
         let reply = responder(&request);

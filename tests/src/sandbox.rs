@@ -77,6 +77,7 @@ pub fn free_port() -> u16 {
     const BLOCK: u16 = 100;
     static UNUSED: Mutex<Range<u16>> = Mutex::new(0..0);
     static CLAIMS: Mutex<Vec<TcpListener>> = Mutex::new(Vec::new());
+
     let mut unused = UNUSED.lock();
     loop {
         if let Some(port) = unused.find(|port| !listening(*port)) {

@@ -46,6 +46,7 @@ impl World {
             "/account/password",
             json!({"name": name, "currentPassword": password, "newPassword": password}),
         );
+
         self.session_with(
             admin.ok("POST", &format!("/account/{name}/token"), json!({}))["token"]
                 .as_str()

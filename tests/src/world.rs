@@ -87,6 +87,7 @@ impl World {
             ("config", &config),
             ("namespaces", name),
         ];
+
         let labels = [labels, &[("argocd.argoproj.io/secret-type", "cluster")]].concat();
         self.labelled_secret(&format!("cluster-{name}"), &data, &labels);
     }

@@ -73,10 +73,12 @@ fn encode(body: &Value, content_type: &str) -> Bytes {
             '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
         )
     };
+
     let text = body.to_string();
     if !content_type.ends_with("yaml") || !text.contains(is_special) {
         return text.into();
     }
+
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if is_special(c) {
@@ -85,6 +87,7 @@ fn encode(body: &Value, content_type: &str) -> Bytes {
             escaped.push(c);
         }
     }
+
     escaped.into()
 }
 

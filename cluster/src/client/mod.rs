@@ -89,6 +89,7 @@ impl Client {
             }
             next = page.next;
         }
+
         Ok(objects)
     }
 

@@ -1,20 +1,23 @@
 //! Credential programs, by Kubernetes' `ExecCredential` protocol.
 
+use std::path::Path;
 use std::process::{Output, Stdio};
 use std::time::Duration;
 
-use argosy_model::ExecProviderConfig;
-use chrono::{DateTime, TimeDelta, Utc};
+use argosy_model::{AwsAuthConfig, ExecProviderConfig};
+use argosy_network::ClientCertificate;
+use chrono::{DateTime, Utc};
 use kube::config::ExecConfig;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{CredentialsError, Grant, Identity, bearer};
+use super::{CredentialsError, Grant, bearer};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 const DEFAULT_API_VERSION: &str = "client.authentication.k8s.io/v1beta1";
-const EARLY_RENEWAL: TimeDelta = TimeDelta::seconds(30);
+/// Argo CD's program for the clouds' tokens. `argosy k8s-auth` takes the same arguments.
+const CLOUD_PROGRAM: &str = "argocd-k8s-auth";
 
 #[derive(Clone)]
 pub(crate) struct Program {
@@ -40,6 +43,25 @@ struct Status {
 }
 
 impl Program {
+    pub fn for_eks(config: &AwsAuthConfig) -> Self {
+        let AwsAuthConfig { cluster_name, role_arn, profile } = config;
+        let args =
+            ["aws", "--cluster-name", cluster_name, "--role-arn", role_arn, "--profile", profile];
+        let (command, args) = (CLOUD_PROGRAM.to_owned(), args.map(str::to_owned).into());
+        Self::from(&ExecProviderConfig { command, args, ..ExecProviderConfig::default() })
+    }
+
+    /// The clouds' libraries read the process's variables, and each cluster may bring its own.
+    fn command(&self) -> std::io::Result<Command> {
+        if !Path::new(&self.command).ends_with(CLOUD_PROGRAM) {
+            return Ok(Command::new(&self.command));
+        }
+
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("k8s-auth");
+        Ok(command)
+    }
+
     pub async fn run(&self) -> Result<Grant, CredentialsError> {
         let failed = |problem| CredentialsError::Program { command: self.command.clone(), problem };
         let status = self.output().await.and_then(|output| read(&output)).map_err(failed)?;
@@ -47,11 +69,11 @@ impl Program {
         let pair = status.client_certificate_data.zip(status.client_key_data);
         let grant = Grant {
             authorization: token.as_deref().map(bearer).transpose()?,
-            identity: pair.map(|(certificate, key)| Identity { certificate, key }),
-            renew_at: status
-                .expiration_timestamp
-                .and_then(|end| end.checked_sub_signed(EARLY_RENEWAL)),
+            identity: pair.map(|(chain, key)| ClientCertificate { chain, key: key.into() }),
+            renew_at: status.expiration_timestamp.map(|end| end - (end - Utc::now()) / 3),
+            expires_at: status.expiration_timestamp,
         };
+
         if grant.is_like(&Grant::default()) {
             return Err(failed("printed neither a token nor a certificate with its key".into()));
         }
@@ -62,9 +84,10 @@ impl Program {
         let version =
             if self.api_version.is_empty() { DEFAULT_API_VERSION } else { &self.api_version };
         let request = json!({"apiVersion": version, "kind": "ExecCredential", "spec": {"interactive": false}});
-        let mut command = Command::new(&self.command);
+        let mut command = self.command().map_err(|error| format!("did not start: {error}"))?;
         command.args(&self.args).envs(self.env.iter().cloned());
         command.env("KUBERNETES_EXEC_INFO", request.to_string());
+
         let running = command.stdin(Stdio::null()).kill_on_drop(true).output();
         let late = |_| format!("did not finish within {}s", DEADLINE.as_secs());
         let outcome = tokio::time::timeout(DEADLINE, running).await.map_err(late)?;
@@ -81,6 +104,7 @@ fn read(output: &Output) -> Result<Status, String> {
         let last_line = &last_line[..last_line.floor_char_boundary(300)];
         return Err(format!("failed with {}: {last_line}", output.status));
     }
+
     let credential = serde_json::from_slice::<Credential>(&output.stdout);
     credential.map(|credential| credential.status).map_err(|_| "printed no ExecCredential".into())
 }

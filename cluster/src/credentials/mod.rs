@@ -1,17 +1,16 @@
 //! The ways of proving who we are to an API server.
 
-mod cloud;
 mod exec;
 
 use std::path::PathBuf;
 
 use argosy_model::{ClusterConfig, ExposeSecret};
+use argosy_network::ClientCertificate;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, TimeDelta, Utc};
 use http::HeaderValue;
 use kube::config::AuthInfo;
 
-use self::cloud::Cloud;
 use self::exec::Program;
 use crate::ConnectError;
 
@@ -25,22 +24,16 @@ pub(crate) enum Credentials {
     Fixed(HeaderValue),
     TokenFile(PathBuf),
     Program(Program),
-    Cloud(Box<Cloud>),
 }
 
 /// Credentials as they stand at one time.
 #[derive(Default)]
 pub(crate) struct Grant {
     pub authorization: Option<HeaderValue>,
-    pub identity: Option<Identity>,
+    pub identity: Option<ClientCertificate>,
     pub renew_at: Option<DateTime<Utc>>,
-}
-
-/// A client certificate and its key, in PEM.
-#[derive(PartialEq, Eq)]
-pub(crate) struct Identity {
-    pub certificate: String,
-    pub key: String,
+    /// Until then they serve if a renewal fails. `None` if that is not known.
+    pub expires_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,8 +44,6 @@ pub(crate) enum CredentialsError {
     Token(#[from] ConnectError),
     #[error("{command} {problem}")]
     Program { command: String, problem: String },
-    #[error("{0}")]
-    Cloud(String),
 }
 
 impl Credentials {
@@ -72,10 +63,9 @@ impl Credentials {
 
     pub fn of_cluster(config: &ClusterConfig) -> Result<Self, ConnectError> {
         Ok(if let Some(aws) = &config.aws_auth_config {
-            Self::Cloud(Cloud::aws(aws).into())
+            Self::Program(Program::for_eks(aws))
         } else if let Some(exec) = &config.exec_provider_config {
-            let program = || Self::Program(exec.into());
-            Cloud::replacing(exec)?.map_or_else(program, |cloud| Self::Cloud(cloud.into()))
+            Self::Program(exec.into())
         } else if !config.bearer_token.is_empty() {
             Self::Fixed(bearer(config.bearer_token.expose_secret())?)
         } else if !config.username.is_empty() {
@@ -96,29 +86,24 @@ impl Credentials {
                 Ok(Grant { authorization: Some(header.clone()), ..Grant::default() })
             }
             Self::TokenFile(path) => {
-                Grant::token(&read(path.clone()).await?, Utc::now() + TOKEN_FILE_LIFE)
+                let token = tokio::fs::read_to_string(path)
+                    .await
+                    .map_err(|error| CredentialsError::Read(path.clone(), error))?;
+                let renew_at = Some(Utc::now() + TOKEN_FILE_LIFE);
+                Ok(Grant { authorization: Some(bearer(&token)?), renew_at, ..Grant::default() })
             }
             Self::Program(program) => program.run().await,
-            Self::Cloud(cloud) => cloud.grant().await,
         }
     }
 }
 
 impl Grant {
-    fn token(token: &str, renew_at: DateTime<Utc>) -> Result<Self, CredentialsError> {
-        Ok(Self { authorization: Some(bearer(token)?), identity: None, renew_at: Some(renew_at) })
-    }
-
     pub fn is_like(&self, other: &Self) -> bool {
         self.authorization == other.authorization && self.identity == other.identity
     }
 }
 
-async fn read(path: PathBuf) -> Result<String, CredentialsError> {
-    tokio::fs::read_to_string(&path).await.map_err(|error| CredentialsError::Read(path, error))
-}
-
-pub(crate) fn basic_authorization(user: &str, password: &str) -> Result<HeaderValue, ConnectError> {
+fn basic_authorization(user: &str, password: &str) -> Result<HeaderValue, ConnectError> {
     authorization("Basic", &BASE64_STANDARD.encode(format!("{user}:{password}")))
 }
 

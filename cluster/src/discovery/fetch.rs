@@ -84,12 +84,14 @@ impl Discovery {
         let version: ServerVersion = read(client, "/version", JSON).await?;
         let (core, named) = tokio::try_join!(served(client, "/api"), served(client, "/apis"))?;
         let (mut resources, mut unavailable) = (Vec::new(), std::collections::BTreeSet::new());
+
         for (group, served) in core.into_iter().chain(named) {
             match served {
                 Some(served) => resources.extend(served),
                 None => drop(unavailable.insert(group)),
             }
         }
+
         Ok(Self { unavailable, ..Self::new(version.git_version, resources) })
     }
 }
@@ -99,6 +101,7 @@ async fn served(client: &Client, root: &'static str) -> Result<Vec<Served>, ApiE
     if let Some(groups) = index.items {
         return Ok(groups.into_iter().flat_map(from_aggregated).collect());
     }
+
     let core = index.versions.into_iter().flatten().map(|version| (String::new(), version));
     let named = index.groups.into_iter().flatten().flat_map(|group| {
         group.versions.into_iter().map(move |version| (group.name.clone(), version.name))
@@ -135,6 +138,7 @@ fn resources(group: &str, version: &str, entries: Option<Vec<Entry>>) -> Vec<Api
         namespaced: entry.namespaced || entry.scope == "Namespaced",
         verbs: entry.verbs.into_iter().flatten().collect(),
     };
+
     let is_kind = |found: &ApiResource| !found.kind.is_empty() && !found.plural.contains('/');
     entries.into_iter().flatten().map(convert).filter(is_kind).collect()
 }

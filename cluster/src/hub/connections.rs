@@ -9,7 +9,7 @@ use futures::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use crate::fence::Door;
+use crate::fence::WriteGate;
 use crate::{Client, ConnectError, Connection};
 
 /// Work that was under way at a hand-over counts as ended after a pause this long.
@@ -37,14 +37,16 @@ impl Connections {
         if let Some(connection) = find(cluster) {
             return Ok(connection);
         }
+
         // A caller with an outdated snapshot must not bring back the old credentials.
         let config = self.config.borrow().clone();
         let cluster = config.clusters().iter().find(|c| is_same(c, cluster)).unwrap_or(cluster);
         if let Some(connection) = find(cluster) {
             return Ok(connection);
         }
+
         let to_server = open.entry(cluster.server.clone()).or_default();
-        // One door per server, so that a hand-over also stops a connection that was replaced.
+        // One gate per server, so that a hand-over also stops a connection that was replaced.
         let guard = to_server.first().map(|open| open.client().guard.clone());
         let guard = guard.unwrap_or_else(|| self.home.guard.for_connection());
         let connection =
@@ -73,25 +75,30 @@ impl Connections {
     /// Lets work on a cluster wind down, then closes its connections to writes for good. Whoever
     /// asks for one later, such as a user of the API, gets a new one.
     pub async fn retire(&self, server: &str) {
-        let doors = |open: Option<Vec<Arc<Connection>>>| {
-            open.into_iter().flatten().filter_map(|connection| connection.client().guard.door())
+        let write_gates = |open: Option<Vec<Arc<Connection>>>| {
+            open.into_iter()
+                .flatten()
+                .filter_map(|connection| connection.client().guard.write_gate())
         };
         let open = self.open.lock().get(server).cloned();
-        wind_down(doors(open).next()).await;
+        wind_down(write_gates(open).next()).await;
+
         let retired = self.open.lock().remove(server);
-        let closing: Vec<_> = doors(retired).map(|door| door.close()).collect();
+        let closing: Vec<_> = write_gates(retired).map(|write_gate| write_gate.close()).collect();
         join_all(closing).await;
     }
 
     /// Lets work that writes to the operator's own cluster wind down.
     pub async fn wind_down_home(&self) {
-        wind_down(self.home.guard.door()).await;
+        wind_down(self.home.guard.write_gate()).await;
     }
 }
 
-async fn wind_down(door: Option<Arc<Door>>) {
-    match door {
-        Some(door) => drop(tokio::time::timeout(LONGEST_WAIT, door.quiet_for(QUIET)).await),
+async fn wind_down(write_gate: Option<Arc<WriteGate>>) {
+    match write_gate {
+        Some(write_gate) => {
+            drop(tokio::time::timeout(LONGEST_WAIT, write_gate.quiet_for(QUIET)).await);
+        }
         None => tokio::time::sleep(QUIET).await,
     }
 }

@@ -64,6 +64,7 @@ impl Recorder {
             resource_version: about.resource_version.clone(),
             ..ObjectMeta::default()
         };
+
         let event = Event {
             about: (about_kind, reference),
             kind,
@@ -91,6 +92,7 @@ impl Event {
             "firstTimestamp": self.time, "lastTimestamp": self.time,
             "source": {"component": "argosy"},
         });
+
         let (events, options) = (ApiResource::events(), WriteOptions::default());
         if let Err(error) = client.create_raw(&events, &about.namespace, &event, &options).await {
             tracing::debug!(name = about.name, %error, "could not record an Event");

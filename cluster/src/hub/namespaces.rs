@@ -62,6 +62,7 @@ impl Namespaces {
         } else {
             return Err("expected a namespace's name, a glob or a /regular expression/".into());
         }
+
         Ok(())
     }
 }

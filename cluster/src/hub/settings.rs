@@ -37,6 +37,7 @@ impl Settings {
             changed: Notify::new(),
             snapshots,
         });
+
         let not_state = ListOptions::labelled("!argosy.dev/state");
         let nor_releases =
             ListOptions { field_selector: "type!=helm.sh/release.v1".into(), ..not_state.clone() };
@@ -74,6 +75,7 @@ impl Settings {
         if !(std::mem::take(&mut config_maps.changed) | std::mem::take(&mut secrets.changed)) {
             return;
         }
+
         let config = Config::new(self.namespace.as_str(), config_maps.objects(), secrets.objects());
         let previous = self.snapshots.borrow().clone();
         for problem in config.problems().iter().filter(|new| !previous.problems().contains(new)) {

@@ -14,7 +14,7 @@ use super::{
     Connections, Hub, HubOptions, Namespaces, Parts, Projects, Recorder, Role, unreadable,
 };
 use crate::fence::{Fence, Guard};
-use crate::ownership::Surroundings;
+use crate::ownership::HubAccess;
 use crate::watch::Watcher;
 use crate::{
     ApiError, ApiResource, Client, ConnectError, ListOptions, Metrics, Ownership, Store, WatchEvent,
@@ -89,7 +89,7 @@ impl Hub {
         let ownership = match options.role {
             Role::ReadOnly | Role::Command => Ownership::sole(config.clone()),
             Role::Replica { name } => {
-                let surroundings = Surroundings {
+                let access = HubAccess {
                     namespace: namespace.clone(),
                     unfenced: home,
                     fence,
@@ -97,7 +97,7 @@ impl Hub {
                     sets: application_sets.clone(),
                     connections: connections.clone(),
                 };
-                let ownership = Ownership::join(name, surroundings, &mut tasks).await?;
+                let ownership = Ownership::join(name, access, &mut tasks).await?;
                 tasks.spawn(unreadable::flag(applications.clone(), client.clone()));
                 tasks.spawn(unreadable::flag(application_sets.clone(), client.clone()));
                 ownership
@@ -141,6 +141,7 @@ impl Watches {
                 Box::new(absorb),
             );
         }
+
         store
     }
 
@@ -179,6 +180,7 @@ async fn follow(
             _ => {}
         }
     };
+
     let _ = report.send(first_list.map_err(|error| StartError::new(&resource, error)));
     loop {
         let event = watcher.next().await;

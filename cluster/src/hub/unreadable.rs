@@ -40,6 +40,7 @@ async fn put_condition(
     if stored["status"]["conditions"][0]["message"] == message {
         return Ok(());
     }
+
     let mut condition = json!({"message": message, "lastTransitionTime": Time::now()});
     let mut options = WriteOptions::default();
     if resource.kind == Application::KIND {
@@ -50,10 +51,12 @@ async fn put_condition(
         condition["reason"] = "InvalidSpec".into();
         options.subresource = Some("status");
     }
+
     let patch = json!({
         "metadata": {"resourceVersion": resource_version},
         "status": {"conditions": [condition]},
     });
+
     match client.patch_raw(resource, namespace, name, Patch::Merge(&patch), &options).await {
         // It has changed since, and the watch will bring the new version.
         Err(error) if error.is_conflict() => Ok(()),

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::identity::Identity;
-use super::{Surroundings, lease};
+use super::{HubAccess, lease};
 use crate::fence::Fence;
 use crate::{ApiError, ApiResource, Client, DeleteOptions, Patch, WriteOptions};
 
@@ -28,7 +28,7 @@ pub(super) struct Heartbeat {
 }
 
 impl Heartbeat {
-    pub async fn start(identity: Identity, around: &Surroundings) -> Result<Arc<Self>, ApiError> {
+    pub async fn start(identity: Identity, around: &HubAccess) -> Result<Arc<Self>, ApiError> {
         let (client, namespace) = (around.unfenced.clone(), around.namespace.clone());
         let (began, own) = (Instant::now(), lease::of_replica(&identity));
         client.create(&ApiResource::leases(), &namespace, &own, &WriteOptions::default()).await?;
@@ -61,17 +61,18 @@ impl Heartbeat {
     }
 
     pub fn accept_eviction(&self) {
-        drop(self.fence.door.close());
+        drop(self.fence.write_gate.close());
         self.evicted.cancel();
     }
 
     /// If writes will not end, the Lease stays, and its expiry cuts them off.
     pub async fn leave(&self) {
         let leaving = async {
-            self.fence.door.close().await;
+            self.fence.write_gate.close().await;
             let (leases, options) = (ApiResource::leases(), DeleteOptions::default());
             self.client.delete(&leases, &self.namespace, &self.identity.lease_name, &options).await
         };
+
         if timeout(LEAVING_DEADLINE, leaving).await != Ok(Ok(())) {
             tracing::warn!("could not hand over; other replicas take over when the Lease expires");
         }

@@ -27,6 +27,7 @@ impl Identity {
             }
             _ => start.clone(),
         };
+
         let name = name.or_else(|| Some(format!("{}-{}", host?, std::process::id())));
         let name = name.unwrap_or_else(|| start.clone());
         let (holder, lease_name) = (format!("{name}_{start}"), format!("argosy-replica-{start}"));

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use argosy_model::names::annotation;
+use argosy_model::names::label::LEASE;
 use chrono::{SecondsFormat, Utc};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,10 +15,6 @@ use crate::head::version_number;
 
 /// How long a replica may stay silent before it is evicted.
 pub(super) const DURATION: Duration = Duration::from_secs(15);
-pub(super) const LABEL: &str = "argosy.dev/lease";
-const CLAIM: &str = "argosy.dev/claim";
-const PROCESS: &str = "argosy.dev/process";
-const ANNOUNCEMENT: &str = "argosy.dev/announcement";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -53,16 +51,16 @@ impl Lease {
     }
 
     pub fn claim(&self) -> Option<Claim> {
-        Claim::parse(self.annotation(CLAIM)?)
+        Claim::parse(self.annotation(annotation::LEASE_CLAIM)?)
     }
 
     /// `None` unless it is a replica's own Lease.
     pub fn process(&self) -> Option<&str> {
-        self.annotation(PROCESS)
+        self.annotation(annotation::LEASE_PROCESS)
     }
 
     pub fn announcement(&self) -> Option<&str> {
-        self.annotation(ANNOUNCEMENT)
+        self.annotation(annotation::LEASE_ANNOUNCEMENT)
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
@@ -74,8 +72,8 @@ pub(super) fn of_replica(identity: &Identity) -> Value {
     json!({
         "metadata": {
             "name": identity.lease_name,
-            "labels": {LABEL: "replica"},
-            "annotations": {PROCESS: identity.process()},
+            "labels": {LEASE: "replica"},
+            "annotations": {annotation::LEASE_PROCESS: identity.process()},
         },
         "spec": {
             "holderIdentity": identity.holder,
@@ -93,7 +91,7 @@ pub(super) fn renewal() -> Value {
 /// The random number makes a repeated message a change.
 pub(super) fn announcement(message: &Value) -> Value {
     let text = json!([rand::random::<u32>(), message]).to_string();
-    json!({"metadata": {"annotations": {ANNOUNCEMENT: text}}})
+    json!({"metadata": {"annotations": {annotation::LEASE_ANNOUNCEMENT: text}}})
 }
 
 pub(super) fn read_announcement(text: &str) -> Option<Value> {
@@ -106,8 +104,8 @@ pub(super) fn of_claim(claim: &Claim, holder: &str, version: Option<u64>) -> Val
         "metadata": {
             "name": claim.lease_name(),
             "resourceVersion": version.map(|version| version.to_string()),
-            "labels": {LABEL: claim.kind()},
-            "annotations": {CLAIM: claim.to_string()},
+            "labels": {LEASE: claim.kind()},
+            "annotations": {annotation::LEASE_CLAIM: claim.to_string()},
         },
         "spec": {"holderIdentity": holder, "acquireTime": now()},
     })

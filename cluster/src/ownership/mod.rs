@@ -10,7 +10,7 @@ mod coordinator;
 mod heartbeat;
 mod identity;
 mod lease;
-mod roster;
+mod lease_view;
 #[cfg(test)]
 mod tests;
 mod writes;
@@ -38,13 +38,13 @@ const UNKNOWN_DESTINATIONS: &str = "unknown-destinations";
 
 pub struct Ownership {
     config: watch::Receiver<Arc<Config>>,
-    board: Arc<Board>,
+    claim_state: Arc<ClaimState>,
     /// `None` for a process that only reads, and shares with nobody.
     heartbeat: Option<Arc<Heartbeat>>,
 }
 
 /// What a replica needs of its hub.
-pub(crate) struct Surroundings {
+pub(crate) struct HubAccess {
     pub namespace: String,
     pub unfenced: Client,
     pub fence: Arc<Fence>,
@@ -54,7 +54,7 @@ pub(crate) struct Surroundings {
 }
 
 /// Where the engines' questions and the coordinator's answers meet.
-struct Board {
+struct ClaimState {
     owned: RwLock<HashSet<Claim>>,
     wanted: Mutex<HashSet<Claim>>,
     more_wanted: Notify,
@@ -65,7 +65,7 @@ struct Board {
 
 impl Ownership {
     pub(crate) fn sole(config: watch::Receiver<Arc<Config>>) -> Self {
-        let board = Board {
+        let claim_state = ClaimState {
             owned: RwLock::default(),
             wanted: Mutex::default(),
             more_wanted: Notify::new(),
@@ -73,38 +73,40 @@ impl Ownership {
             replicas: AtomicUsize::new(1),
             announcements: broadcast::Sender::new(256),
         };
-        Self { config, board: Arc::new(board), heartbeat: None }
+        Self { config, claim_state: Arc::new(claim_state), heartbeat: None }
     }
 
     pub(crate) async fn join(
         name: Option<String>,
-        surroundings: Surroundings,
+        access: HubAccess,
         tasks: &mut JoinSet<()>,
     ) -> Result<Self, StartError> {
         let failed = |error| StartError::new(&ApiResource::leases(), error);
-        let ownership = Self::sole(surroundings.config.clone());
-        let heartbeat =
-            Heartbeat::start(Identity::new(name), &surroundings).await.map_err(failed)?;
+        let ownership = Self::sole(access.config.clone());
+        let heartbeat = Heartbeat::start(Identity::new(name), &access).await.map_err(failed)?;
         tasks.spawn(heartbeat.clone().run());
+
         let mut coordinator =
-            Coordinator::new(heartbeat.clone(), ownership.board.clone(), surroundings);
+            Coordinator::new(heartbeat.clone(), ownership.claim_state.clone(), access);
         if let Err(error) = coordinator.start().await {
             heartbeat.leave().await;
             return Err(failed(error));
         }
+
         tasks.spawn(coordinator.run());
         Ok(Self { heartbeat: Some(heartbeat), ..ownership })
     }
 
     /// Cheap. Asking about a claim that nobody holds has it assigned in the background.
     pub fn owns(&self, claim: &Claim) -> bool {
-        if self.heartbeat.is_none() || self.board.owned.read().contains(claim) {
+        if self.heartbeat.is_none() || self.claim_state.owned.read().contains(claim) {
             return true;
         }
-        let mut wanted = self.board.wanted.lock();
+
+        let mut wanted = self.claim_state.wanted.lock();
         if !wanted.contains(claim) {
             wanted.insert(claim.clone());
-            self.board.more_wanted.notify_one();
+            self.claim_state.more_wanted.notify_one();
         }
         false
     }
@@ -120,7 +122,7 @@ impl Ownership {
 
     /// Fires when this replica gains or gives up a claim.
     pub fn changes(&self) -> watch::Receiver<()> {
-        self.board.changes.subscribe()
+        self.claim_state.changes.subscribe()
     }
 
     pub fn replica(&self) -> &str {
@@ -129,11 +131,11 @@ impl Ownership {
 
     /// How many replicas there are, counting this one.
     pub fn replicas(&self) -> usize {
-        self.board.replicas.load(Ordering::Relaxed)
+        self.claim_state.replicas.load(Ordering::Relaxed)
     }
 
     pub fn claims(&self) -> Vec<Claim> {
-        self.board.owned.read().iter().cloned().collect()
+        self.claim_state.owned.read().iter().cloned().collect()
     }
 
     /// Whether the replica's Lease is fresh enough to write.
@@ -151,7 +153,7 @@ impl Ownership {
 
     /// What the other replicas announce.
     pub fn announcements(&self) -> broadcast::Receiver<Value> {
-        self.board.announcements.subscribe()
+        self.claim_state.announcements.subscribe()
     }
 
     /// Ends once other replicas have taken this one's work. It can never write again.

@@ -3,7 +3,7 @@ use tokio::time::Instant;
 
 use super::identity::Identity;
 use super::lease::{self, Lease};
-use super::roster::{Leaving, Roster, Step};
+use super::lease_view::{LeaseAction, LeaseView, Leaving};
 use super::*;
 
 fn stored(mut lease: Value, version: u64) -> Lease {
@@ -21,21 +21,21 @@ fn held(claim: &Claim, holder: &str, version: u64) -> Lease {
     stored(lease::of_claim(claim, holder, None), version)
 }
 
-fn roster(me: &str, replicas: &[&str], claims: &[(Claim, String)]) -> Roster {
+fn lease_view(me: &str, replicas: &[&str], claims: &[(Claim, String)]) -> LeaseView {
     let replicas = replicas.iter().map(|holder| replica(holder, 1));
     let claims = claims.iter().map(|(claim, holder)| held(claim, holder, 2));
-    let mut roster = Roster::new(me.into());
-    roster.replace(replicas.chain(claims).collect(), 2, Instant::now());
-    roster
+    let mut lease_view = LeaseView::new(me.into());
+    lease_view.replace(replicas.chain(claims).collect(), 2, Instant::now());
+    lease_view
 }
 
 fn clusters() -> HashSet<Claim> {
     (0..300).map(|n| Claim::Cluster(format!("https://cluster-{n}"))).collect()
 }
 
-fn assignments(steps: Vec<Step>) -> Vec<(Claim, String)> {
+fn assignments(steps: Vec<LeaseAction>) -> Vec<(Claim, String)> {
     let assignment = |step| match step {
-        Step::Assign { claim, holder, .. } => (claim, holder),
+        LeaseAction::Assign { claim, holder, .. } => (claim, holder),
         other => panic!("expected an assignment, found {other:?}"),
     };
     steps.into_iter().map(assignment).collect()
@@ -44,7 +44,7 @@ fn assignments(steps: Vec<Step>) -> Vec<(Claim, String)> {
 #[test]
 fn claims_spread_and_only_a_lost_replicas_move() {
     let spread =
-        assignments(roster("a_1", &["a_1", "b_1", "c_1"], &[]).plan(&clusters(), |_| true));
+        assignments(lease_view("a_1", &["a_1", "b_1", "c_1"], &[]).plan(&clusters(), |_| true));
     let of =
         |holder| spread.iter().filter(move |(_, held_by)| held_by == holder).map(|pair| &pair.0);
     for holder in ["a_1", "b_1", "c_1"] {
@@ -52,7 +52,7 @@ fn claims_spread_and_only_a_lost_replicas_move() {
     }
 
     let survivors = ["a_1", "b_1"];
-    let plan = |me| roster(me, &survivors, &spread).plan(&clusters(), |_| true);
+    let plan = |me| lease_view(me, &survivors, &spread).plan(&clusters(), |_| true);
     let moved: Vec<_> = survivors.into_iter().flat_map(plan).collect();
     let moved = assignments(moved);
     assert_eq!(moved.len(), of("c_1").count());
@@ -63,40 +63,42 @@ fn claims_spread_and_only_a_lost_replicas_move() {
 fn a_claim_is_handed_over_only_after_work_on_it_has_stopped() {
     let claim = clusters().into_iter().find(|claim| claim.score("b") > claim.score("a")).unwrap();
     let holdings = [(claim.clone(), "a_1".to_owned())];
-    let plan = |roster: &Roster| roster.plan(&HashSet::new(), |_| true);
-    assert_eq!(plan(&roster("b_1", &["a_1", "b_1"], &holdings)), []);
+    let plan = |lease_view: &LeaseView| lease_view.plan(&HashSet::new(), |_| true);
+    assert_eq!(plan(&lease_view("b_1", &["a_1", "b_1"], &holdings)), []);
 
-    let mut roster = roster("a_1", &["a_1", "b_1"], &holdings);
-    assert_eq!(plan(&roster), [Step::WindDown(claim.clone())]);
-    roster.leaving.insert(claim.clone(), Leaving::WindingDown);
-    assert_eq!((plan(&roster), roster.owned()), (vec![], HashSet::new()));
-    roster.leaving.insert(claim.clone(), Leaving::Stopped);
-    let handover = Step::Assign { claim: claim.clone(), holder: "b_1".into(), version: Some(2) };
-    assert_eq!(plan(&roster), [handover]);
+    let mut lease_view = lease_view("a_1", &["a_1", "b_1"], &holdings);
+    assert_eq!(plan(&lease_view), [LeaseAction::WindDown(claim.clone())]);
+    lease_view.leaving.insert(claim.clone(), Leaving::WindingDown);
+    assert_eq!((plan(&lease_view), lease_view.owned()), (vec![], HashSet::new()));
+    lease_view.leaving.insert(claim.clone(), Leaving::Stopped);
+    let handover =
+        LeaseAction::Assign { claim: claim.clone(), holder: "b_1".into(), version: Some(2) };
+    assert_eq!(plan(&lease_view), [handover]);
 
-    roster.put(held(&claim, "b_1", 4), Instant::now());
-    roster.put(held(&claim, "a_1", 3), Instant::now());
-    assert!(roster.owned().is_empty(), "a late event gave the claim back");
+    lease_view.put(held(&claim, "b_1", 4), Instant::now());
+    lease_view.put(held(&claim, "a_1", 3), Instant::now());
+    assert!(lease_view.owned().is_empty(), "a late event gave the claim back");
 }
 
 #[test]
 fn claims_to_what_is_gone_are_discarded() {
     let (cluster, duty) = (Claim::Cluster("https://gone".into()), Claim::Duty("old".into()));
     let orphans = [(cluster.clone(), "x_1".into()), (duty.clone(), "x_1".into())];
-    let mut plan = roster("a_1", &["a_1"], &orphans).plan(&HashSet::new(), |claim| *claim == duty);
+    let mut plan =
+        lease_view("a_1", &["a_1"], &orphans).plan(&HashSet::new(), |claim| *claim == duty);
     plan.sort();
-    assert_eq!(plan, [cluster, duty].map(|claim| Step::Discard { claim, version: 2 }));
+    assert_eq!(plan, [cluster, duty].map(|claim| LeaseAction::Discard { claim, version: 2 }));
 }
 
 #[test]
 fn a_relist_does_not_count_as_a_renewal() {
-    let (mut roster, start) = (Roster::new("a_1".into()), Instant::now());
-    let expiry = |roster: &Roster| roster.peers().next().unwrap().expires();
-    roster.put(replica("b_1", 1), start);
-    roster.put(replica("b_1", 1), start + lease::DURATION);
-    assert_eq!(expiry(&roster), start + lease::DURATION);
-    roster.put(replica("b_1", 2), start + lease::DURATION);
-    assert_eq!(expiry(&roster), start + lease::DURATION * 2);
+    let (mut lease_view, start) = (LeaseView::new("a_1".into()), Instant::now());
+    let expiry = |lease_view: &LeaseView| lease_view.peers().next().unwrap().expires();
+    lease_view.put(replica("b_1", 1), start);
+    lease_view.put(replica("b_1", 1), start + lease::DURATION);
+    assert_eq!(expiry(&lease_view), start + lease::DURATION);
+    lease_view.put(replica("b_1", 2), start + lease::DURATION);
+    assert_eq!(expiry(&lease_view), start + lease::DURATION * 2);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::identity::name_of;
 use super::lease::{self, Lease};
-use super::{Claim, Surroundings};
+use super::{Claim, HubAccess};
 use crate::{ApiError, ApiResource, Patch, WriteOptions};
 
 pub(super) enum Outcome {
@@ -13,12 +13,12 @@ pub(super) enum Outcome {
 }
 
 pub(super) async fn assign(
-    around: Arc<Surroundings>,
+    around: Arc<HubAccess>,
     claim: Claim,
     holder: String,
     version: Option<u64>,
 ) -> Result<Outcome, ApiError> {
-    let Surroundings { unfenced: client, namespace, .. } = &*around;
+    let HubAccess { unfenced: client, namespace, .. } = &*around;
     let (leases, options) = (ApiResource::leases(), WriteOptions::default());
     let (name, body) = (claim.lease_name(), lease::of_claim(&claim, &holder, version));
     let reply = match version {
@@ -27,12 +27,13 @@ pub(super) async fn assign(
         }
         None => client.create_raw(&leases, namespace, &body, &options).await?,
     };
+
     tracing::debug!(%claim, replica = name_of(&holder), "assigned");
     reply.parse().map(Outcome::Written)
 }
 
 pub(super) async fn discard(
-    around: Arc<Surroundings>,
+    around: Arc<HubAccess>,
     claim: Claim,
     version: u64,
 ) -> Result<Outcome, ApiError> {
@@ -40,11 +41,7 @@ pub(super) async fn discard(
     Ok(Outcome::Deleted(claim, version))
 }
 
-pub(super) async fn delete(
-    around: &Surroundings,
-    name: &str,
-    version: u64,
-) -> Result<(), ApiError> {
-    let Surroundings { unfenced: client, namespace, .. } = around;
+pub(super) async fn delete(around: &HubAccess, name: &str, version: u64) -> Result<(), ApiError> {
+    let HubAccess { unfenced: client, namespace, .. } = around;
     client.delete_unchanged(&ApiResource::leases(), namespace, name, &version.to_string()).await
 }

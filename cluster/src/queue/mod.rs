@@ -106,6 +106,7 @@ impl<K: Clone + Eq + Hash> WorkQueue<K> {
                 }
                 state.timers.first_key_value().map(|((time, _), _)| *time)
             };
+
             match next_timer {
                 Some(time) => timeout_at(time, changed).await.unwrap_or_default(),
                 None => changed.await,
@@ -130,6 +131,7 @@ impl<K: Clone + Eq + Hash> State<K> {
         if self.waiting.get(&key).is_some_and(|current| *current >= priority) {
             return false;
         }
+
         self.waiting.insert(key.clone(), priority);
         self.lines[priority as usize].push_back(key);
         true
@@ -139,11 +141,13 @@ impl<K: Clone + Eq + Hash> State<K> {
         if self.delayed.get(&key).is_some_and(|(current, _)| *current <= time) {
             return false;
         }
+
         self.timers_set += 1;
         let due = (time, self.timers_set);
         if let Some(later) = self.delayed.insert(key.clone(), due) {
             self.timers.remove(&later);
         }
+
         self.timers.insert(due, key);
         self.timers.keys().next() == Some(&due)
     }
@@ -169,6 +173,7 @@ impl<K: Clone + Eq + Hash> State<K> {
                 }
             }
         }
+
         None
     }
 

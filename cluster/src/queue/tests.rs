@@ -44,6 +44,7 @@ async fn the_earliest_timer_wins_and_wakes_a_waiting_worker() {
     queue.add_after("app", Duration::MAX);
     let mut waiting = Box::pin(queue.next());
     assert!((&mut waiting).now_or_never().is_none());
+
     queue.add_after("app", Duration::from_millis(1));
     queue.add_after("app", Duration::MAX);
     assert_eq!(*waiting.await, "app");

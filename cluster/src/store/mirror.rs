@@ -89,6 +89,7 @@ impl<T> Mirror<T> {
         let progress = self.watches.entry(scope.into()).or_default();
         let Some(listed) = progress.listed.take() else { return Vec::new() };
         progress.reached = version;
+
         let missing = self.entries.iter().filter(|(name, entry)| {
             covers(scope, name) && entry.version <= version && !listed.contains(name)
         });
@@ -132,7 +133,7 @@ impl<T> Mirror<T> {
     }
 
     /// Takes a deletion from a reply.
-    pub fn bury(&mut self, name: &ObjectName, uid: &str) -> Option<Change<T>> {
+    pub fn mark_deleted(&mut self, name: &ObjectName, uid: &str) -> Option<Change<T>> {
         let version = self.entries.get(name).filter(|entry| &*entry.uid == uid)?.version;
         self.set(name.clone(), Some(Entry { uid: uid.into(), version, content: Content::Gone }))
     }
@@ -144,8 +145,8 @@ impl<T> Mirror<T> {
 
     fn is_news(&self, head: &Head) -> bool {
         self.entries.get(&head.object_name()).is_none_or(|entry| {
-            let buried = matches!(entry.content, Content::Gone) && *entry.uid == head.uid;
-            entry.version < head.version() && !buried
+            let deleted = matches!(entry.content, Content::Gone) && *entry.uid == head.uid;
+            entry.version < head.version() && !deleted
         })
     }
 

@@ -117,10 +117,11 @@ impl<T: Resource> Store<T> {
         if options.dry_run {
             return Ok(());
         }
+
         // The answer is the object while finalizers hold it, and a `Status` once it is gone.
         match reply.filter(|reply| Head::of(&reply.body).is_ok_and(|head| !head.uid.is_empty())) {
             Some(reply) => drop(self.write_through(&reply.body)),
-            None => self.bury(name, known),
+            None => self.mark_deleted(name, known),
         }
         Ok(())
     }
@@ -130,7 +131,7 @@ impl<T: Resource> Store<T> {
         let known = self.mirror.read().uid(name);
         let reply = self.client.get_raw(&self.resource, &name.namespace, &name.name).await?;
         if reply.is_none() {
-            self.bury(name, known);
+            self.mark_deleted(name, known);
         }
         reply.map(|reply| self.write_through(&reply.body)).transpose()
     }
@@ -162,15 +163,15 @@ impl<T: Resource> Store<T> {
     fn write_through(&self, raw: &[u8]) -> Result<Arc<T>, ApiError> {
         let (head, object) = (Head::of(raw)?, parse::<T>(raw)?);
         if head.is_finalized() {
-            self.bury(&head.object_name(), Some(head.uid));
+            self.mark_deleted(&head.object_name(), Some(head.uid));
         } else if self.namespaces.contains(&head.namespace) {
             self.publish(|mirror| mirror.put_reply(&head, object.clone()));
         }
         Ok(object)
     }
 
-    fn bury(&self, name: &ObjectName, uid: Option<String>) {
-        self.publish(|mirror| mirror.bury(name, &uid?));
+    fn mark_deleted(&self, name: &ObjectName, uid: Option<String>) {
+        self.publish(|mirror| mirror.mark_deleted(name, &uid?));
     }
 
     fn read(raw: &[u8], head: &Head) -> Content<T> {
@@ -194,6 +195,7 @@ impl<T: Resource> Store<T> {
         if std::mem::take(&mut mirror.found_unreadable) {
             self.found_unreadable.notify_one();
         }
+
         drop(mirror);
         changes.into_iter().for_each(|change| self.subscribers.notify(&change));
     }
@@ -208,6 +210,7 @@ fn metadata_of(raw: &[u8], head: &Head) -> ObjectMeta {
     struct Object {
         metadata: ObjectMeta,
     }
+
     let bare = || ObjectMeta {
         name: head.name.clone(),
         namespace: head.namespace.clone(),

@@ -15,7 +15,7 @@ struct Fixture {
 impl Fixture {
     /// Synced, empty, at version 10.
     fn new() -> Self {
-        let endpoint = Endpoint::anonymous("https://cluster.invalid").unwrap();
+        let endpoint = Endpoint::through("https://cluster.invalid", "").unwrap();
         let client = Client::new(Transport::new(endpoint), Guard::ReadOnly);
         let store = Store::<Application>::new(client, Namespaces::default().and("argocd"));
         let heard = Arc::<Mutex<Vec<String>>>::default();
@@ -127,6 +127,7 @@ fn an_object_that_does_not_parse_is_set_aside() {
     broken["spec"] = json!({"destination": "nowhere"});
     fixture.list(20, &[broken.to_string().into(), app("fine", 12)]);
     assert_eq!(fixture.heard(), "fine@12");
+
     let unreadable = fixture.store.unreadable();
     assert_eq!(unreadable[0].0.name, "broken");
     assert!(unreadable[0].1.contains("spec.destination"), "{unreadable:?}");

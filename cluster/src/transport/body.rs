@@ -62,6 +62,7 @@ impl Lines {
                 append(&mut self.line, &self.unread.split_to(end + 1))?;
                 return Ok(Some(std::mem::take(&mut self.line)));
             }
+
             append(&mut self.line, &std::mem::take(&mut self.unread))?;
             match self.body.chunk().await? {
                 Some(chunk) => self.unread = chunk,

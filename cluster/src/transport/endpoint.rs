@@ -1,14 +1,15 @@
 //! How to reach one API server, from a kubeconfig, a pod's account or a cluster Secret.
 
-use argosy_model::{Cluster, ClusterConfig, error_chain};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use http::{HeaderMap, HeaderValue, Uri};
-use kube::client::ConfigExt;
-use kube::config::{AuthInfo, KubeConfigOptions};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
+use std::path::PathBuf;
 
-use crate::credentials::{Credentials, Identity};
+use argosy_model::{Cluster, ClusterConfig, ExposeSecret};
+use argosy_network::{ClientCertificate, Proxy, SetupError, Trust};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::{HeaderMap, HeaderValue};
+use kube::config::{AuthInfo, KubeConfigOptions};
+use url::Url;
+
+use crate::credentials::Credentials;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ConnectError {
@@ -18,117 +19,140 @@ pub enum ConnectError {
     NoConfiguration(String),
     #[error("the server must be an http(s) URL, not {0:?}")]
     Address(String),
-    #[error("the proxy must be an http, https or socks5 URL")]
-    Proxy,
     #[error("{field} is not {expected}")]
     Setting { field: &'static str, expected: &'static str },
-    #[error("could not set up TLS: {0}")]
-    Tls(String),
-}
-
-impl ConnectError {
-    pub(super) fn tls(cause: impl std::error::Error) -> Self {
-        Self::Tls(error_chain(&cause))
-    }
+    #[error("could not read {path}: {cause}")]
+    File { path: String, cause: String },
+    #[error(transparent)]
+    Network(#[from] SetupError),
 }
 
 #[derive(Clone)]
 pub(crate) struct Endpoint {
     /// Without a trailing slash. It may have a path.
     pub(super) server: String,
-    /// Trust, proxy and a fixed client certificate. Other credentials are never left to kube,
-    /// which runs a credential program without a deadline and does not renew after a 401.
-    pub(super) network: kube::Config,
+    pub(super) server_name: Option<String>,
+    pub(super) proxy: Option<Url>,
+    pub(super) certificate: Option<ClientCertificate>,
     pub(super) credentials: Credentials,
     pub(super) headers: HeaderMap,
+    trust: Trust,
+    /// A pod's, which the kubelet keeps current.
+    authority_file: Option<PathBuf>,
+    default_namespace: String,
 }
 
 impl Endpoint {
     pub async fn from_environment() -> Result<Self, ConnectError> {
-        let config = match kube::Config::from_kubeconfig(&KubeConfigOptions::default()).await {
-            Ok(config) => config,
-            Err(error) => {
-                // A broken KUBECONFIG must not quietly become another cluster.
-                let named = std::env::var_os("KUBECONFIG").is_some_and(|path| !path.is_empty());
-                let in_pod = if named { None } else { kube::Config::incluster().ok() };
-                in_pod.ok_or_else(|| ConnectError::NoConfiguration(describe(&error)))?
-            }
+        let error = match kube::Config::from_kubeconfig(&KubeConfigOptions::default()).await {
+            Ok(config) => return Self::from_kubeconfig(config),
+            Err(error) => error,
         };
-        Self::from_kubeconfig(config)
+
+        // A broken KUBECONFIG must not quietly become another cluster.
+        let named = std::env::var_os("KUBECONFIG").is_some_and(|path| !path.is_empty());
+        let in_pod = if named { None } else { kube::Config::incluster().ok() };
+        let in_pod = in_pod.ok_or_else(|| ConnectError::NoConfiguration(describe(&error)))?;
+        Ok(Self { proxy: None, ..Self::from_kubeconfig(in_pod)? })
     }
 
-    pub fn from_kubeconfig(mut network: kube::Config) -> Result<Self, ConnectError> {
-        let user = std::mem::take(&mut network.auth_info);
-        let (credentials, headers) = (Credentials::of_kubeconfig(&user)?, impersonation(&user)?);
-        network.auth_info = AuthInfo {
-            client_certificate: user.client_certificate,
-            client_certificate_data: user.client_certificate_data,
-            client_key: user.client_key,
-            client_key_data: user.client_key_data,
-            ..AuthInfo::default()
-        };
-        let server = network.cluster_url.to_string().trim_end_matches('/').to_owned();
-        Ok(Self { server, network, credentials, headers })
+    /// kube only reads the file. It would run a credential program without a deadline, and does not
+    /// renew after a 401.
+    pub fn from_kubeconfig(config: kube::Config) -> Result<Self, ConnectError> {
+        let user = &config.auth_info;
+        let key = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
+        let certificate = client_certificate(
+            inline_or_file(
+                "client-certificate-data",
+                user.client_certificate_data.as_deref(),
+                user.client_certificate.as_deref(),
+            )?,
+            inline_or_file("client-key-data", key, user.client_key.as_deref())?,
+        );
+
+        let authorities =
+            config.root_cert.into_iter().flatten().map(|der| pem::Pem::new("CERTIFICATE", der));
+        let authorities = pem::encode_many(&authorities.collect::<Vec<_>>());
+
+        // kube fills in the environment's proxy, but reads NO_PROXY in a way of its own.
+        let own_proxy =
+            config.proxy_url.map(|url| url.to_string()).filter(|url| !is_from_environment(url));
+        Ok(Self {
+            server_name: config.tls_server_name,
+            certificate,
+            credentials: Credentials::of_kubeconfig(user)?,
+            headers: impersonation(user)?,
+            trust: Trust::only(&authorities).or_any(config.accept_invalid_certs),
+            authority_file: config.root_cert_file,
+            default_namespace: config.default_namespace,
+            ..Self::through(&config.cluster_url.to_string(), &own_proxy.unwrap_or_default())?
+        })
     }
 
-    pub fn anonymous(server: &str) -> Result<Self, ConnectError> {
+    /// Anonymous, through this proxy or else the environment's.
+    pub fn through(server: &str, proxy: &str) -> Result<Self, ConnectError> {
         let with_scheme =
             if server.contains("://") { server.into() } else { format!("https://{server}") };
-        let is_web = |uri: &Uri| matches!(uri.scheme_str(), Some("http" | "https"));
-        let uri = with_scheme.parse().ok().filter(is_web);
-        Self::from_kubeconfig(kube::Config::new(
-            uri.ok_or_else(|| ConnectError::Address(server.into()))?,
-        ))
+        let url =
+            Url::parse(&with_scheme).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or_else(|| ConnectError::Address(server.into()))?;
+
+        Ok(Self {
+            server: with_scheme.trim_end_matches('/').to_owned(),
+            server_name: None,
+            proxy: Proxy::configured(proxy, "").for_url(&url)?,
+            certificate: None,
+            credentials: Credentials::Anonymous,
+            headers: HeaderMap::new(),
+            trust: Trust::system(),
+            authority_file: None,
+            default_namespace: "default".to_owned(),
+        })
     }
 
     /// `None` if the cluster is `home` itself, with no credentials of its own.
     pub fn of_cluster(cluster: &Cluster, home: &Self) -> Result<Option<Self>, ConnectError> {
-        let config = &cluster.config;
-        let credentials = Credentials::of_cluster(config)?;
-        let auth_info = client_certificate(config)?;
-        let mut endpoint = if !cluster.is_in_cluster() {
-            Self::anonymous(&cluster.server)?.routed_as(config)?
-        } else if credentials.is_anonymous() && auth_info.client_key_data.is_none() {
+        let (credentials, tls) =
+            (Credentials::of_cluster(&cluster.config)?, &cluster.config.tls_client_config);
+        let certificate = client_certificate(
+            decode("tlsClientConfig.certData", &tls.cert_data)?,
+            decode("tlsClientConfig.keyData", tls.key_data.expose_secret())?,
+        );
+
+        let route = if !cluster.is_in_cluster() {
+            Self::routed_as(&cluster.server, &cluster.config)?
+        } else if credentials.is_anonymous() && certificate.is_none() {
             return Ok(None);
         } else {
             Self { headers: HeaderMap::new(), ..home.clone() }
         };
-        endpoint.credentials = credentials;
-        endpoint.network.auth_info = auth_info;
-        Ok(Some(endpoint))
+        Ok(Some(Self { certificate, credentials, ..route }))
     }
 
-    fn routed_as(mut self, config: &ClusterConfig) -> Result<Self, ConnectError> {
-        let (tls, network) = (&config.tls_client_config, &mut self.network);
-        network.accept_invalid_certs = tls.insecure;
-        network.tls_server_name = Some(tls.server_name.clone()).filter(|name| !name.is_empty());
-        if tls.insecure {
-            // Spares loading the system's roots, which would not be used.
-            network.root_cert = Some(Vec::new());
-        } else if !tls.ca_data.is_empty() {
-            network.root_cert = Some(authorities(&tls.ca_data)?);
-        }
-        network.proxy_url = match config.proxy_url.as_str() {
-            "" => proxy_from_environment(&network.cluster_url),
-            proxy => Some(proxy.parse().map_err(|_| ConnectError::Proxy)?),
+    fn routed_as(server: &str, config: &ClusterConfig) -> Result<Self, ConnectError> {
+        let tls = &config.tls_client_config;
+        let authorities = if tls.insecure {
+            String::new()
+        } else {
+            decode("tlsClientConfig.caData", &tls.ca_data)?
         };
-        Ok(self)
+
+        Ok(Self {
+            server_name: Some(tls.server_name.clone()).filter(|name| !name.is_empty()),
+            trust: Trust::only(&authorities).or_any(tls.insecure),
+            ..Self::through(server, &config.proxy_url)?
+        })
     }
 
     pub fn default_namespace(&self) -> &str {
-        &self.network.default_namespace
+        &self.default_namespace
     }
 
-    /// A credential program's certificate takes the place of a fixed one.
-    pub(super) fn tls(
-        &self,
-        identity: Option<&Identity>,
-    ) -> Result<rustls::ClientConfig, ConnectError> {
-        let mut network = self.network.clone();
-        if let Some(Identity { certificate, key }) = identity {
-            network.auth_info = certificate_of(certificate.as_bytes(), key.as_bytes());
+    pub(super) fn trust(&self) -> Result<Trust, ConnectError> {
+        match &self.authority_file {
+            Some(path) => Ok(Trust::only(&read(&path.to_string_lossy())?)),
+            None => Ok(self.trust.clone()),
         }
-        network.rustls_client_config().map_err(ConnectError::tls)
     }
 }
 
@@ -137,9 +161,16 @@ fn describe(error: &kube::config::KubeconfigError) -> String {
     error.to_string().lines().next().unwrap_or_default().into()
 }
 
+fn is_from_environment(proxy: &str) -> bool {
+    let mut values =
+        ["HTTPS_PROXY", "https_proxy"].into_iter().filter_map(|name| std::env::var(name).ok());
+    values.any(|value| value.trim_end_matches('/') == proxy.trim_end_matches('/'))
+}
+
 fn impersonation(user: &AuthInfo) -> Result<HeaderMap, ConnectError> {
     let name = user.impersonate.iter().map(|name| ("impersonate-user", name));
     let groups = user.impersonate_groups.iter().flatten().map(|group| ("impersonate-group", group));
+
     let mut headers = HeaderMap::new();
     for (header, value) in name.chain(groups) {
         let invalid =
@@ -149,50 +180,32 @@ fn impersonation(user: &AuthInfo) -> Result<HeaderMap, ConnectError> {
     Ok(headers)
 }
 
-fn proxy_from_environment(server: &Uri) -> Option<Uri> {
-    let kubeconfig = serde_json::json!({
-        "current-context": "it",
-        "contexts": [{"name": "it", "context": {"cluster": "it"}}],
-        "clusters": [{"name": "it", "cluster": {"server": server.to_string()}}],
-    });
-    // kube applies HTTPS_PROXY and NO_PROXY only while it loads a kubeconfig.
-    let kubeconfig: kube::config::Kubeconfig = serde_json::from_value(kubeconfig).ok()?;
-    kube::Config::try_from(kubeconfig).ok()?.proxy_url
+fn client_certificate(chain: String, key: String) -> Option<ClientCertificate> {
+    (!chain.is_empty() || !key.is_empty()).then(|| ClientCertificate { chain, key: key.into() })
 }
 
-fn client_certificate(config: &ClusterConfig) -> Result<AuthInfo, ConnectError> {
-    let tls = &config.tls_client_config;
-    if tls.cert_data.is_empty() && tls.key_data.is_empty() {
-        return Ok(AuthInfo::default());
-    }
-    let certificate = decode("tlsClientConfig.certData", &tls.cert_data)?;
-    Ok(certificate_of(
-        &certificate,
-        &decode("tlsClientConfig.keyData", tls.key_data.expose_secret())?,
-    ))
-}
-
-fn certificate_of(certificate: &[u8], key: &[u8]) -> AuthInfo {
-    AuthInfo {
-        client_certificate_data: Some(BASE64_STANDARD.encode(certificate)),
-        client_key_data: Some(BASE64_STANDARD.encode(key).into()),
-        ..AuthInfo::default()
+fn inline_or_file(
+    field: &'static str,
+    inline: Option<&str>,
+    path: Option<&str>,
+) -> Result<String, ConnectError> {
+    match (inline, path) {
+        (None, Some(path)) => read(path),
+        _ => decode(field, inline.unwrap_or_default()),
     }
 }
 
-fn authorities(encoded: &str) -> Result<Vec<Vec<u8>>, ConnectError> {
-    let field = "tlsClientConfig.caData";
-    let pem = decode(field, encoded)?;
-    let found: Vec<_> =
-        CertificateDer::pem_slice_iter(&pem).flatten().map(|der| der.to_vec()).collect();
-    if found.is_empty() { Err(not_pem(field)) } else { Ok(found) }
+fn read(path: &str) -> Result<String, ConnectError> {
+    std::fs::read_to_string(path)
+        .map_err(|error| ConnectError::File { path: path.to_owned(), cause: error.to_string() })
 }
 
-fn decode(field: &'static str, encoded: &str) -> Result<Vec<u8>, ConnectError> {
+/// Empty for a field that is not set.
+fn decode(field: &'static str, encoded: &str) -> Result<String, ConnectError> {
     let unwrapped: String = encoded.split_whitespace().collect();
-    BASE64_STANDARD.decode(unwrapped).ok().filter(|pem| !pem.is_empty()).ok_or(not_pem(field))
-}
+    let text =
+        BASE64_STANDARD.decode(unwrapped).ok().and_then(|bytes| String::from_utf8(bytes).ok());
 
-fn not_pem(field: &'static str) -> ConnectError {
-    ConnectError::Setting { field, expected: "PEM in base64" }
+    let pem = text.filter(|text| text.is_empty() || text.contains("-----BEGIN"));
+    pem.ok_or(ConnectError::Setting { field, expected: "PEM in base64" })
 }

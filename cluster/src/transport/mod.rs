@@ -28,6 +28,9 @@ const AGENT: &str = concat!("argosy/", env!("CARGO_PKG_VERSION"));
 /// A credential program runs no more often than this, however many requests fail.
 const RENEWAL_INTERVAL: Duration = Duration::from_secs(2);
 
+/// After a failed renewal of credentials that still work.
+const RENEWAL_RETRY: Duration = Duration::from_secs(30);
+
 pub(crate) struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
@@ -42,7 +45,8 @@ pub(crate) struct Transport {
 }
 
 struct Login {
-    at: Instant,
+    /// No other is tried before then.
+    retry_at: Instant,
     outcome: Result<Arc<Session>, ApiError>,
 }
 
@@ -95,6 +99,7 @@ impl Transport {
             }
             self.exchange(&renewed, request()?).await
         };
+
         let outcome = outcome.await;
         self.record(method, &outcome);
         outcome
@@ -113,6 +118,7 @@ impl Transport {
             .header(USER_AGENT, HeaderValue::from_static(AGENT))
             .body(Full::new(body.clone()))
             .map_err(|error| ApiError::InvalidRequest(error.to_string()))?;
+
         request.headers_mut().extend(self.endpoint.headers.clone());
         request.headers_mut().extend(headers.clone());
         Ok(request)
@@ -126,6 +132,7 @@ impl Transport {
         if let Some(authorization) = &session.grant.authorization {
             request.headers_mut().insert(AUTHORIZATION, authorization.clone());
         }
+
         let lane = session.lanes.pick();
         let response = lane.request(request).await;
         let (head, body) =
@@ -137,17 +144,30 @@ impl Transport {
     async fn session(&self, rejected: Option<&Arc<Session>>) -> Result<Arc<Session>, ApiError> {
         let mut login = self.login.lock().await;
         let current = login.as_ref().and_then(|login| login.outcome.as_ref().ok());
-        let usable = current.is_some_and(|session| {
-            session.grant.renew_at.is_none_or(|time| Utc::now() < time)
-                && !rejected.is_some_and(|rejected| Arc::ptr_eq(rejected, session))
-        });
-        if let Some(login) = &*login
-            && (usable || login.at.elapsed() < RENEWAL_INTERVAL)
+        let accepted = current
+            .filter(|session| !rejected.is_some_and(|rejected| Arc::ptr_eq(rejected, session)));
+        let (now, accepted) = (Utc::now(), accepted.cloned());
+
+        let is_fresh =
+            accepted.as_ref().is_some_and(|it| it.grant.renew_at.is_none_or(|time| now < time));
+        if let Some(login) =
+            login.as_ref().filter(|login| is_fresh || Instant::now() < login.retry_at)
         {
             return login.outcome.clone();
         }
-        let outcome = Box::pin(self.log_in(current)).await;
-        *login = Some(Login { at: Instant::now(), outcome: outcome.clone() });
+
+        let time_left = |session: &Session| (session.grant.expires_at? - Utc::now()).to_std().ok();
+        let renewal = Box::pin(self.log_in(current)).await;
+        let (outcome, pause) = match (renewal, accepted.and_then(|it| Some((time_left(&it)?, it))))
+        {
+            (Err(error), Some((time_left, session))) => {
+                tracing::warn!(%error, "could not renew credentials that are still valid");
+                (Ok(session), time_left.min(RENEWAL_RETRY))
+            }
+            (outcome, _) => (outcome, RENEWAL_INTERVAL),
+        };
+
+        *login = Some(Login { retry_at: Instant::now() + pause, outcome: outcome.clone() });
         outcome
     }
 

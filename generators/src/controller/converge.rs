@@ -6,6 +6,7 @@ use std::{
 };
 
 use argosy_cluster::{ApiError, EventKind, Patch, WriteOptions};
+use argosy_model::names::annotation::{APPROVE_DELETION, DELETION_LEDGER, MAX_DELETIONS};
 use argosy_model::{Application, Time};
 use serde_json::json;
 
@@ -17,8 +18,7 @@ use super::{
 use crate::{
     Failure, Policy, Stage, blocking,
     decide::{
-        APPROVE_DELETION,
-        guard::{LEDGER, Ledger, Limit, MAX_DELETIONS, Request, ShortId, Verdict},
+        guard::{DeletionRecord, Limit, Request, ShortId, Verdict},
         rollout::{Steps, suspend_automation},
         update::{Update, Updater, fingerprint},
     },
@@ -66,6 +66,7 @@ impl Pass<'_> {
         if let Err(failure) = self.try_converge(memory, steps).await {
             memory.failures.push(failure);
         }
+
         if !memory.failures.is_empty() && memory.failures != earlier_failures {
             let message = summary(&memory.failures);
             tracing::warn!(set = %self.name, "{message}");
@@ -86,10 +87,12 @@ impl Pass<'_> {
         let mut desired = self.desired(memory).await;
         memory.settled = std::mem::take(&mut desired.settled);
         memory.failures = std::mem::take(&mut desired.failures);
+
         let rules = self.rules()?;
         if self.options().dry_run {
             return Ok(());
         }
+
         if let Some(steps) = steps {
             self.protect_deletion_order(steps).await?;
             desired
@@ -97,20 +100,28 @@ impl Pass<'_> {
                 .iter_mut()
                 .for_each(|candidate| suspend_automation(&mut candidate.application));
         }
-        let mut doomed =
-            if rules.policy.deletes() { self.doomed(memory, &desired).await? } else { Vec::new() };
+
+        let mut deletable = if rules.policy.deletes() {
+            self.deletable(memory, &desired).await?
+        } else {
+            Vec::new()
+        };
         let writes = self.write_all(memory, &rules, desired.candidates).await;
+
         // What is going may be the old name of what could not be created.
         if !memory.failures.is_empty() || memory.unfinished {
-            doomed.clear();
+            deletable.clear();
         }
+
         if let Some(steps) = steps {
-            steps.keep_next_to_delete(&mut doomed);
+            steps.keep_next_to_delete(&mut deletable);
         }
+
         let mut deleted = 0;
-        for outcome in self.delete_all(doomed).await {
+        for outcome in self.delete_all(deletable).await {
             deleted += usize::from(memory.note(outcome).is_some());
         }
+
         self.announce(&writes, deleted);
         Ok(())
     }
@@ -122,6 +133,7 @@ impl Pass<'_> {
         if self.options().progressive_syncs {
             Steps::of(&self.set.spec).map_err(|error| wrong("strategy", &error))?;
         }
+
         Ok(Rules {
             policy: Policy::of(&self.set, self.options())
                 .map_err(|error| wrong("syncPolicy", &error))?,
@@ -136,6 +148,7 @@ impl Pass<'_> {
             self.controller.expander.expand(&self.set, &self.config, &memory.memo).await;
         memory.memo.forget_unused();
         memory.warnings.clone_from(&expansion.warnings);
+
         let settled = std::mem::take(&mut memory.settled);
         let (hub, config, set) =
             (self.controller.hub.clone(), self.config.clone(), self.set.clone());
@@ -148,7 +161,7 @@ impl Pass<'_> {
     }
 
     /// The Applications that may be deleted, with those that are on their way out already.
-    async fn doomed(
+    async fn deletable(
         &self,
         memory: &mut Memory,
         desired: &Desired,
@@ -159,7 +172,7 @@ impl Pass<'_> {
             if desired.names.contains(&member.metadata.name) {
                 staying.push(member);
             } else if member.metadata.deletion_timestamp.is_some()
-                || memory.released.contains(&member.metadata.uid)
+                || memory.let_through.contains(&member.metadata.uid)
             {
                 going.push(member);
             } else {
@@ -173,10 +186,10 @@ impl Pass<'_> {
             .any(|new| self.application(&new.application.metadata.name).is_none());
         match self.ask_guard(memory, &unwanted, &staying, creates).await? {
             Verdict::Delete => going.append(&mut unwanted),
-            Verdict::Hold(held) => memory.held = Some(held),
+            Verdict::AwaitApproval(held) => memory.held = Some(held),
             Verdict::Keep => return Ok(Vec::new()),
         }
-        memory.released =
+        memory.let_through =
             going.iter().map(|member| member.metadata.uid.clone()).collect::<HashSet<_>>();
         Ok(going)
     }
@@ -203,15 +216,17 @@ impl Pass<'_> {
             complete: memory.failures.is_empty(),
             approval: self.set.metadata.annotation(APPROVE_DELETION),
         };
-        let mut ledger = Ledger::of(&self.set);
-        let verdict = ledger.judge(&request, Time::now());
-        if ledger != Ledger::of(&self.set) {
+
+        let mut deletion_record = DeletionRecord::of(&self.set);
+        let verdict = deletion_record.judge(&request, Time::now());
+        if deletion_record != DeletionRecord::of(&self.set) {
             self.patch_set(
-                &json!({"metadata": {"annotations": {LEDGER: ledger.to_annotation()}}}),
+                &json!({"metadata": {"annotations": {DELETION_LEDGER: deletion_record.to_annotation()}}}),
                 None,
             )
             .await?;
         }
+
         Ok(verdict)
     }
 
@@ -241,6 +256,7 @@ impl Pass<'_> {
                 writes.push(write);
             }
         }
+
         writes
     }
 

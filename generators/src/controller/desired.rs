@@ -110,9 +110,11 @@ fn check(
     if !is_object_name(&application.metadata.name) {
         return Err("a name is at most 253 lower-case letters, digits, `-` and `.`".to_owned());
     }
+
     hub.project(&application.spec.project).map_err(|error| error.to_string())?;
     config.cluster_for(&application.spec.destination).map_err(|error| error_chain(&error))?;
     let live = hub.applications().get(&application.metadata.object_name());
+
     // A set of this name, restored from a backup, has another UID but the same Applications.
     let ours =
         |live: &&Application| set_of(live).is_some_and(|owner| owner.name == set.metadata.name);

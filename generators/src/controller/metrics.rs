@@ -24,6 +24,7 @@ pub(super) fn register(hub: &Hub) -> PassTimes {
         "Seconds spent in a pass over a set",
         times.clone(),
     );
+
     hub.metrics().register_collector(Sets(hub.clone()));
     PassTimes(times)
 }
@@ -60,6 +61,7 @@ impl Collector for Sets {
             ConstGauge::new(count)
                 .encode(family.encode_family(&labels(&set.metadata.object_name()))?)?;
         }
+
         Ok(())
     }
 }

@@ -72,6 +72,7 @@ impl Generators {
         if set.metadata.namespace.is_empty() {
             self.0.hub.namespace().clone_into(&mut set.metadata.namespace);
         }
+
         let generated = self.0.expander.generate(&set, &self.0.hub.config()).await;
         if generated.failures.is_empty() {
             Ok(generated.applications)
@@ -108,13 +109,16 @@ impl Controller {
         if !self.owns(name) {
             return;
         }
+
         let started = Instant::now();
         let same_set = |memory: &Memory| memory.uid == set.metadata.uid;
         let mut memory = memory.filter(same_set).unwrap_or_else(|| Memory::new(&set));
         let pass = Pass { controller: self, name, config: self.hub.config(), set };
+
         if let Some(due) = pass.run(&mut memory, news).await {
             self.queue.add_after(name.clone(), due.saturating_duration_since(Instant::now()));
         }
+
         self.memories.lock().insert(name.clone(), memory);
         self.pass_times.observe(name, started.elapsed());
     }

@@ -6,14 +6,15 @@ use std::{
     time::Instant,
 };
 
+use argosy_model::names::annotation;
+use argosy_model::names::annotation::DELETION_LEDGER;
 use argosy_model::{Application, ApplicationSet, Config, ObjectName, Time};
 use serde_json::json;
 
 use super::{Controller, desired::Settled, inbox::News};
 use crate::{
-    Failure, GeneratorsOptions, HeldDeletions, Stage, backoff,
+    BACKOFF, Failure, GeneratorsOptions, HeldDeletions, Stage,
     decide::{
-        guard::LEDGER,
         rollout::{Progress, Steps},
         set_of,
         status::{Observed, next_status},
@@ -21,8 +22,6 @@ use crate::{
     },
     generator::Memo,
 };
-
-const REFRESH_SET: &str = "argocd.argoproj.io/application-set-refresh";
 
 /// What a set's passes hand on to each other. All of it can be worked out again.
 #[derive(Default)]
@@ -34,7 +33,7 @@ pub(super) struct Memory {
     /// The Applications that are as generated, by name.
     pub(super) settled: HashMap<String, Settled>,
     /// The UIDs that the guard has let through, and that are not gone yet.
-    pub(super) released: HashSet<String>,
+    pub(super) let_through: HashSet<String>,
     pub(super) failures: Vec<Failure>,
     pub(super) warnings: Vec<String>,
     pub(super) held: Option<HeldDeletions>,
@@ -66,10 +65,9 @@ pub(super) struct Pass<'a> {
 /// Whether two versions of a set may generate differently.
 pub(super) fn differ(old: &ApplicationSet, new: &ApplicationSet) -> bool {
     fn settings(set: &ApplicationSet) -> impl Iterator<Item = (&String, &String)> {
-        set.metadata
-            .annotations
-            .iter()
-            .filter(|(key, _)| key.starts_with("argosy.dev/") && *key != LEDGER)
+        set.metadata.annotations.iter().filter(|(key, _)| {
+            key.starts_with(argosy_model::names::ARGOSY_PREFIX) && *key != DELETION_LEDGER
+        })
     }
     old.metadata.uid != new.metadata.uid || old.spec != new.spec || settings(old).ne(settings(new))
 }
@@ -79,7 +77,7 @@ pub(super) fn asks_for_pass(old: &ApplicationSet, new: &ApplicationSet) -> bool 
     differ(old, new)
         || old.metadata.deletion_timestamp != new.metadata.deletion_timestamp
         || old.metadata.finalizers != new.metadata.finalizers
-        || (new.metadata.annotation(REFRESH_SET).is_some()
+        || (new.metadata.annotation(annotation::APPLICATION_SET_REFRESH).is_some()
             && old.metadata.annotations != new.metadata.annotations)
 }
 
@@ -89,21 +87,25 @@ impl Pass<'_> {
         let steps =
             Steps::of(&self.set.spec).ok().flatten().filter(|_| self.options().progressive_syncs);
         self.controller.inboxes.with(self.name, |inbox| inbox.rolling = steps.is_some());
+
         let outcome = if self.set.metadata.deletion_timestamp.is_some() {
             self.tear_down(steps.as_ref()).await
         } else {
             self.keep_up(memory, &news, steps.as_ref()).await
         };
+
         if let Err(failure) = &outcome {
             tracing::warn!(set = %self.name, %failure, "could not finish a pass");
         }
+
         let now = Instant::now();
         if outcome.is_ok() && !memory.is_worth_retrying() {
             (memory.retries, memory.retry_at) = (0, None);
         } else if memory.retry_at.is_none_or(|at| at <= now) {
-            memory.retry_at = Some(now + backoff(memory.retries));
+            memory.retry_at = Some(now + BACKOFF.after(memory.retries));
             memory.retries += 1;
         }
+
         let next_reading =
             memory.memo.next_due().filter(|_| self.set.metadata.deletion_timestamp.is_none());
         memory.retry_at.into_iter().chain(next_reading).min()
@@ -119,21 +121,27 @@ impl Pass<'_> {
             memory.generated = Some(self.set.clone());
             self.converge(memory, steps).await;
         }
+
         let moved = match steps {
             Some(steps) => self.roll(memory, steps).await,
             None => Ok(()),
         };
         self.report(memory, steps).await?;
-        if self.set.metadata.annotation(REFRESH_SET).is_some() {
-            self.patch_set(&json!({"metadata": {"annotations": {REFRESH_SET: null}}}), None)
-                .await?;
+
+        if self.set.metadata.annotation(annotation::APPLICATION_SET_REFRESH).is_some() {
+            self.patch_set(
+                &json!({"metadata": {"annotations": {annotation::APPLICATION_SET_REFRESH: null}}}),
+                None,
+            )
+            .await?;
         }
+
         moved
     }
 
     async fn must_converge(&self, memory: &mut Memory, news: &News) -> bool {
         let is_new = memory.generated.as_ref().is_none_or(|last| differ(last, &self.set));
-        if is_new || self.set.metadata.annotation(REFRESH_SET).is_some() {
+        if is_new || self.set.metadata.annotation(annotation::APPLICATION_SET_REFRESH).is_some() {
             memory.memo.expire_all();
             memory.settled.clear();
             if is_new {
@@ -141,11 +149,13 @@ impl Pass<'_> {
             }
             return true;
         }
+
         let now = Instant::now();
         let retry = memory.is_worth_retrying()
             && (news.rules_changed || memory.retry_at.is_some_and(|at| at <= now));
         let edited = self.unsettle(memory, &news.touched);
         memory.memo.expire(&news.inputs, now);
+
         retry
             || edited
             || self.controller.expander.catch_up(&self.set, &self.config, &memory.memo).await
@@ -161,6 +171,7 @@ impl Pass<'_> {
                 any = true;
             }
         }
+
         any
     }
 
@@ -176,6 +187,7 @@ impl Pass<'_> {
             memory.progress.undo(&application);
             outcome = Err(failure);
         }
+
         outcome
     }
 
@@ -190,6 +202,7 @@ impl Pass<'_> {
             members: &members,
             max_entries: self.options().max_status_resources,
         };
+
         let status = next_status(&self.set.status, observed, Time::now());
         if status == self.set.status {
             return Ok(());
@@ -202,6 +215,7 @@ impl Pass<'_> {
         if options.dry_run {
             return Some("This is a dry run: no Application is created, changed or deleted");
         }
+
         let asks_for_steps = Steps::of(&self.set.spec).is_ok_and(|steps| steps.is_some());
         (asks_for_steps && !options.progressive_syncs).then_some(
             "Progressive syncs are switched off, so the RollingSync strategy has no effect",

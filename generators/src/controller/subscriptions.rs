@@ -3,12 +3,13 @@
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use argosy_cluster::{Change, Subscription};
+use argosy_model::names::annotation::REFRESH;
 use argosy_model::{Application, ApplicationSet, Config, ObjectName, RepoKey};
 use argosy_sources::SourceEvent;
 
 use super::{Controller, inbox::News, pass::asks_for_pass, writer};
 use crate::{
-    decide::{rollout::REFRESH, set_of, update::concerns_set},
+    decide::{set_of, update::concerns_set},
     generator::{Input, registrations},
 };
 
@@ -25,6 +26,7 @@ pub(super) fn subscribe(controller: &Arc<Controller>) -> [Subscription; 3] {
             controller.upgrade().into_iter().for_each(|controller| handle(&controller, event));
         }
     }
+
     let hub = &controller.hub;
     controller.expander.sources.subscribe(handler(controller, on_source));
     let subscriptions = [
@@ -34,6 +36,7 @@ pub(super) fn subscribe(controller: &Arc<Controller>) -> [Subscription; 3] {
             controller.broadcast(|news| news.rules_changed = true);
         })),
     ];
+
     for application in hub.applications().list() {
         if let Some(set) = set_name(&application) {
             controller
@@ -41,6 +44,7 @@ pub(super) fn subscribe(controller: &Arc<Controller>) -> [Subscription; 3] {
                 .with(&set, |inbox| inbox.members.insert(application.metadata.name.clone()));
         }
     }
+
     controller.queue_all();
     subscriptions
 }
@@ -52,6 +56,7 @@ pub(super) async fn follow(controller: &Controller) {
     let mut config = configs.borrow_and_update().clone();
     let mut tick = tokio::time::interval(UNREADABLE_CHECK);
     let mut reported = HashSet::new();
+
     loop {
         tokio::select! {
             Ok(()) = configs.changed() => {
@@ -94,6 +99,7 @@ fn on_application(controller: &Controller, change: &Change<Application>) {
     let both = old.zip(new);
     let edited = both.is_none_or(|(old, new)| concerns_set(old, new));
     let left = old_set.filter(|set| Some(set) != new_set.as_ref());
+
     for (set, is_member) in
         left.map(|set| (set, false)).into_iter().chain(new_set.map(|set| (set, true)))
     {
@@ -172,9 +178,11 @@ fn on_config(controller: &Controller, old: &Config, new: &Config) {
             }
         }
     }
+
     if registrations(old) != registrations(new) {
         inputs.insert(Input::Clusters);
     }
+
     let rules_changed = old.clusters() != new.clusters();
     controller.broadcast(|news| {
         news.inputs.extend(inputs.iter().cloned());

@@ -4,29 +4,31 @@
 use std::sync::Arc;
 
 use argosy_model::Application;
+use argosy_model::names::finalizer;
 use serde_json::json;
 
 use super::{
     pass::Pass,
     writer::{Miss, each},
 };
-use crate::{Failure, Policy, RESOURCES_FINALIZER, decide::rollout::Steps};
+use crate::{Failure, Policy, decide::rollout::Steps};
 
 impl Pass<'_> {
     pub(super) async fn protect_deletion_order(&self, steps: &Steps) -> Result<(), Failure> {
-        if !steps.deletes_in_reverse || self.has_finalizer(RESOURCES_FINALIZER) {
+        if !steps.deletes_in_reverse || self.has_finalizer(finalizer::RESOURCES) {
             return Ok(());
         }
         self.write_finalizers(
-            [self.set.metadata.finalizers.clone(), vec![RESOURCES_FINALIZER.into()]].concat(),
+            [self.set.metadata.finalizers.clone(), vec![finalizer::RESOURCES.into()]].concat(),
         )
         .await
     }
 
     pub(super) async fn tear_down(&self, steps: Option<&Steps>) -> Result<(), Failure> {
-        if !self.has_finalizer(RESOURCES_FINALIZER) {
+        if !self.has_finalizer(finalizer::RESOURCES) {
             return Ok(());
         }
+
         let mut members = self.members();
         let in_order =
             steps.filter(|steps| steps.deletes_in_reverse && !self.has_finalizer("orphan"));
@@ -39,8 +41,9 @@ impl Pass<'_> {
             // Each that goes brings on another pass.
             return all_done(self.delete_all(self.confirmed(members).await?).await);
         }
+
         let mut finalizers = self.set.metadata.finalizers.clone();
-        finalizers.retain(|name| name != RESOURCES_FINALIZER);
+        finalizers.retain(|name| name != finalizer::RESOURCES);
         self.write_finalizers(finalizers).await
     }
 
@@ -55,6 +58,7 @@ impl Pass<'_> {
             let live = self.controller.hub.applications().fetch(&name).await;
             live.map_err(|error| Miss::of(&name.name, &error).into_failure())
         });
+
         let live: Vec<_> = fetched.await.into_iter().collect::<Result<_, _>>()?;
         Ok(live.into_iter().flatten().filter(|live| self.is_member(live)).collect())
     }

@@ -3,6 +3,8 @@
 use std::{collections::HashSet, sync::Arc};
 
 use argosy_cluster::{ApiError, ApiResource, DeleteOptions, Patch, WriteOptions};
+use argosy_model::names::annotation::REFRESH;
+use argosy_model::names::finalizer;
 use argosy_model::{
     Application, ApplicationSet, ApplicationSetStatus, Time, error_chain, patch::merge_diff,
 };
@@ -14,9 +16,9 @@ use super::{
     pass::{Pass, differ},
 };
 use crate::{
-    Failure, RESOURCES_FINALIZER, Stage,
+    Failure, Stage,
     decide::{
-        rollout::{Moves, REFRESH},
+        rollout::Moves,
         status::{Observed, next_status},
     },
 };
@@ -39,6 +41,7 @@ impl Miss {
         {
             return Self::Raced;
         }
+
         Self::Failed(Failure::new(
             Stage::Writing,
             format!("Application {application:?}"),
@@ -127,6 +130,7 @@ impl Pass<'_> {
         if self.options().dry_run {
             return Vec::new();
         }
+
         let refreshes = moves.refresh.into_iter().map(|application| (application, None));
         let syncs =
             moves.sync.into_iter().map(|(application, operation)| (application, Some(operation)));
@@ -151,10 +155,10 @@ impl Pass<'_> {
 
     pub(super) async fn delete_all(
         &self,
-        mut doomed: Vec<Arc<Application>>,
+        mut deletable: Vec<Arc<Application>>,
     ) -> Vec<Result<(), Miss>> {
-        doomed.retain(|application| application.metadata.deletion_timestamp.is_none());
-        each(doomed, |application| async move { self.delete(&application).await }).await
+        deletable.retain(|application| application.metadata.deletion_timestamp.is_none());
+        each(deletable, |application| async move { self.delete(&application).await }).await
     }
 
     async fn delete(&self, application: &Application) -> Result<(), Miss> {
@@ -162,10 +166,12 @@ impl Pass<'_> {
         // With its cluster gone there is nothing left to clean up, and no way to try.
         let cluster_is_gone = self.config.cluster_for(&application.spec.destination).is_err();
         let mut kept = metadata.finalizers.clone();
-        kept.retain(|finalizer| !finalizer.starts_with(RESOURCES_FINALIZER));
+        kept.retain(|finalizer| !finalizer.starts_with(finalizer::RESOURCES));
+
         if cluster_is_gone && self.config.problems().is_empty() && kept != metadata.finalizers {
             self.patch_version(application, json!({"metadata": {"finalizers": kept}})).await?;
         }
+
         self.check_still_current()?;
         let options = DeleteOptions { uid: Some(metadata.uid.clone()), ..DeleteOptions::default() };
         let deleted =

@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use argosy_model::names::annotation::APPROVE_DELETION;
+use argosy_model::names::annotation::DELETION_LEDGER;
+use argosy_model::names::annotation::MAX_DELETIONS;
 use argosy_model::{ApplicationSet, ObjectMeta, Time};
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
@@ -9,11 +12,6 @@ use sha2::{Digest, Sha256};
 
 use crate::generator::Kind;
 
-/// The annotation that releases a held list, with the list's token as its value.
-pub const APPROVE_DELETION: &str = "argosy.dev/approve-deletion";
-pub(crate) const MAX_DELETIONS: &str = "argosy.dev/max-deletions";
-/// Where the guard keeps its [`Ledger`].
-pub(crate) const LEDGER: &str = "argosy.dev/deletion-ledger";
 pub(super) const CONDITION: &str = "DeletionHeld";
 
 const WINDOW: TimeDelta = TimeDelta::minutes(10);
@@ -82,7 +80,7 @@ impl ShortId {
 /// no restart forgets them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Ledger {
+pub(crate) struct DeletionRecord {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     deleted: Vec<(Time, usize)>,
     /// The same deletions, for the clusters that still have Applications of the set.
@@ -93,12 +91,12 @@ pub(crate) struct Ledger {
     #[serde(skip_serializing_if = "Option::is_none")]
     size: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    held: Option<Hold>,
+    held: Option<HeldBatch>,
 }
 
 /// What has been held stays so until it is approved or generated again, or the limit is changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Hold {
+struct HeldBatch {
     limit: Limit,
     /// `None` for more than fit, and then anything counts as one of them.
     applications: Option<BTreeSet<ShortId>>,
@@ -132,6 +130,7 @@ impl Request<'_> {
         for (_, cluster) in self.unwanted {
             counts.entry(*cluster).or_default().0 += 1;
         }
+
         for cluster in self.staying {
             counts.entry(*cluster).and_modify(|(_, staying)| *staying += 1);
         }
@@ -144,13 +143,13 @@ pub(crate) enum Verdict {
     Delete,
     /// The result is incomplete, so "unwanted" proves nothing.
     Keep,
-    Hold(HeldDeletions),
+    AwaitApproval(HeldDeletions),
 }
 
-impl Ledger {
+impl DeletionRecord {
     pub(crate) fn of(set: &ApplicationSet) -> Self {
         set.metadata
-            .annotation(LEDGER)
+            .annotation(DELETION_LEDGER)
             .and_then(|text| serde_json::from_str(text).ok())
             .unwrap_or_default()
     }
@@ -163,10 +162,10 @@ impl Ledger {
         let verdict = self.verdict(request, now);
         match &verdict {
             Verdict::Delete => (self.size, self.held) = (None, None),
-            Verdict::Hold(_) => {
+            Verdict::AwaitApproval(_) => {
                 let uids =
                     (request.unwanted.len() <= MOST_REMEMBERED).then(|| request.uids().collect());
-                self.held = Some(Hold { limit: request.limit, applications: uids });
+                self.held = Some(HeldBatch { limit: request.limit, applications: uids });
             }
             Verdict::Keep => {}
         }
@@ -199,7 +198,7 @@ impl Ledger {
         if request.approval.map(str::trim) == Some(&held.token) {
             Verdict::Delete
         } else {
-            Verdict::Hold(held)
+            Verdict::AwaitApproval(held)
         }
     }
 
@@ -262,9 +261,11 @@ impl HeldDeletions {
         let applications: Vec<_> = applications.collect();
         let mut uids: Vec<_> = applications.iter().map(|metadata| metadata.uid.as_str()).collect();
         uids.sort_unstable();
+
         let mut names: Vec<_> = applications.iter().map(|metadata| metadata.name.clone()).collect();
         names.sort_unstable();
         names.truncate(LISTED);
+
         let token = hex::encode(&Sha256::digest(uids.join("\n"))[..16]);
         Self { token, names, count: applications.len() }
     }
@@ -287,6 +288,7 @@ impl HeldDeletions {
         let (_, rest) = message.split_once(APPROVE_DELETION)?;
         let (token, names) =
             rest.strip_prefix('=')?.strip_suffix(')')?.split_once(" (Applications: ")?;
+
         Some(Self {
             token: token.to_owned(),
             names: names.split(", ").filter(|name| *name != "...").map(str::to_owned).collect(),

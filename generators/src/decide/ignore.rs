@@ -36,6 +36,7 @@ impl IgnoreRules {
                 selectors.push((rule.name.clone(), Selector::Query(QUERIES.compile(expression)?)));
             }
         }
+
         Ok(Self(selectors))
     }
 

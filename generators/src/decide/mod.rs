@@ -10,7 +10,7 @@ pub(crate) mod update;
 use argosy_model::{Application, ApplicationSet, OwnerReference, Resource};
 
 pub use self::{
-    guard::{APPROVE_DELETION, HeldDeletions, would_hold},
+    guard::{HeldDeletions, would_hold},
     policy::{Policy, UnknownPolicy},
 };
 

@@ -39,6 +39,7 @@ pub(crate) fn next_status(
         condition.last_transition_time =
             same.and_then(|old| old.last_transition_time).or(Some(now));
     }
+
     conditions.sort_by(|a, b| a.kind.cmp(&b.kind));
     let entries = observed.rollout.map(|report| report.entries).unwrap_or_default();
     ApplicationSetStatus {
@@ -72,6 +73,7 @@ fn conditions(observed: &Observed) -> Vec<ApplicationSetCondition> {
             .held
             .map(|held| condition(guard::CONDITION, true, "TooManyDeletions", &held.message())),
     );
+
     conditions.extend(
         observed.warning.map(|text| condition("SettingNotHonoured", true, "SwitchedOff", text)),
     );
@@ -79,6 +81,7 @@ fn conditions(observed: &Observed) -> Vec<ApplicationSetCondition> {
         let message = observed.generator_warnings.join("; ");
         conditions.push(condition("GeneratorWarning", true, "LikelyMistake", &message));
     }
+
     conditions.extend(observed.rollout.as_ref().map(|report| match report.step {
         Some(step) => {
             let message = format!("Step {step} of the rollout is not finished");
@@ -103,6 +106,7 @@ fn outcome(failures: &[Failure], held: bool) -> [ApplicationSetCondition; 3] {
         "ParametersGenerated",
         "Every generator has answered",
     );
+
     let Some(stage) = failures.iter().map(|failure| failure.stage).min() else {
         let resources = if held {
             condition(
@@ -120,6 +124,7 @@ fn outcome(failures: &[Failure], held: bool) -> [ApplicationSetCondition; 3] {
             resources,
         ];
     };
+
     let message = summary(failures);
     let reason = match stage {
         Stage::Unavailable | Stage::Generating => "ApplicationGenerationFromParamsError",
@@ -127,6 +132,7 @@ fn outcome(failures: &[Failure], held: bool) -> [ApplicationSetCondition; 3] {
         Stage::Validating => "ApplicationValidationError",
         Stage::Writing => "UpdateApplicationError",
     };
+
     let not = |kind| condition(kind, false, "ErrorOccurred", &message);
     let parameters = if stage <= Stage::Rendering { not("ParametersGenerated") } else { generated };
     [condition("ErrorOccurred", true, reason, &message), parameters, not("ResourcesUpToDate")]
@@ -139,6 +145,7 @@ fn health(conditions: &[ApplicationSetCondition]) -> HealthStatus {
         ("RolloutProgressing", HealthStatusCode::Progressing),
         ("ResourcesUpToDate", HealthStatusCode::Healthy),
     ];
+
     let first_true = ranking.into_iter().find_map(|(kind, code)| {
         let condition = conditions.iter().find(|c| c.kind == kind && c.status == "True")?;
         Some(HealthStatus::new(code, crate::error::shortened(&condition.message, 1000)))
@@ -174,5 +181,6 @@ fn dated(
         let same = at.map(|at| &stored[at]).filter(|old| old.status == entry.status);
         entry.last_transition_time = same.and_then(|old| old.last_transition_time).or(Some(now));
     }
+
     entries
 }

@@ -1,3 +1,4 @@
+use argosy_model::names::annotation::MAX_DELETIONS;
 use std::sync::Arc;
 
 use argosy_model::{
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{
     HeldDeletions, Policy,
-    guard::{Ledger, Limit, MAX_DELETIONS, Request, ShortId, Verdict},
+    guard::{DeletionRecord, Limit, Request, ShortId, Verdict},
     status::{Observed, next_status},
     update::{Update, Updater, concerns_set, fingerprint},
 };
@@ -98,6 +99,7 @@ fn ignored_fields_inside_a_list_survive_a_change_beside_them() {
             "spec: {{sources: [{{repoURL: a, targetRevision: {a}}}, {{repoURL: b, targetRevision: {b}}}]}}"
         )
     };
+
     assert_eq!(patch(rule, &sources("fix", "v1"), &sources("main", "v1")), None);
     let patch = patch(rule, &sources("fix", "v1"), &sources("main", "v2")).unwrap();
     assert_eq!(patch["spec"], yaml::read_value(&sources("fix", "v2")).unwrap()["spec"]);
@@ -113,6 +115,7 @@ fn an_ignored_value_never_lands_in_another_item_and_a_new_item_starts_whole() {
         let patch = patch(&rule, live, &format!("spec: {{sources: [{sources}]}}")).unwrap();
         [0, 1].map(|at| patch["spec"]["sources"][at]["targetRevision"].clone())
     };
+
     let of_a = r#".spec.sources[] | select(.repoURL == "a").targetRevision"#;
     assert_eq!(revisions(of_a, format!("{b}, {a}")), ["v1", "fix"]);
     assert_eq!(revisions(".spec.sources[].targetRevision", format!("{a}, {b}")), ["fix", "v1"]);
@@ -172,7 +175,7 @@ struct Change {
 
 /// Judges with a ledger that has been through its annotation, as after a restart.
 fn judge(
-    ledger: &mut Ledger,
+    deletion_record: &mut DeletionRecord,
     unwanted: usize,
     minute: i64,
     adjust: impl FnOnce(&mut Change),
@@ -194,10 +197,12 @@ fn judge(
     let staying = &(0..size).filter(|n| !unwanted.contains(n)).map(cluster).collect::<Vec<_>>();
     let unwanted = &unwanted.map(|n| (&objects[n], cluster(n))).collect::<Vec<_>>();
 
-    *ledger =
-        ledger.to_annotation().map(|text| serde_json::from_str(&text).unwrap()).unwrap_or_default();
+    *deletion_record = deletion_record
+        .to_annotation()
+        .map(|text| serde_json::from_str(&text).unwrap())
+        .unwrap_or_default();
     let request = Request { limit, unwanted, staying, creates, complete, approval };
-    ledger.judge(&request, (Time::default().0 + TimeDelta::minutes(minute)).into())
+    deletion_record.judge(&request, (Time::default().0 + TimeDelta::minutes(minute)).into())
 }
 
 #[test]
@@ -207,11 +212,12 @@ fn what_was_held_stays_held_until_it_is_generated_again_or_the_limit_changes() {
         (5..6, Limit::Standard, false),
         (0..5, Limit::Count(5), false),
     ] {
-        let mut ledger = Ledger::default();
-        assert!(matches!(judge(&mut ledger, 5, 0, |_| {}), Verdict::Hold(_)));
+        let mut deletion_record = DeletionRecord::default();
+        assert!(matches!(judge(&mut deletion_record, 5, 0, |_| {}), Verdict::AwaitApproval(_)));
 
-        let later =
-            judge(&mut ledger, 0, 60, |it| (it.unwanted, it.limit) = (unwanted.clone(), limit));
+        let later = judge(&mut deletion_record, 0, 60, |it| {
+            (it.unwanted, it.limit) = (unwanted.clone(), limit);
+        });
         assert_eq!(later != Verdict::Delete, still_held, "{unwanted:?} {limit:?}");
     }
 }
@@ -219,19 +225,25 @@ fn what_was_held_stays_held_until_it_is_generated_again_or_the_limit_changes() {
 #[test]
 fn the_limit_holds_for_each_cluster_alone_also_bit_by_bit() {
     let fleet = |change: &mut Change| (change.size, change.per_cluster) = (40, 4);
-    assert!(matches!(judge(&mut Ledger::default(), 3, 0, fleet), Verdict::Hold(_)));
+    assert!(matches!(
+        judge(&mut DeletionRecord::default(), 3, 0, fleet),
+        Verdict::AwaitApproval(_)
+    ));
 
-    let mut ledger = Ledger::default();
-    assert_eq!(judge(&mut ledger, 2, 0, fleet), Verdict::Delete);
+    let mut deletion_record = DeletionRecord::default();
+    assert_eq!(judge(&mut deletion_record, 2, 0, fleet), Verdict::Delete);
     let the_rest = |change: &mut Change| (change.size, change.per_cluster) = (38, 2);
-    assert!(matches!(judge(&mut ledger, 2, 1, the_rest), Verdict::Hold(_)));
+    assert!(matches!(judge(&mut deletion_record, 2, 1, the_rest), Verdict::AwaitApproval(_)));
 }
 
 #[test]
 fn a_ledger_of_the_first_format_still_counts() {
-    let mut ledger =
+    let mut deletion_record =
         serde_json::from_str(r#"{"deleted":[["1970-01-01T00:00:00Z",2]],"size":6}"#).unwrap();
-    assert!(matches!(judge(&mut ledger, 2, 1, |change| change.size = 4), Verdict::Hold(_)));
+    assert!(matches!(
+        judge(&mut deletion_record, 2, 1, |change| change.size = 4),
+        Verdict::AwaitApproval(_)
+    ));
 }
 
 #[test]
@@ -258,43 +270,52 @@ fn the_guard_holds_what_exceeds_its_limit() {
             "{annotation:?}: {deletions} of {size}"
         );
     }
+
     let previews = set("generators: [{matrix: {generators: [{clusters: {}}, {pullRequest: {}}]}}]");
     assert!(!super::would_hold(&previews, 9, 9));
 }
 
 #[test]
 fn deletions_count_for_ten_minutes() {
-    let mut ledger = Ledger::default();
-    assert_eq!(judge(&mut ledger, 2, 0, |_| {}), Verdict::Delete);
+    let mut deletion_record = DeletionRecord::default();
+    assert_eq!(judge(&mut deletion_record, 2, 0, |_| {}), Verdict::Delete);
     assert!(matches!(
-        judge(&mut ledger.clone(), 2, 9, |request| request.size = 4),
-        Verdict::Hold(_)
+        judge(&mut deletion_record.clone(), 2, 9, |request| request.size = 4),
+        Verdict::AwaitApproval(_)
     ));
-    assert_eq!(judge(&mut ledger, 2, 10, |request| request.size = 4), Verdict::Delete);
+    assert_eq!(judge(&mut deletion_record, 2, 10, |request| request.size = 4), Verdict::Delete);
 }
 
 #[test]
 fn renaming_everything_stays_held_though_the_set_has_doubled() {
     for complete in [true, false] {
-        let mut ledger = Ledger::default();
-        let first = judge(&mut ledger, 6, 0, |request| {
+        let mut deletion_record = DeletionRecord::default();
+        let first = judge(&mut deletion_record, 6, 0, |request| {
             (request.creates, request.complete) = (true, complete);
         });
         assert_ne!(first, Verdict::Delete);
-        assert!(matches!(judge(&mut ledger, 6, 60, |request| request.size = 12), Verdict::Hold(_)));
+
+        assert!(matches!(
+            judge(&mut deletion_record, 6, 60, |request| request.size = 12),
+            Verdict::AwaitApproval(_)
+        ));
     }
 }
 
 #[test]
 fn an_approval_releases_exactly_its_list() {
-    let Verdict::Hold(held) = judge(&mut Ledger::default(), 5, 0, |_| {}) else {
+    let Verdict::AwaitApproval(held) = judge(&mut DeletionRecord::default(), 5, 0, |_| {}) else {
         panic!("not held")
     };
     let token: &'static str = held.token.leak();
-    let approved =
-        |count| judge(&mut Ledger::default(), count, 0, |request| request.approval = Some(token));
+    let approved = |count| {
+        judge(&mut DeletionRecord::default(), count, 0, |request| request.approval = Some(token))
+    };
     assert_eq!(approved(5), Verdict::Delete);
-    assert!(matches!((approved(4), approved(6)), (Verdict::Hold(_), Verdict::Hold(_))));
+    assert!(matches!(
+        (approved(4), approved(6)),
+        (Verdict::AwaitApproval(_), Verdict::AwaitApproval(_))
+    ));
 }
 
 fn observed(members: &[Arc<Application>]) -> Observed<'_> {
@@ -312,7 +333,8 @@ fn observed(members: &[Arc<Application>]) -> Observed<'_> {
 #[test]
 fn what_is_held_can_be_read_back_from_the_status() {
     for count in [5, 600] {
-        let Verdict::Hold(held) = judge(&mut Ledger::default(), count, 0, |_| {}) else {
+        let Verdict::AwaitApproval(held) = judge(&mut DeletionRecord::default(), count, 0, |_| {})
+        else {
             panic!("not held")
         };
         let observed = Observed { held: Some(&held), ..observed(&[]) };

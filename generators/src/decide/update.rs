@@ -6,6 +6,7 @@ use std::{
 };
 
 use argosy_model::names::annotation;
+use argosy_model::names::finalizer;
 use argosy_model::{
     API_VERSION, Application, ApplicationSet, ApplicationSpec, ObjectMeta, OwnerReference,
     Resource, parse_value, patch::merge_diff,
@@ -27,8 +28,7 @@ const MESSAGES: [&str; 7] = [
     annotation::RECENT_OPERATIONS,
 ];
 /// Finalizers that the reconciler adds for an Application's deletion hooks.
-const HOOK_FINALIZERS: [&str; 2] =
-    ["pre-delete-finalizer.argocd.argoproj.io", "post-delete-finalizer.argocd.argoproj.io"];
+const HOOK_FINALIZERS: [&str; 2] = [finalizer::PRE_DELETE, finalizer::POST_DELETE];
 
 pub(crate) struct Updater {
     owner: OwnerReference,
@@ -120,18 +120,21 @@ impl Updater {
             .iter()
             .filter(for_hooks)
             .filter(|name| !generated.finalizers.contains(name));
+
         finalizers.extend(hooks.cloned());
         if finalizers.len() == live.finalizers.len()
             && finalizers.iter().all(|f| live.finalizers.contains(f))
         {
             finalizers.clone_from(&live.finalizers);
         }
+
         let mut owner_references = live.owner_references.clone();
         if !owner_references.contains(&self.owner) {
             owner_references
                 .retain(|other| (&other.kind, &other.name) != (&self.owner.kind, &self.owner.name));
             owner_references.push(self.owner.clone());
         }
+
         ObjectMeta {
             labels: preserving(&generated.labels, &live.labels, &self.preserved_labels),
             annotations: preserving(
@@ -177,6 +180,7 @@ fn normalized(mut spec: ApplicationSpec) -> ApplicationSpec {
         section.take_if(|section| *section == T::default());
     }
     drop_if_empty(&mut spec.sync_policy);
+
     for source in spec.source.iter_mut().chain(&mut spec.sources) {
         drop_if_empty(&mut source.helm);
         drop_if_empty(&mut source.kustomize);
@@ -198,6 +202,7 @@ fn replacement(live: &ObjectMeta, after: &Value) -> Value {
         "/metadata/finalizers",
         "/metadata/ownerReferences",
     ];
+
     let writes = paths.into_iter().filter_map(|path| Some((path, after.pointer(path)?.clone())));
     writes
         .chain([("/metadata/resourceVersion", json!(live.resource_version))])

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use argosy_model::names::annotation;
+use argosy_model::names::label::SECRET_TYPE;
 use argosy_model::{ClusterGenerator, Config, LabelSelector, Secret};
 use argosy_scripts::gotemplate::normalize;
 use secrecy::ExposeSecret;
@@ -10,7 +12,6 @@ use serde_json::{Value, json};
 
 use super::{Input, Reading};
 use crate::{
-    SECRET_TYPE_LABEL,
     element::{Element, Elements, check_selector},
     error::GeneratorError,
     params::{Params, Shape},
@@ -31,8 +32,7 @@ pub(crate) struct Registration {
 /// Every cluster, by name. A Secret with broken credentials still counts: dropping it would delete
 /// the cluster's Applications.
 pub(crate) fn registrations(config: &Config) -> Vec<Registration> {
-    let secrets =
-        config.secrets().filter(|s| s.metadata.label(SECRET_TYPE_LABEL) == Some("cluster"));
+    let secrets = config.secrets().filter(|s| s.metadata.label(SECRET_TYPE) == Some("cluster"));
     let mut all: Vec<_> = secrets.map(|secret| Registration::of(secret)).collect();
     for implicit in config.clusters().iter().filter(|cluster| cluster.secret_name.is_none()) {
         let (name, server) = (implicit.name.clone(), implicit.server.clone());
@@ -40,6 +40,7 @@ pub(crate) fn registrations(config: &Config) -> Vec<Registration> {
             all.push(Registration { name, server, ..Registration::default() });
         }
     }
+
     all.sort_by(|a, b| (&a.name, &a.server).cmp(&(&b.name, &b.server)));
     all
 }
@@ -49,7 +50,7 @@ impl Registration {
         let field = |key| secret.data.get(key).map_or("", |value| value.expose_secret()).to_owned();
         let mut annotations = secret.metadata.annotations.clone();
         // It holds a copy of the whole Secret.
-        annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        annotations.remove(annotation::LAST_APPLIED);
         Self {
             name: field("name"),
             server: field("server"),
@@ -67,6 +68,7 @@ impl Registration {
             "server": self.server,
             "project": self.project,
         });
+
         for (part, entries) in [("labels", &self.labels), ("annotations", &self.annotations)] {
             if !entries.is_empty() {
                 object["metadata"][part] = json!(entries);
@@ -101,5 +103,6 @@ pub(super) fn flat_list(mut elements: Elements) -> Elements {
         params.set("clusters", clusters);
         elements.good.push(Element { name: "the list of clusters".to_owned(), params });
     }
+
     elements
 }

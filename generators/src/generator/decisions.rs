@@ -36,6 +36,7 @@ pub(super) async fn generate(
             }
         }
     }
+
     Ok(elements)
 }
 
@@ -55,6 +56,7 @@ async fn resources(
     if spec.name.is_empty() == (spec.label_selector == LabelSelector::default()) {
         return Err(GeneratorError::invalid("it needs either name or labelSelector"));
     }
+
     let (group, version) = split_api_version(setting(layout, "apiVersion")?);
     let plural = setting(layout, "kind")?;
     let resource = ApiResource::new(group, version, plural, plural, true);
@@ -66,12 +68,14 @@ async fn resources(
         (spec.name.is_empty() || metadata["name"] == spec.name)
             && spec.label_selector.matches(&labels)
     });
+
     if found.is_empty() {
         let namespace = hub.namespace();
         return Err(GeneratorError::invalid(format!(
             "none of the {plural} in {namespace} matches"
         )));
     }
+
     Ok(found)
 }
 

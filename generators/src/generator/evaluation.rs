@@ -115,6 +115,7 @@ impl<'a> Evaluation<'a> {
         if place.depth > MAX_DEPTH {
             return Err(GeneratorError::invalid(format!("it is nested over {MAX_DEPTH} deep")));
         }
+
         match kind {
             Kind::List(spec) => list::generate(spec, self.language.shape()),
             Kind::Matrix(spec) => matrix::generate(self, spec, place).await,

@@ -25,16 +25,19 @@ pub(super) async fn generate(
     if spec.directories.is_empty() && spec.files.is_empty() {
         return Err(GeneratorError::invalid("it needs either directories or files"));
     }
+
     let snapshot = snapshot(reading, spec).await?;
     verify(reading, spec, &snapshot).await?;
     if reading.reason != Reason::Asked && snapshot.revision() == reading.trace.revision {
         return Ok(None);
     }
+
     snapshot.revision().clone_into(&mut reading.trace.revision);
     let new_globbing = reading.evaluation.expander.options.new_git_file_globbing;
     let syntax = if new_globbing { Syntax::Doublestar } else { Syntax::Pathspec };
     let reader = Reader { snapshot, spec: spec.clone(), shape: reading.shape() };
     let from_files = spec.directories.is_empty();
+
     blocking(move || if from_files { reader.files(syntax) } else { reader.directories() })
         .await
         .map(Some)
@@ -47,6 +50,7 @@ async fn snapshot(
     let evaluation = reading.evaluation;
     let repository = RepoKey::new(&spec.repo_url);
     reading.depend_on(Input::Repository(repository.clone()));
+
     let polled_often_enough =
         evaluation.config.poll_interval().is_some_and(|poll| Some(poll) <= reading.interval);
     let wants_listing = match reading.reason {
@@ -54,6 +58,7 @@ async fn snapshot(
         Reason::Due => !polled_often_enough,
         Reason::Announced => false,
     };
+
     let project = project_name(reading);
     let sources = &evaluation.expander.sources;
     if wants_listing {
@@ -65,6 +70,7 @@ async fn snapshot(
             return Ok(snapshot);
         }
     }
+
     Ok(sources.snapshot(&spec.repo_url, &spec.revision, project, Refresh::Cached).await?)
 }
 
@@ -101,6 +107,7 @@ impl Reader {
         let hidden = |path: &str| path.split('/').any(|segment| segment.starts_with('.'));
         paths.retain(|path| !hidden(path) && patterns.matches(path));
         paths.sort();
+
         let element =
             |path: &String| (format!("directory {path}"), self.path_params(path, None).into());
         Ok(paths.iter().map(element).collect())
@@ -111,6 +118,7 @@ impl Reader {
         let mut paths = self.snapshot.files()?;
         paths.retain(|path| patterns.matches(path));
         paths.sort();
+
         let (mut elements, mut aliases) = (Elements::default(), AliasBudget::default());
         for path in paths {
             match self.objects(&path, &mut aliases) {
@@ -119,6 +127,7 @@ impl Reader {
             }
             elements.check_size()?;
         }
+
         Ok(elements)
     }
 
@@ -161,6 +170,7 @@ impl Reader {
                 names.insert(format!("{key}Normalized"), normalize(name).into());
             }
         }
+
         let prefix = self.spec.path_param_prefix.as_str();
         if self.shape == Shape::Tree {
             names.insert("path".to_owned(), directory.into());
@@ -171,6 +181,7 @@ impl Reader {
             };
             return Map::from_iter([entry]);
         }
+
         let stem = if prefix.is_empty() { "path".to_owned() } else { format!("{prefix}.path") };
         let segments = directory.split('/').enumerate();
         (names.into_iter().map(|(key, name)| (format!("{stem}.{key}"), name)))

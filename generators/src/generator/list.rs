@@ -16,6 +16,7 @@ pub(super) fn generate(spec: &ListGenerator, shape: Shape) -> Result<Elements, G
         Ok(_) => return Err(GeneratorError::invalid("elementsYaml is not a list")),
         Err(error) => return Err(GeneratorError::invalid(format!("elementsYaml: {error}"))),
     };
+
     // Only `elements` is held to strings under `{{param}}` templates.
     let written = spec.elements.iter().map(|item| (item.clone(), shape));
     let items = written.chain(from_yaml.into_iter().map(|item| (item, Shape::Tree)));
@@ -24,6 +25,7 @@ pub(super) fn generate(spec: &ListGenerator, shape: Shape) -> Result<Elements, G
         let name = format!("list element {} {}", index + 1, shortened(&item.to_string(), 100));
         elements.push(name, params(item, shape));
     }
+
     Ok(elements)
 }
 
@@ -35,6 +37,7 @@ fn params(mut item: Value, shape: Shape) -> Result<Params, GeneratorError> {
     if shape == Shape::Tree {
         return Ok(map.into());
     }
+
     let values = match map.remove("values") {
         None => Map::new(),
         Some(Value::Object(values)) => values,
@@ -42,6 +45,7 @@ fn params(mut item: Value, shape: Shape) -> Result<Params, GeneratorError> {
     };
     let mut params = Params::from(map);
     params.set_values(shape, values);
+
     match params.map.iter().find(|(_, value)| !value.is_string()) {
         None => Ok(params),
         Some((key, _)) => Err(GeneratorError::invalid(format!(

@@ -32,12 +32,14 @@ pub(super) async fn generate(
     let Some((first, later @ [_, ..])) = spec.generators.split_first() else {
         return Err(GeneratorError::invalid("it needs at least two generators"));
     };
+
     let mut combined = evaluation.child(first, place).await;
     for entry in later {
         if !combined.good.is_empty() {
             combined = multiply(evaluation, combined, entry, place).await?;
         }
     }
+
     Ok(combined)
 }
 
@@ -57,11 +59,13 @@ async fn multiply(
         product.failures.extend(right.failures);
         return Ok(product);
     }
+
     let tree = Arc::new(tree);
     let mut rights = stream::iter(left.good)
         .map(|element| bound_to(evaluation, tree.clone(), entry, element, place).boxed())
         .boxed()
         .buffered(CONCURRENT_READS);
+
     while let Some((element, right)) = rights.next().await {
         check_count(product.good.len() + product.failures.len() + right.good.len())?;
         evaluation.check_time()?;
@@ -71,6 +75,7 @@ async fn multiply(
         product.failures.extend(right.failures.into_iter().map(in_context));
         tokio::task::consume_budget().await;
     }
+
     Ok(product)
 }
 
@@ -129,5 +134,6 @@ fn combine(
         product.push(format!("{}, {}", left.name, right.name), params);
         product.check_size()?;
     }
+
     Ok(())
 }

@@ -14,7 +14,7 @@ use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 
 use super::{Evaluation, Kind, Outside, Reading, reading::Reason, scan::Scanned};
-use crate::{backoff, element::Elements, error::GeneratorError};
+use crate::{BACKOFF, element::Elements, error::GeneratorError};
 
 /// The most distinct leaves of one set, after a matrix has filled in their templates.
 const MAX_LEAVES: usize = 10_000;
@@ -130,6 +130,7 @@ impl Memo {
             let message = format!("the set expands to more than {MAX_LEAVES} different generators");
             return Err(GeneratorError::invalid(message));
         }
+
         let unread = || Leaf { entry, stale: Some(Reason::Asked), ..Leaf::default() };
         Ok(leaves.entry(key).or_insert_with(|| Arc::new(unread().into())).clone())
     }
@@ -142,14 +143,17 @@ impl Leaf {
         else {
             return false;
         };
+
         let interval = interval(generator, evaluation.expander.options.requeue_after);
         let mut reading = Reading::new(evaluation, reason, interval, &self.trace);
         let outcome = reading.read(generator).await;
         self.trace = reading.trace;
         self.failures_in_a_row = if outcome.is_ok() { 0 } else { self.failures_in_a_row + 1 };
-        let retry = outcome.is_err().then(|| backoff(self.failures_in_a_row));
+
+        let retry = outcome.is_err().then(|| BACKOFF.after(self.failures_in_a_row));
         self.due = retry.into_iter().chain(interval).min().map(|wait| Instant::now() + wait);
         self.stale = None;
+
         let elements = match outcome {
             Ok(None) => return false,
             Ok(Some(elements)) => elements,

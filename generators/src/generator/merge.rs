@@ -69,5 +69,6 @@ fn positions_by_key(
             )));
         }
     }
+
     Ok(positions)
 }

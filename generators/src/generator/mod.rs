@@ -62,6 +62,7 @@ impl<'a> Kind<'a> {
             entry.pull_request.as_deref().map(Outside::PullRequests),
             entry.plugin.as_deref().map(Outside::Plugin),
         ];
+
         (entry.list.as_deref().map(Self::List).into_iter())
             .chain(outside.into_iter().flatten().map(Self::Outside))
             .chain(entry.matrix.as_deref().map(Self::Matrix))
@@ -139,6 +140,7 @@ impl<'a> Outside<'a> {
                 ApplicationSetGenerator { $field: Some(spec), ..Default::default() }
             }};
         }
+
         match self {
             Self::Clusters(spec) => entry!(clusters, spec),
             Self::Git(spec) => entry!(git, spec),

@@ -35,6 +35,7 @@ impl PathPatterns {
             }
             set.build()
         };
+
         let checked = |exclude| compile(exclude).map_err(GeneratorError::invalid);
         Ok(Self { included: checked(false)?, excluded: checked(true)? })
     }
@@ -48,6 +49,7 @@ fn globs(pattern: &str, syntax: Syntax) -> Vec<String> {
     if syntax == Syntax::Segments {
         return vec![plain_stars(pattern)];
     }
+
     let segments: Vec<_> = pattern.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
     let cleaned = segments.join("/");
     match syntax {
@@ -69,6 +71,7 @@ fn plain_stars(pattern: &str) -> String {
             other => plain.push(other),
         }
     }
+
     plain
 }
 

@@ -33,9 +33,11 @@ pub(super) async fn generate(
         (None, None) => return invalid("has neither baseUrl nor script"),
         (Some(_), Some(_)) => return invalid("has both baseUrl and script"),
     };
+
     let Value::Array(items) = output else {
         return invalid("defines a plugin that did not return an array of maps");
     };
+
     let mut echoed = json!({"input": {"parameters": input}});
     Integers::KeepDigits.convert(&mut echoed);
     let mut elements = Elements::default();
@@ -51,6 +53,7 @@ pub(super) async fn generate(
             elements.push(name, Err(GeneratorError::invalid("it is not a map")));
         }
     }
+
     Ok(elements)
 }
 
@@ -82,6 +85,7 @@ async fn call(
     let set = &reading.evaluation.set.metadata.name;
     let request = json!({"applicationSetName": set, "input": {"parameters": input}});
     let mut reply = api.post("api/v1/getparams.execute", &request, timeout(definition)?).await?;
+
     // Go services encode an empty list as null. A reply without the field is no answer at all.
     match reply.pointer_mut("/output/parameters").map(Value::take) {
         Some(Value::Null) => Ok(json!([])),
@@ -98,6 +102,7 @@ fn token(reading: &mut Reading, definition: &ConfigMap) -> Result<SecretString, 
             "the token of ConfigMap {name} must be $KEY or $SECRET:KEY"
         ))
     })?;
+
     let (secret, key) = reference.split_once(':').unwrap_or(("argocd-secret", reference));
     secret_key(&*reading.control_secret(secret)?, key)
 }

@@ -73,6 +73,7 @@ fn params(pull: &PullRequest, shape: Shape) -> Params {
         "head_short_sha": abbreviated(&pull.head_sha, 8),
         "head_short_sha_7": abbreviated(&pull.head_sha, 7),
     });
+
     if shape == Shape::Tree {
         object["labels"] = json!(pull.labels.as_deref().unwrap_or_default());
     }

@@ -156,6 +156,7 @@ impl Scanner<'_> {
                 return Ok(true);
             }
         }
+
         Ok(unfiltered)
     }
 
@@ -175,6 +176,7 @@ impl Scanner<'_> {
                 }
             }
         }
+
         Ok(true)
     }
 }

@@ -17,6 +17,7 @@ async fn a_bad_element_is_named_and_spares_the_others() {
     let list = "list: {elements: [{id: a}, {id: b, size: 3}, text, {id: c, values: {x: z}}]}";
     let generated = World::new().generate(&flat(showing("{{id}}{{values.x}}", list))).await;
     assert_eq!(generated.names(), ["a{{values.x}}", "cz"]);
+
     generated.assert_fails_with(&[
         "generators[0], list element 2",
         "size is not a string",
@@ -29,6 +30,7 @@ async fn clusters_come_in_order_and_the_local_one_only_without_a_selector() {
     let world = two_clusters();
     let all = showing("{{.nameNormalized}}", "clusters: {}");
     assert_eq!(world.names(&all).await, ["eu-1", "in-cluster", "us"]);
+
     let selector = "{matchExpressions: [{key: tier, operator: NotIn, values: [tin]}]}";
     let gold = format!(
         "clusters: {{selector: {selector}, values: {{v: '{{{{metadata.labels.tier}}}}'}}}}"
@@ -111,6 +113,7 @@ async fn git_files_keep_long_integers_and_name_a_broken_file() {
     let tree =
         world.generate(&showing("{{.id.account}} {{gt .size 1.0}} {{.path.filename}}", git)).await;
     assert_eq!(tree.names(), ["123456789012 true a.json", "1.5 false b.yaml"]);
+
     tree.assert_fails_with(&["file envs/broken.yaml"]);
     let flattened = world.generate(&flat(showing("{{id.account}} {{size}} {{path}}", git))).await;
     assert_eq!(flattened.names(), ["123456789012 2 envs", "1.5 1 envs/eu"]);
@@ -157,6 +160,7 @@ async fn size_and_depth_are_capped() {
     for _ in 0..21 {
         deep = json!({"matrix": {"generators": [deep, {"clusters": {}}]}});
     }
+
     for (generator, message) in
         [(json!({"matrix": {"generators": [wide, wide]}}), "100000"), (deep, "20 deep")]
     {
@@ -212,6 +216,7 @@ async fn a_script_sees_its_input_and_the_clusters_but_no_credentials() {
         names.len() == 1 && names[0].starts_with("us tin") && !names[0].contains("hunter2"),
         "{names:?}"
     );
+
     world
         .generate(&showing("x", &plugin("endless")))
         .await
@@ -234,6 +239,7 @@ async fn the_filter_annotation_leaves_elements_out() {
         world.names(&filtered(r#"params.id.starts_with("eu") && params.size == 3"#)).await,
         ["eu-1"]
     );
+
     world.generate(&filtered("params.id ==")).await.assert_fails_with(&["argosy.dev/filter"]);
     world
         .generate(&filtered("params.id.nonsense()"))

@@ -7,8 +7,10 @@ use reqwest::Url;
 use serde_json::Value;
 
 use super::{
-    Authorization, HostError, Record, Transport, Trust,
-    transport::{Caller, Reply},
+    authorization::Authorization,
+    error::HostError,
+    record::Record,
+    transport::{Caller, Reply, Transport, Trust},
 };
 use crate::{error::GeneratorError, generator::Reading};
 
@@ -61,7 +63,10 @@ impl Api {
             GeneratorError::invalid("its address is not an http or https URL without a password")
         })?;
         let transport = reading.evaluation.expander.transport.clone();
-        let client = transport.client(reading.evaluation.config, &base, trust)?;
+        let client = transport
+            .client(reading.evaluation.config, &base, trust)
+            .map_err(|error| GeneratorError::invalid(error.to_string()))?;
+
         Ok(Self {
             transport,
             caller: Caller { client, authorization },
@@ -139,6 +144,7 @@ impl Api {
                 }
             };
         }
+
         Err(too_many_pages(&first))
     }
 }

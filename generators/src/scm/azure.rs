@@ -3,9 +3,12 @@
 use argosy_model::{PullRequestGeneratorAzureDevOps, ScmProviderGeneratorAzureDevOps, SecretRef};
 
 use super::{
-    Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
-    api::{Next, PAGE_SIZE, Page, Paging, escaped},
-    credentials, found_path,
+    api::{Api, Next, PAGE_SIZE, Page, Paging, escaped},
+    authorization::Authorization,
+    credentials,
+    error::{HostError, found_path},
+    listing::{Answer, Branch, Organization, PullRequest, Repository},
+    record::Record,
 };
 use crate::{error::GeneratorError, generator::Reading};
 

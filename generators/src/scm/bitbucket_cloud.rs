@@ -3,9 +3,12 @@
 use argosy_model::{PullRequestGeneratorBitbucket, ScmProviderGeneratorBitbucket};
 
 use super::{
-    Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
-    api::{Next, PAGE_SIZE, Page, Paging, escaped, escaped_path},
-    credentials, found, found_path,
+    api::{Api, Next, PAGE_SIZE, Page, Paging, escaped, escaped_path},
+    authorization::Authorization,
+    credentials,
+    error::{HostError, found, found_path},
+    listing::{Answer, Branch, Organization, PullRequest, Repository},
+    record::Record,
 };
 use crate::{error::GeneratorError, generator::Reading};
 
@@ -33,6 +36,7 @@ pub(super) async fn pull_requests(
     let authorization =
         credentials::bearer_or_basic(reading, spec.bearer_token.as_ref(), spec.basic_auth.as_ref())
             .await?;
+
     // This listing allows no more than 50 to a page.
     let (owner, repo) = (escaped(&spec.owner), escaped(&spec.repo));
     let route = format!("repositories/{owner}/{repo}/pullrequests?state=OPEN&pagelen=50");

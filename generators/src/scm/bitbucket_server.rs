@@ -3,9 +3,11 @@
 use argosy_model::{PullRequestGeneratorBitbucketServer, ScmProviderGeneratorBitbucketServer};
 
 use super::{
-    Answer, Api, Branch, HostError, Organization, PullRequest, Record, Repository,
-    api::{Next, PAGE_SIZE, Page, Paging, escaped, escaped_path, with_suffix},
-    credentials, found, found_path,
+    api::{Api, Next, PAGE_SIZE, Page, Paging, escaped, escaped_path, with_suffix},
+    credentials,
+    error::{HostError, found, found_path},
+    listing::{Answer, Branch, Organization, PullRequest, Repository},
+    record::Record,
 };
 use crate::{error::GeneratorError, generator::Reading};
 
@@ -45,6 +47,7 @@ pub(super) async fn pull_requests(
         ca_ref,
         insecure,
     } = spec.clone();
+
     let all_branches = false;
     let project = ScmProviderGeneratorBitbucketServer {
         project,
@@ -55,6 +58,7 @@ pub(super) async fn pull_requests(
         all_branches,
         insecure,
     };
+
     let route = format!("repos/{}/pull-requests?state=OPEN&limit={PAGE_SIZE}", escaped(&repo));
     let read = |pull: &Record| {
         Ok(PullRequest {

@@ -1,55 +1,13 @@
 //! Which hosts a set may ask, and with which Secrets.
 
+use argosy_model::names::label::SECRET_TYPE;
 use argosy_model::{
     BasicAuthBitbucketServer, BearerTokenBitbucket, ConfigMapKeyRef, Secret, SecretRef,
 };
-use base64::{Engine, prelude::BASE64_STANDARD};
-use reqwest::{RequestBuilder, header::HeaderValue};
 use secrecy::{ExposeSecret, SecretString};
-use sha2::{Digest, Sha256};
 
-use super::Trust;
-use crate::{SECRET_TYPE_LABEL, error::GeneratorError, generator::Reading};
-
-/// Tells credentials apart without holding them.
-pub(super) type Fingerprint = [u8; 32];
-
-/// The header that says who asks, if any.
-#[derive(Clone, Default)]
-pub(crate) struct Authorization(Option<(&'static str, SecretString)>);
-
-impl Authorization {
-    pub(super) fn header(name: &'static str, scheme: &str, token: Option<SecretString>) -> Self {
-        Self(token.map(|token| (name, format!("{scheme}{}", token.expose_secret()).into())))
-    }
-
-    pub(crate) fn bearer(token: Option<SecretString>) -> Self {
-        Self::header("authorization", "Bearer ", token)
-    }
-
-    pub(super) fn basic(user: &str, password: Option<SecretString>) -> Self {
-        let encode = |password: SecretString| {
-            BASE64_STANDARD.encode(format!("{user}:{}", password.expose_secret()))
-        };
-        Self::header("authorization", "Basic ", password.map(encode).map(Into::into))
-    }
-
-    pub(super) fn fingerprint(&self) -> Fingerprint {
-        Sha256::digest(self.0.as_ref().map_or("", |(_, value)| value.expose_secret())).into()
-    }
-
-    pub(super) fn sign(&self, request: RequestBuilder) -> RequestBuilder {
-        let Some((name, value)) = &self.0 else { return request };
-        match HeaderValue::from_str(value.expose_secret()) {
-            Ok(mut header) => {
-                header.set_sensitive(true);
-                request.header(*name, header)
-            }
-            // Fails the request, which must not go out as an anonymous one that sees less.
-            Err(_) => request.header(*name, value.expose_secret()),
-        }
-    }
-}
+use super::{authorization::Authorization, transport::Trust};
+use crate::{error::GeneratorError, generator::Reading};
 
 pub(crate) fn secret_key(secret: &Secret, key: &str) -> Result<SecretString, GeneratorError> {
     let value = secret.data.get(key).map(|value| value.expose_secret().trim());
@@ -68,11 +26,13 @@ pub(super) fn admit(reading: &Reading, api: &str) -> Result<(), GeneratorError> 
     if !expander.options.scm_providers {
         return Err(GeneratorError::invalid("SCM providers are switched off"));
     }
+
     let allowed = &expander.options.allowed_scm_providers;
     // Without a list, only administrators choose where tokens are sent.
     if api.is_empty() || is_listed(allowed, api) || (allowed.is_empty() && !reading.is_tenant()) {
         return Ok(());
     }
+
     Err(GeneratorError::invalid(format!(
         "{api} is not among the allowed SCM providers {allowed:?}"
     )))
@@ -121,9 +81,9 @@ pub(super) async fn token(
     let Some(SecretRef { secret_name, key }) = reference else { return Ok(None) };
     let secret = reading.own_secret(secret_name).await?;
     let strict = reading.evaluation.expander.options.strict_token_refs || reading.is_tenant();
-    if strict && secret.metadata.label(SECRET_TYPE_LABEL) != Some("scm-creds") {
+    if strict && secret.metadata.label(SECRET_TYPE) != Some("scm-creds") {
         return Err(GeneratorError::invalid(format!(
-            "Secret {secret_name} needs the label {SECRET_TYPE_LABEL}=scm-creds"
+            "Secret {secret_name} needs the label {SECRET_TYPE}=scm-creds"
         )));
     }
     secret_key(&secret, key).map(Some)

@@ -3,9 +3,13 @@
 use argosy_model::{PullRequestGeneratorGitea, ScmProviderGeneratorGitea, SecretRef};
 
 use super::{
-    Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
-    api::{Next, PAGE_SIZE, Page, Paging, escaped, with_suffix},
-    credentials, found, found_path, github,
+    api::{Api, Next, PAGE_SIZE, Page, Paging, escaped, with_suffix},
+    authorization::Authorization,
+    credentials,
+    error::{HostError, found, found_path},
+    github,
+    listing::{Answer, Branch, Organization, PullRequest, Repository},
+    record::Record,
 };
 use crate::{error::GeneratorError, generator::Reading};
 

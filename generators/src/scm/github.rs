@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use argosy_model::names::label::SECRET_TYPE;
 use argosy_model::{PullRequestGeneratorGithub, ScmProviderGeneratorGithub, SecretRef};
 use argosy_sources::GitHubAppKey;
 use http_body_util::Full;
@@ -10,11 +11,14 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use super::{
-    Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
-    api::{PAGE_SIZE, check_page_count, escaped, escaped_path, with_suffix},
-    credentials, found, found_path, secret_key,
+    api::{Api, PAGE_SIZE, check_page_count, escaped, escaped_path, with_suffix},
+    authorization::Authorization,
+    credentials::{self, secret_key},
+    error::{HostError, found, found_path},
+    listing::{Answer, Branch, Organization, PullRequest, Repository},
+    record::Record,
 };
-use crate::{SECRET_TYPE_LABEL, error::GeneratorError, generator::Reading};
+use crate::{error::GeneratorError, generator::Reading};
 
 const PUBLIC_API: &str = "https://api.github.com";
 
@@ -63,6 +67,7 @@ impl GitHub {
                 Ok::<_, HostError>(response)
             }
         });
+
         let Ok(client) =
             OctocrabBuilder::new_empty().with_service(service).with_auth(AuthState::None).build();
         client
@@ -93,6 +98,7 @@ impl GitHub {
                 all.push(read(&Record(item))?);
             }
         }
+
         Ok(all)
     }
 }
@@ -120,12 +126,13 @@ fn base_url(api: &str) -> String {
 
 fn app_key(reading: &mut Reading, access: &Access) -> Result<GitHubAppKey, GeneratorError> {
     let secret = reading.control_secret(access.app_secret)?;
-    if secret.metadata.label(SECRET_TYPE_LABEL) != Some("repo-creds") {
+    if secret.metadata.label(SECRET_TYPE) != Some("repo-creds") {
         let name = access.app_secret;
         return Err(GeneratorError::invalid(format!(
-            "Secret {name} needs the label {SECRET_TYPE_LABEL}=repo-creds"
+            "Secret {name} needs the label {SECRET_TYPE}=repo-creds"
         )));
     }
+
     let text =
         |key| secret_key(&secret, key).map(|value: SecretString| value.expose_secret().to_owned());
     let enterprise = text("githubAppEnterpriseBaseUrl").unwrap_or_default();

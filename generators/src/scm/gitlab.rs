@@ -5,9 +5,12 @@ use argosy_model::{
 };
 
 use super::{
-    Answer, Api, Authorization, Branch, HostError, Organization, PullRequest, Record, Repository,
-    api::{Next, PAGE_SIZE, Page, Paging, escaped, with_suffix},
-    credentials, found, found_path,
+    api::{Api, Next, PAGE_SIZE, Page, Paging, escaped, with_suffix},
+    authorization::Authorization,
+    credentials,
+    error::{HostError, found, found_path},
+    listing::{Answer, Branch, Organization, PullRequest, Repository},
+    record::Record,
 };
 use crate::{error::GeneratorError, generator::Reading};
 
@@ -52,6 +55,7 @@ pub(super) async fn pull_requests(
         parameter("state", &spec.pull_request_state),
         parameter("labels", &spec.labels.join(",")),
     );
+
     let read = |request: &Record| {
         Ok(PullRequest {
             number: request.required("/iid")?,
@@ -84,6 +88,7 @@ impl Group {
             spec.include_shared_projects.unwrap_or(true),
             parameter("topic", &spec.topic),
         );
+
         Ok(Self {
             api: open(reading, &spec.api, spec.token_ref.as_ref(), tls).await?,
             projects_route,

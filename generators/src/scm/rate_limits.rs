@@ -6,7 +6,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use parking_lot::Mutex;
 use reqwest::{StatusCode, header::HeaderMap};
 
-use super::{HostError, credentials::Fingerprint};
+use super::{authorization::Fingerprint, error::HostError};
 
 /// A host's origin, and the credential whose requests it counts.
 type Account = (String, Fingerprint);

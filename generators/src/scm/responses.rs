@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Instant};
 use parking_lot::Mutex;
 use reqwest::{Url, header::HeaderValue};
 
-use super::{credentials::Fingerprint, transport::Reply};
+use super::{authorization::Fingerprint, transport::Reply};
 
 const MAX_BYTES: usize = 48 << 20;
 /// Roughly what an answer's key and headers weigh.
@@ -53,6 +53,7 @@ impl Slots {
                 Some((stored.as_ref().map(|s| (s.asked_at, s.reply.body.len())), key.clone()))
             })
             .collect();
+
         idle.sort_unstable_by(|a, b| b.cmp(a));
         self.bytes = 0;
         for (stored, key) in idle {

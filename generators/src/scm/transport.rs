@@ -7,8 +7,8 @@ use std::{
 };
 
 use argosy_model::Config;
-use argosy_sources::HttpOptions;
-use bytes::{Bytes, BytesMut};
+use argosy_network::{BodyError, HttpOptions, Redirects, SetupError, read_body};
+use bytes::Bytes;
 use parking_lot::Mutex;
 use reqwest::{
     Client, RequestBuilder, StatusCode, Url,
@@ -17,11 +17,12 @@ use reqwest::{
 use serde_json::Value;
 
 use super::{
-    Authorization, HostError,
+    authorization::Authorization,
+    error::HostError,
     rate_limits::RateLimits,
     responses::{Responses, Stored},
 };
-use crate::error::{GeneratorError, shortened};
+use crate::error::shortened;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_mins(1);
 const MAX_BODY_BYTES: usize = 32 << 20;
@@ -32,7 +33,7 @@ pub(crate) struct Transport(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
-    clients: Mutex<HashMap<(String, Trust), Client>>,
+    clients: Mutex<HashMap<HttpOptions, Client>>,
     responses: Responses,
     limits: RateLimits,
 }
@@ -65,26 +66,23 @@ impl Transport {
         config: &Config,
         url: &Url,
         trust: &Trust,
-    ) -> Result<Client, GeneratorError> {
-        let certificates = config.config_map("argocd-tls-certs-cm");
-        let configured = certificates.and_then(|map| map.data.get(url.host_str()?));
-        let key = (format!("{} {configured:?}", url.origin().ascii_serialization()), trust.clone());
+    ) -> Result<Client, SetupError> {
+        let mut options = HttpOptions {
+            redirects: Redirects::SameOrigin,
+            ..HttpOptions::for_url(config, url.as_str())
+        };
+        options.trust = options.trust.and(&trust.authorities).or_any(trust.insecure);
+
         let mut clients = self.0.clients.lock();
-        if let Some(client) = clients.get(&key) {
+        if let Some(client) = clients.get(&options) {
             return Ok(client.clone());
         }
-        let options = HttpOptions {
-            url: url.to_string(),
-            insecure: trust.insecure,
-            ca_pem: Some(trust.authorities.clone()).filter(|pem| !pem.trim().is_empty()),
-            same_origin_only: true,
-            ..HttpOptions::default()
-        };
-        let client = argosy_sources::http_client(config, &options)?;
+
+        let client = options.client(REQUEST_TIMEOUT)?;
         if clients.len() >= MAX_CLIENTS {
             clients.clear();
         }
-        clients.insert(key, client.clone());
+        clients.insert(options, client.clone());
         Ok(client)
     }
 
@@ -101,22 +99,26 @@ impl Transport {
         if let Some(recent) = stored.as_ref().filter(|stored| stored.asked_at >= not_before) {
             return Ok((checked(url, recent.reply.clone())?, recent.asked_at));
         }
+
         let asked_at = Instant::now();
-        let mut request = caller.client.get(url.clone()).timeout(REQUEST_TIMEOUT);
+        let mut request = caller.client.get(url.clone());
         if let Some(etag) = stored.as_ref().and_then(|stored| stored.etag.clone()) {
             request = request.header(IF_NONE_MATCH, etag);
         }
+
         let reply = self.send(caller, url, request).await?;
         if let Some(known) = stored.as_mut().filter(|_| reply.status == StatusCode::NOT_MODIFIED) {
             known.asked_at = asked_at;
             return Ok((known.reply.clone(), asked_at));
         }
+
         if reply.status.is_success() || reply.status == StatusCode::NOT_FOUND {
             let etag = reply.headers.get(ETAG).filter(|_| can_revalidate(&reply)).cloned();
             *stored = Some(Stored { reply: reply.clone(), etag, asked_at });
             drop(stored);
             self.0.responses.grew_by(reply.body.len());
         }
+
         Ok((checked(url, reply)?, asked_at))
     }
 
@@ -147,17 +149,12 @@ impl Transport {
         let mut response = request.send().await.map_err(unreachable)?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         self.0.limits.observe(&account, status, &headers)?;
-        let mut body = BytesMut::new();
-        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-            if body.len() + chunk.len() > MAX_BODY_BYTES {
-                return Err(HostError::unusable(
-                    url,
-                    &format!("it is over {} MiB", MAX_BODY_BYTES >> 20),
-                ));
-            }
-            body.extend_from_slice(&chunk);
-        }
-        Ok(Reply { status, headers, body: Bytes::copy_from_slice(&body) })
+
+        let body = read_body(&mut response, MAX_BODY_BYTES).await.map_err(|error| match error {
+            BodyError::Transfer(error) => unreachable(error),
+            other => HostError::unusable(url, &other),
+        })?;
+        Ok(Reply { status, headers, body: body.into() })
     }
 }
 
@@ -173,6 +170,7 @@ fn checked(url: &Url, reply: Reply) -> Result<Reply, HostError> {
     if reply.status.is_success() {
         return Ok(reply);
     }
+
     // Only an API's own message is repeated: the address may be that of any internal service.
     let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
     let message = ["/message", "/error/message", "/errors/0/message", "/error"]

@@ -1,10 +1,11 @@
 //! From one element to one Application.
 
+use argosy_model::names::finalizer;
 use argosy_model::{Application, ApplicationSet, ApplicationSetTemplate, Resource, yaml};
 use serde_json::{Value, json};
 
 use super::{Language, RenderError, Scope, Text, Tree, patch};
-use crate::{RESOURCES_FINALIZER, params::Params};
+use crate::params::Params;
 
 /// A set's template as one of its generators overrides it, with the set's `templatePatch`.
 pub(crate) struct Blueprint {
@@ -36,8 +37,9 @@ impl Blueprint {
         let scope = Scope::new(params);
         let mut object = self.template.render(&scope)?;
         if self.cascades && object["metadata"]["finalizers"].is_null() {
-            object["metadata"]["finalizers"] = json!([RESOURCES_FINALIZER]);
+            object["metadata"]["finalizers"] = json!([finalizer::RESOURCES]);
         }
+
         let project = object["spec"]["project"].as_str().unwrap_or_default().to_owned();
         let mut field = "template";
         if let Some(patch) = &self.patch {
@@ -49,6 +51,7 @@ impl Blueprint {
                 Err(error) => return Err(RenderError::new(field, &error)),
             }
         }
+
         let parsed = Application::from_value(object).map_err(|e| RenderError::new(field, &e))?;
         Ok(self.confined(parsed, project))
     }

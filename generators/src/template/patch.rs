@@ -40,13 +40,16 @@ fn merge(target: &mut Value, patch: Value, in_helm_values: bool) {
     };
     let directive = patch.remove(DIRECTIVE);
     let directive = directive.as_ref().and_then(Value::as_str);
+
     if directive == Some("delete") {
         patch.clear();
     }
+
     let mut merged = match target.take() {
         Value::Object(existing) if !matches!(directive, Some("replace" | "delete")) => existing,
         _ => Map::new(),
     };
+
     for (key, value) in patch {
         // To Helm a null is a value: it removes one of the chart's defaults.
         let in_helm_values = in_helm_values || (key == "valuesObject" && merged.contains_key(&key));
@@ -56,5 +59,6 @@ fn merge(target: &mut Value, patch: Value, in_helm_values: bool) {
             merge(merged.entry(key).or_insert(Value::Null), value, in_helm_values);
         }
     }
+
     *target = merged.into();
 }

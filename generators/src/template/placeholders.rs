@@ -24,6 +24,7 @@ impl Template {
                 rest = after;
             }
         }
+
         Ok(Self { parts, tail: rest.to_owned() })
     }
 
@@ -36,6 +37,7 @@ impl Template {
                 _ => output.extend(["{{", inside, "}}"]),
             }
         }
+
         output + self.tail.as_str()
     }
 }

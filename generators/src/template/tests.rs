@@ -22,6 +22,7 @@ async fn placeholders_are_replaced_once_and_unknown_ones_stay() {
         let set = flat(showing(template, "list: {elements: [{a: '{{b}}', b: x}]}"));
         assert_eq!(World::new().names(&set).await, [expected]);
     }
+
     let unclosed = flat(showing("{{b}} {{a", "list: {elements: [{b: x}]}"));
     World::new()
         .generate(&unclosed)
@@ -91,7 +92,7 @@ templatePatch: |
     syncPolicy: {automated: {prune: {{ .prune }}}}
     source: {helm: {valueFiles: [b], valuesObject: {db: {port: 5432, tls: null}}}}")
     .await;
-    let finalizers = ["extra", crate::RESOURCES_FINALIZER];
+    let finalizers = ["extra", argosy_model::names::finalizer::RESOURCES];
     assert_eq!(
         application["metadata"],
         json!({"name": "x", "namespace": "argocd", "finalizers": finalizers})

@@ -11,6 +11,7 @@ use serde::{Deserialize, de};
 ///
 /// A field's JSON name is its name in camel case, unless `as "name"` gives another. It may end in
 /// one [`Rule`], such as `[Required]`.
+#[macro_export]
 macro_rules! api_types {
     ($(
         $(#[doc = $type_doc:literal])*
@@ -30,8 +31,8 @@ macro_rules! api_types {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 use serde::ser::SerializeMap;
                 let mut map = serializer.serialize_map(None)?;
-                $(if rule!($($rule)?).writes(&self.$field) {
-                    map.serialize_entry(json_name!($field $($json)?), &self.$field)?;
+                $(if $crate::field_rule!($($rule)?).writes(&self.$field) {
+                    map.serialize_entry($crate::json_name!($field $($json)?), &self.$field)?;
                 })*
                 map.end()
             }
@@ -39,48 +40,52 @@ macro_rules! api_types {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-                input.deserialize_map($crate::api::declare::ObjectVisitor::default())
+                input.deserialize_map($crate::declare::ObjectVisitor::default())
             }
         }
 
-        impl $crate::api::declare::Object for $name {
+        impl $crate::declare::Object for $name {
             fn read_field<'de, A: serde::de::MapAccess<'de>>(
                 &mut self,
                 key: &str,
                 map: &mut A,
             ) -> Result<(), A::Error> {
-                $(if key == json_name!($field $($json)?) {
-                    return $crate::api::declare::read_into(&mut self.$field, map);
+                $(if key == $crate::json_name!($field $($json)?) {
+                    return $crate::declare::read_into(&mut self.$field, map);
                 })*
                 map.next_value::<serde::de::IgnoredAny>().map(drop)
             }
         }
 
-        impl $crate::api::schema::Field for $name {
+        impl $crate::schema::Field for $name {
             fn schema() -> serde_json::Value {
-                $crate::api::schema::object(&[$($crate::api::schema::Property {
-                    name: json_name!($field $($json)?),
+                $crate::schema::object(&[$($crate::schema::Property {
+                    name: $crate::json_name!($field $($json)?),
                     description: concat!($($doc),*),
-                    rule: rule!($($rule)?),
-                    schema: <$type as $crate::api::schema::Field>::schema,
+                    rule: $crate::field_rule!($($rule)?),
+                    schema: <$type as $crate::schema::Field>::schema,
                 }),*])
             }
         }
     )*};
 }
 
-macro_rules! rule {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! field_rule {
     () => {
-        $crate::api::declare::Rule::Optional
+        $crate::declare::Rule::Optional
     };
     ($rule:ident) => {
-        $crate::api::declare::Rule::$rule
+        $crate::declare::Rule::$rule
     };
 }
 
+/// The JSON name of a field of [`api_types`].
+#[macro_export]
 macro_rules! json_name {
     ($field:ident) => {{
-        const NAME: &str = $crate::api::declare::CamelCase::of(stringify!($field)).as_str();
+        const NAME: &str = $crate::declare::CamelCase::of(stringify!($field)).as_str();
         NAME
     }};
     ($field:ident $json:literal) => {
@@ -90,7 +95,7 @@ macro_rules! json_name {
 
 /// How a field is written and validated.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Rule {
+pub enum Rule {
     Optional,
     /// Demanded by the CRD, and so written even when empty.
     Required,
@@ -102,7 +107,7 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
-    pub(crate) fn writes<T: super::schema::Field>(self, value: &T) -> bool {
+    pub fn writes<T: super::schema::Field>(self, value: &T) -> bool {
         match self {
             Self::Required | Self::Always => !value.is_absent(),
             Self::Optional | Self::Opaque => *value != T::default(),
@@ -111,13 +116,13 @@ impl Rule {
 }
 
 /// A field's name in camel case, worked out at compile time.
-pub(crate) struct CamelCase {
+pub struct CamelCase {
     bytes: [u8; 48],
     len: usize,
 }
 
 impl CamelCase {
-    pub(crate) const fn of(snake_case: &str) -> Self {
+    pub const fn of(snake_case: &str) -> Self {
         let source = snake_case.as_bytes();
         let mut name = Self { bytes: [0; 48], len: 0 };
         let mut at = 0;
@@ -130,10 +135,11 @@ impl CamelCase {
             }
             at += 1;
         }
+
         name
     }
 
-    pub(crate) const fn as_str(&self) -> &str {
+    pub const fn as_str(&self) -> &str {
         match str::from_utf8(self.bytes.split_at(self.len).0) {
             Ok(name) => name,
             Err(_) => "",
@@ -142,7 +148,7 @@ impl CamelCase {
 }
 
 /// A struct that is read by starting from its default and setting one field at a time.
-pub(crate) trait Object: Default {
+pub trait Object: Default {
     fn read_field<'de, A: de::MapAccess<'de>>(
         &mut self,
         key: &str,
@@ -150,7 +156,7 @@ pub(crate) trait Object: Default {
     ) -> Result<(), A::Error>;
 }
 
-pub(crate) fn read_into<'de, T, A>(field: &mut T, map: &mut A) -> Result<(), A::Error>
+pub fn read_into<'de, T, A>(field: &mut T, map: &mut A) -> Result<(), A::Error>
 where
     T: Deserialize<'de> + super::schema::Field,
     A: de::MapAccess<'de>,
@@ -161,7 +167,7 @@ where
 }
 
 #[derive(Default)]
-pub(crate) struct ObjectVisitor<T>(PhantomData<T>);
+pub struct ObjectVisitor<T>(PhantomData<T>);
 
 #[derive(Deserialize)]
 #[serde(transparent)]

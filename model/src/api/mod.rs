@@ -1,8 +1,9 @@
 //! The `argoproj.io/v1alpha1` types, under Argo CD's names.
 
 #[macro_use]
-pub(crate) mod declare;
-pub(crate) mod schema;
+#[doc(hidden)]
+pub mod declare;
+pub mod schema;
 
 mod app_project;
 mod application;

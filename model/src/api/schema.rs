@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::declare::Rule;
 
-pub(crate) trait Field: Default + PartialEq {
+pub trait Field: Default + PartialEq {
     fn schema() -> Value;
 
     /// Whether there is nothing to write, even where the field is required.
@@ -18,7 +18,7 @@ pub(crate) trait Field: Default + PartialEq {
     fn shrink(&mut self) {}
 }
 
-pub(crate) struct Property {
+pub struct Property {
     pub name: &'static str,
     pub description: &'static str,
     pub rule: Rule,
@@ -35,7 +35,7 @@ impl Property {
     }
 }
 
-pub(crate) fn object(properties: &[Property]) -> Value {
+pub fn object(properties: &[Property]) -> Value {
     let schemas: Map<_, _> =
         properties.iter().map(|field| (field.name.to_owned(), field.described_schema())).collect();
     let required = properties.iter().filter(|field| field.rule == Rule::Required);
@@ -44,6 +44,7 @@ pub(crate) fn object(properties: &[Property]) -> Value {
     if !required.is_empty() {
         schema["required"] = required.into();
     }
+
     schema
 }
 

@@ -48,12 +48,14 @@ fn empty_fields_are_left_out_unless_required_or_pointers() {
         },
         "status": {},
     }));
+
     let spec = json!({
         "source": {"repoURL": "", "helm": {}, "ref": "values"},
         "syncPolicy": {"automated": {"prune": false}},
         "destination": {},
         "project": "",
     });
+
     let expected = json!({"apiVersion": API_VERSION, "kind": "Application", "metadata": {"name": "a"}, "spec": spec});
     assert_eq!(app.unwrap().to_value(), expected);
 }

@@ -146,6 +146,7 @@ impl Cluster {
             secret_name: Some(secret.metadata.name.clone()),
             ..Self::default()
         };
+
         if let Err(reason) = cluster.read_access(secret) {
             let secret = format!("cluster Secret {}", secret.metadata.name);
             cluster.problem = Some(Unreadable::new(secret, reason));
@@ -168,6 +169,7 @@ fn parse_config(json: &str) -> Result<ClusterConfig, String> {
     if matches!(json, "" | "null") {
         return Ok(ClusterConfig::default());
     }
+
     let mut config: Value =
         serde_json::from_str(json).map_err(|error| format!("config is not JSON: {error}"))?;
     drop_nulls(&mut config);
@@ -226,6 +228,7 @@ impl Clusters {
                 Err(DestinationError::Both { name: name.into(), server: server.into() })
             }
         }?;
+
         match &cluster.problem {
             Some(problem) => Err(DestinationError::Unusable(problem.clone())),
             None => Ok(cluster.clone()),

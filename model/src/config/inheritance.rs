@@ -89,6 +89,7 @@ fn destinations_in(cluster: &Cluster) -> Vec<ApplicationDestination> {
         name: String::new(),
         namespace,
     };
+
     match cluster.namespaces.as_slice() {
         [] => vec![destination("*".to_owned())],
         namespaces => namespaces.iter().map(|name| destination(literal(name))).collect(),
@@ -102,6 +103,7 @@ fn inherit(spec: &mut AppProjectSpec, global: AppProjectSpec) {
     spec.cluster_resource_blacklist.extend(global.cluster_resource_blacklist);
     spec.namespace_resource_blacklist.extend(global.namespace_resource_blacklist);
     spec.sync_windows.extend(global.sync_windows);
+
     if let Some(kinds) = global.namespace_resource_whitelist.filter(|kinds| !kinds.is_empty()) {
         spec.namespace_resource_whitelist.get_or_insert_default().extend(kinds);
     }

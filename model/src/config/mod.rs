@@ -14,9 +14,10 @@ pub use self::{
         IN_CLUSTER_NAME, IN_CLUSTER_SERVER, TlsClientConfig,
     },
     inheritance::ProjectError,
-    objects::{ConfigMap, SECRET_TYPE_LABEL, Secret, Sensitive},
+    objects::{ConfigMap, Secret, Sensitive},
     repository::Repository,
 };
+use crate::names::label;
 use crate::{ApplicationDestination, Unreadable, duration};
 
 const DEFAULT_POLL_INTERVAL: Duration = Duration::from_mins(2);
@@ -141,9 +142,7 @@ impl Config {
             None => self.secret("argocd-secret")?.get(reference),
             Some((name, key)) => self
                 .secret(name)
-                .filter(|secret| {
-                    secret.metadata.label("app.kubernetes.io/part-of") == Some("argocd")
-                })?
+                .filter(|secret| secret.metadata.label(label::PART_OF) == Some("argocd"))?
                 .get(key),
         };
         value.map(str::trim)
@@ -244,6 +243,7 @@ impl<'a> Reader<'a> {
                 }
             }
         }
+
         found
     }
 }

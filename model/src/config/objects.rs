@@ -2,15 +2,14 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use crate::names::annotation;
+use crate::names::label::SECRET_TYPE;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::ObjectMeta;
-
-/// The label that marks a Secret as a `cluster`, `repository`, `repo-creds` and so on.
-pub const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ConfigMap {
@@ -52,7 +51,7 @@ impl Secret {
     }
 
     pub fn secret_type(&self) -> Option<&str> {
-        self.metadata.label(SECRET_TYPE_LABEL)
+        self.metadata.label(SECRET_TYPE)
     }
 
     /// A name or address, without the line break that `echo | base64` leaves at its end.
@@ -89,9 +88,8 @@ fn metadata(object: &Value) -> ObjectMeta {
     let labels = entries(&fields.remove("labels").unwrap_or_default()).collect();
     let annotations = fields.remove("annotations").unwrap_or_default();
     // That annotation repeats the whole object, a Secret's values included.
-    let annotations = entries(&annotations)
-        .filter(|(key, _)| key != "kubectl.kubernetes.io/last-applied-configuration")
-        .collect();
+    let annotations =
+        entries(&annotations).filter(|(key, _)| key != annotation::LAST_APPLIED).collect();
     ObjectMeta { labels, annotations, ..crate::parse_value(fields.into()).unwrap_or_default() }
 }
 

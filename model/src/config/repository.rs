@@ -57,6 +57,7 @@ impl Repository {
             "" => Ok(0),
             word => word.parse().map_err(|_| format!("{key} must be an integer")),
         };
+
         Ok(Self {
             url: Some(secret.word("url")).filter(|url| !url.is_empty()).ok_or("it has no url")?,
             name: secret.word("name"),
@@ -100,6 +101,7 @@ impl Repository {
             &self.github_app_private_key,
             &self.gcp_service_account_key,
         ];
+
         !self.username.is_empty()
             || self.use_azure_workload_identity
             || secrets.iter().any(|secret| !secret.is_empty())
@@ -152,6 +154,7 @@ impl Repositories {
         if self.listed.is_empty() && self.templates.is_empty() {
             return None;
         }
+
         let parsed = RepoUrl::parse(url);
         let own = self.listed_for(&parsed, project);
         let own = own.map(|own| Repository { url: url.to_owned(), ..own.clone() });

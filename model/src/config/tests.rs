@@ -1,3 +1,4 @@
+use crate::names::label::SECRET_TYPE;
 use serde_json::{Value, json};
 
 use super::*;
@@ -7,8 +8,7 @@ fn config(settings: &Value, secrets: &[(&str, Value)]) -> Config {
     let settings =
         ConfigMap::from_value(&json!({"metadata": {"name": "argocd-cm"}, "data": settings}));
     let secrets = secrets.iter().enumerate().map(|(number, (kind, data))| {
-        let metadata =
-            json!({"name": format!("secret-{number}"), "labels": {SECRET_TYPE_LABEL: kind}});
+        let metadata = json!({"name": format!("secret-{number}"), "labels": {SECRET_TYPE: kind}});
         Arc::new(Secret::from_value(&json!({"metadata": metadata, "stringData": data})))
     });
     Config::new("argocd", [Arc::new(settings)], secrets)
@@ -47,6 +47,7 @@ fn in_cluster_can_be_overridden_or_disabled() {
         resolve(&with_secrets(&secrets), json!({"server": IN_CLUSTER_SERVER})).unwrap(),
         "hub"
     );
+
     let disabled = config(&json!({"cluster.inClusterEnabled": "false"}), &secrets);
     assert!(disabled.clusters().is_empty());
     assert_eq!(
@@ -81,6 +82,7 @@ fn credentials_are_read_but_never_printed() {
         ),
         ("repository", json!({"url": "https://a/b", "password": "hunter2"})),
     ]);
+
     assert_eq!(config.clusters()[0].config.bearer_token.expose_secret(), "hunter2");
     assert_eq!(config.clusters()[0].namespaces, ["x", "y"]);
     assert!(!format!("{config:?}").contains("hunter2"));
@@ -112,6 +114,7 @@ fn credentials_match_on_the_parsed_host_and_path() {
             json!({"url": "https://git.example.com/org/own", "username": "scoped", "project": "p"}),
         ),
     ]);
+
     for (url, project, user) in [
         ("https://git.example.com/org/a.git", "", "org"),
         ("https://GIT.example.com:443/Org/a", "", "org"),
@@ -172,6 +175,7 @@ fn only_secrets_that_are_part_of_argo_cd_can_be_referenced() {
                 &json!({"metadata": metadata, "stringData": {"key": name}}),
             ))
         });
+
     let config = Config::new("argocd", [], secrets);
     let expanded =
         ["$key", "$ours:key", "$theirs:key", "key"].map(|text| config.expand_secret(text));
@@ -195,6 +199,7 @@ fn a_project_inherits_from_the_global_projects_that_select_it() {
         project("a", "prod", &json!({})),
         project("b", "dev", &json!({})),
     ];
+
     let globals = "- {projectName: base, labelSelector: {matchLabels: {tier: prod}}}";
     let config = config(&json!({"globalProjects": globals}), &[]);
     let [base, selected, other] =
@@ -223,10 +228,12 @@ fn scoped_repositories_and_clusters_are_permitted_but_are_not_patterns() {
         ("repository", json!({"url": "https://a/shared.git"})),
         ("cluster", json!({"server": "https://own", "project": "p", "namespaces": "team"})),
     ]);
+
     let effective = config.effective_project(&project("p", "", &json!({})), &[]).unwrap();
     assert!(
         effective.permits_repo("https://a/own") && !effective.permits_repo("https://a/shared.git")
     );
+
     let own = &config.clusters()[0];
     assert!(
         effective.permits_destination(own, "team") && !effective.permits_destination(own, "other")
@@ -245,7 +252,7 @@ fn a_typo_in_a_switch_neither_allows_nor_lifts_anything() {
 
 #[test]
 fn a_cluster_is_not_absent_while_a_secret_does_not_say_whose_it_is() {
-    let metadata = json!({"name": "edge", "labels": {SECRET_TYPE_LABEL: "cluster"}});
+    let metadata = json!({"name": "edge", "labels": {SECRET_TYPE: "cluster"}});
     let typo =
         Secret::from_value(&json!({"metadata": metadata, "stringData": {"sever": "https://edge"}}));
     let edge = ApplicationDestination { server: "https://edge".into(), ..Default::default() };

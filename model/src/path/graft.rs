@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
-use super::{Path, Step};
+use super::{Path, Segment};
 
 /// Whether [`graft`] adds what the target lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub fn graft(
 }
 
 /// The ignored paths within one value.
-struct Marks<'a>(Vec<&'a [Step]>);
+struct Marks<'a>(Vec<&'a [Segment]>);
 
 impl<'a> Marks<'a> {
     fn of(paths: &'a [Path]) -> Self {
@@ -39,12 +39,12 @@ impl<'a> Marks<'a> {
         self.0.iter().any(|path| path.is_empty())
     }
 
-    fn below(&self, step: &Step) -> Self {
+    fn below(&self, step: &Segment) -> Self {
         let paths = self.0.iter().filter_map(|path| path.split_first());
         Self(paths.filter(|(first, _)| *first == step).map(|(_, rest)| rest).collect())
     }
 
-    fn first_steps(&self) -> impl Iterator<Item = &'a Step> {
+    fn first_steps(&self) -> impl Iterator<Item = &'a Segment> {
         self.0.iter().filter_map(|path| path.first())
     }
 }
@@ -69,7 +69,7 @@ fn graft_map(
     mode: Graft,
 ) {
     for step in ours.first_steps().chain(theirs.first_steps()).collect::<BTreeSet<_>>() {
-        let Step::Field(name) = step else { continue };
+        let Segment::Field(name) = step else { continue };
         let (ours, theirs) = (ours.below(step), theirs.below(step));
 
         match (target.get_mut(name), source.get(name)) {
@@ -100,13 +100,13 @@ fn graft_list(
 ) {
     let pairs = pair_up(&Item::all(target, ours), &Item::all(source, theirs));
     for &(at, from) in &pairs {
-        let (ours, theirs) = (ours.below(&Step::Index(at)), theirs.below(&Step::Index(from)));
+        let (ours, theirs) = (ours.below(&Segment::Index(at)), theirs.below(&Segment::Index(from)));
         graft_value(&mut target[at], &ours, &source[from], &theirs, mode);
     }
 
     for (from, item) in source.iter().enumerate().filter(|_| mode == Graft::Always) {
         let is_paired = pairs.iter().any(|(_, paired)| *paired == from);
-        if !is_paired && theirs.below(&Step::Index(from)).is_whole() {
+        if !is_paired && theirs.below(&Segment::Index(from)).is_whole() {
             target.insert(from.min(target.len()), item.clone());
         }
     }
@@ -123,7 +123,7 @@ impl<'a> Item<'a> {
     fn all(list: &'a [Value], marks: &Marks) -> Vec<Self> {
         let describe = |(at, value): (usize, &'a Value)| {
             let mut item = Self { name: value.get("name"), facts: Vec::new() };
-            item.collect("", value, &marks.below(&Step::Index(at)));
+            item.collect("", value, &marks.below(&Segment::Index(at)));
             item
         };
         list.iter().enumerate().map(describe).collect()
@@ -134,12 +134,12 @@ impl<'a> Item<'a> {
             _ if marks.is_whole() => {}
             Value::Object(fields) => {
                 for (name, value) in fields {
-                    self.collect(name, value, &marks.below(&Step::field(name)));
+                    self.collect(name, value, &marks.below(&Segment::field(name)));
                 }
             }
             Value::Array(items) => {
                 for (at, item) in items.iter().enumerate() {
-                    self.collect(field, item, &marks.below(&Step::Index(at)));
+                    self.collect(field, item, &marks.below(&Segment::Index(at)));
                 }
             }
             _ => self.facts.push((field, value)),

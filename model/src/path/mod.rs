@@ -7,14 +7,14 @@ use serde_json::Value;
 pub use self::graft::{Graft, graft};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Step {
+pub enum Segment {
     Field(String),
     Index(usize),
 }
 
-pub type Path = Vec<Step>;
+pub type Path = Vec<Segment>;
 
-impl Step {
+impl Segment {
     pub fn field(name: &str) -> Self {
         Self::Field(name.to_owned())
     }
@@ -39,12 +39,13 @@ pub fn of_pointer(pointer: &str, mut value: &Value) -> Option<Path> {
     let mut path = Path::new();
     for token in pointer.strip_prefix('/')?.split('/') {
         let step = match value {
-            Value::Array(_) => Step::Index(token.parse().ok()?),
-            _ => Step::Field(token.replace("~1", "/").replace("~0", "~")),
+            Value::Array(_) => Segment::Index(token.parse().ok()?),
+            _ => Segment::Field(token.replace("~1", "/").replace("~0", "~")),
         };
         value = step.get(value)?;
         path.push(step);
     }
+
     Some(path)
 }
 
@@ -52,8 +53,8 @@ pub fn of_pointer(pointer: &str, mut value: &Value) -> Option<Path> {
 pub fn remove_all(value: &mut Value, paths: &[Path]) {
     for (last, parents) in paths.iter().rev().filter_map(|path| path.split_last()) {
         match (parents.iter().try_fold(&mut *value, |value, step| step.get_mut(value)), last) {
-            (Some(Value::Object(fields)), Step::Field(name)) => drop(fields.remove(name)),
-            (Some(Value::Array(items)), &Step::Index(at)) if at < items.len() => {
+            (Some(Value::Object(fields)), Segment::Field(name)) => drop(fields.remove(name)),
+            (Some(Value::Array(items)), &Segment::Index(at)) if at < items.len() => {
                 drop(items.remove(at));
             }
             _ => {}

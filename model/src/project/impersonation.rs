@@ -28,6 +28,7 @@ impl AppProject {
                 server: server.clone(),
                 namespace: namespace.clone(),
             })?;
+
         let home = if namespace.is_empty() { &app.metadata.namespace } else { namespace };
         let (home, name) = account.split_once(':').unwrap_or((home, account));
         if is_name(home) && is_name(name) {

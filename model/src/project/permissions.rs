@@ -90,6 +90,7 @@ fn answer_for_repo(rule: &str, url: &str) -> Answer {
         let pattern = rule_spelling(pattern);
         Glob::new(&pattern).is_ok_and(|glob| glob.with_separator('/').matches(url))
     };
+
     match rule.trim().strip_prefix('!') {
         None if rule.trim() == "*" => Answer::Allows,
         None => Answer::of_match(!climbs(url) && matches(rule, &rule_spelling(url))),
@@ -115,6 +116,7 @@ fn answer_for_destination(rule: &ApplicationDestination, to: &Cluster, namespace
     };
     let name = of_known(&rule.name, &to.name);
     let server = of_known(rule.server.trim_end_matches('/'), &to.server);
+
     match (name.max(server), Answer::of(&rule.namespace, namespace)) {
         // As in Argo CD, a cluster that is forbidden by name is forbidden in every namespace.
         _ if name == Answer::Forbids => Answer::Forbids,

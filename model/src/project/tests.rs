@@ -44,6 +44,7 @@ fn a_source_must_be_allowed_and_not_denied() {
         (&["!ssh://git@H:a/b", "*"], "git@h:a/b.git", false),
         (&["*", "!*"], "https://h/a/b", false),
     ];
+
     for (rules, url, permitted) in cases {
         assert_eq!(
             project(&json!({"sourceRepos": rules})).permits_repo(url),
@@ -161,6 +162,7 @@ fn windows_hold_automated_and_manual_syncs() {
         (&[&soft_deny, &evening], "10:00", [false, true]),
         (&[&soft_deny, &deny], "10:00", [false, false]),
     ];
+
     for (windows, time, expected) in cases {
         let found = [false, true].map(|manual| may_sync(windows, manual, time).unwrap());
         assert_eq!(found, *expected, "{windows:?} at {time}");
@@ -216,6 +218,7 @@ fn the_first_matching_service_account_is_impersonated() {
         entry("bad", "*"),
         entry("", "robot"),
     ];
+
     let project = project(&json!({"destinationServiceAccounts": entries}));
     let account = |namespace| project.service_account(&prod(), &app(namespace));
     assert_eq!(account("team-a").unwrap(), "system:serviceaccount:ops:deployer");

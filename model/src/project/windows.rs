@@ -29,6 +29,7 @@ impl AppProject {
                 (false, false) => closed_allowances.push(window),
             }
         }
+
         let holding =
             if allowed || !open_denials.is_empty() { open_denials } else { closed_allowances };
         Ok(holding.iter().all(|window| manual && window.manual_sync))
@@ -91,6 +92,7 @@ impl SyncWindow {
         let met = set.map(|(patterns, names)| {
             patterns.iter().any(|pattern| names.iter().any(|name| glob::matches(pattern, name)))
         });
+
         met.reduce(|one, other| if self.and_operator { one && other } else { one || other })
             == Some(true)
     }

@@ -5,14 +5,18 @@ use std::time::Duration;
 use chrono::{DateTime, TimeDelta, Utc};
 
 use super::{Attempt, ContentId, RequestedSources};
+use crate::backoff::Backoff;
 use crate::{
     Application, Operation, OperationInitiator, ResourceStatus, RetryStrategy, SyncOperation,
     SyncPolicyAutomated, SyncStatusCode, Time, WindowError,
 };
 
+/// The pauses between heals of drift that keeps coming back. The first heal has none.
+pub const HEAL_BACKOFF: Backoff =
+    Backoff { first: Duration::from_secs(2), factor: 3.0, longest: Duration::from_mins(5) };
 const DEFAULT_RETRIES: i64 = 5;
 /// Drift that stays away this long, beyond the pause that was due, was not a fight.
-const TRUCE: TimeDelta = TimeDelta::minutes(1);
+const DRIFT_IS_NEW_AFTER: TimeDelta = TimeDelta::minutes(1);
 
 /// All that the decision rests on.
 #[derive(Clone, Debug)]
@@ -23,7 +27,7 @@ pub struct Situation<'a> {
     pub differences: Differences,
     pub last_attempt: Option<&'a Attempt>,
     pub restriction: Option<Restriction>,
-    pub backoff: HealBackoff,
+    pub backoff: Backoff,
     pub now: DateTime<Utc>,
 }
 
@@ -87,14 +91,6 @@ pub enum WaitReason {
     Restricted(Restriction),
 }
 
-/// The pauses between heals of drift that keeps coming back. The first heal has none.
-#[derive(Clone, Copy, Debug)]
-pub struct HealBackoff {
-    pub first: Duration,
-    pub factor: u32,
-    pub longest: Duration,
-}
-
 pub fn decide(situation: &Situation<'_>) -> Decision {
     if situation.differences.is_empty() {
         return if must_record(situation) { Decision::Record } else { Decision::Rest };
@@ -147,15 +143,16 @@ fn remedy(situation: &Situation<'_>) -> Result<Decision, WaitReason> {
     }
 }
 
-fn heal(last: &Attempt, backoff: HealBackoff, now: DateTime<Utc>) -> Result<Decision, WaitReason> {
-    let pause = TimeDelta::from_std(backoff.after(last.heals)).unwrap_or(TimeDelta::MAX);
+fn heal(last: &Attempt, backoff: Backoff, now: DateTime<Utc>) -> Result<Decision, WaitReason> {
+    let pause = TimeDelta::from_std(backoff.after(last.heals.try_into().unwrap_or_default()))
+        .unwrap_or(TimeDelta::MAX);
     let finished = last.finished_at.unwrap_or_default().0;
     let until = finished.checked_add_signed(pause).unwrap_or(DateTime::<Utc>::MAX_UTC);
 
     if now < until && !pause.is_zero() {
         return Err(WaitReason::BackingOff { until });
     }
-    let count = if now - until > TRUCE { 1 } else { last.heals.saturating_add(1) };
+    let count = if now - until > DRIFT_IS_NEW_AFTER { 1 } else { last.heals.saturating_add(1) };
     Ok(Decision::Heal { count })
 }
 
@@ -203,24 +200,11 @@ impl WaitReason {
     }
 }
 
-impl Default for HealBackoff {
-    fn default() -> Self {
-        Self { first: Duration::from_secs(2), factor: 3, longest: Duration::from_mins(5) }
-    }
-}
-
-impl HealBackoff {
-    fn after(self, heals: i64) -> Duration {
-        let Ok(earlier) = u32::try_from(heals.saturating_sub(1)) else { return Duration::ZERO };
-        self.first.saturating_mul(self.factor.saturating_pow(earlier)).min(self.longest)
-    }
-}
-
 impl Operation {
     /// A sync to these revisions, wherever the branches go, as the Application's policy has it.
-    pub fn automated(app: &Application, pinned: &RequestedSources) -> Self {
+    pub fn automated(app: &Application, resolved: &RequestedSources) -> Self {
         let policy = app.spec.sync_policy.clone().unwrap_or_default();
-        let (revision, revisions) = pinned.revision_fields();
+        let (revision, revisions) = resolved.revision_fields();
         let sync = SyncOperation {
             revision,
             revisions,

@@ -16,7 +16,7 @@ mod sources;
 mod tests;
 
 pub use self::decision::{
-    Decision, Differences, HealBackoff, Restriction, Situation, WaitReason, decide,
+    Decision, Differences, HEAL_BACKOFF, Restriction, Situation, WaitReason, decide,
 };
 pub use self::recent::EndedOperation;
 pub use self::record::{Attempt, SyncRecord};

@@ -76,7 +76,7 @@ impl Attempt {
         let of_operation = || {
             let state = app.status.operation_state.as_deref().filter(|state| state.is_attempt())?;
             let is_news = recorded.is_none_or(|recorded| recorded.started_at < state.started_at);
-            Some((RequestedSources::pinned_by(state).filter(|_| is_news)?, state.clone()))
+            Some((RequestedSources::recorded_in(state).filter(|_| is_news)?, state.clone()))
         };
         let of_history = || {
             let entry = app.status.history.last().filter(|_| recorded.is_none())?;

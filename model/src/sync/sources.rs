@@ -15,19 +15,19 @@ pub struct RequestedSources {
 /// Sources that have been read, each at a revision that cannot move.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ResolvedSources {
-    pinned: RequestedSources,
+    resolved: RequestedSources,
     pub content: ContentId,
 }
 
 impl ResolvedSources {
     pub fn new(requested: RequestedSources, revisions: &[Revision], content: ContentId) -> Self {
         let revisions = revisions.iter().map(|revision| revision.as_str().to_owned()).collect();
-        Self { pinned: RequestedSources { revisions, ..requested }, content }
+        Self { resolved: RequestedSources { revisions, ..requested }, content }
     }
 
     /// The request that gives these very sources again.
-    pub fn pinned(&self) -> &RequestedSources {
-        &self.pinned
+    pub fn resolved(&self) -> &RequestedSources {
+        &self.resolved
     }
 }
 
@@ -37,10 +37,10 @@ impl RequestedSources {
         Self { sources: app.spec.deployed_sources().into_owned(), revisions: Vec::new(), plural }
     }
 
-    /// What the operation syncs: what it has pinned, or else what it asks for.
+    /// What the operation syncs: what it has resolved, or else what it asks for.
     pub fn of_operation(state: &OperationState, app: &Application) -> Self {
-        if let Some(pinned) = Self::pinned_by(state) {
-            return pinned;
+        if let Some(resolved) = Self::recorded_in(state) {
+            return resolved;
         }
         let Some(request) = &state.operation.sync else { return Self::of_spec(app) };
 
@@ -57,7 +57,7 @@ impl RequestedSources {
         requested
     }
 
-    pub fn pinned_by(state: &OperationState) -> Option<Self> {
+    pub fn recorded_in(state: &OperationState) -> Option<Self> {
         let result = state.sync_result.as_ref()?;
         Self::read((&result.source, &result.sources), (&result.revision, &result.revisions))
     }
@@ -86,15 +86,15 @@ impl RequestedSources {
 
     /// The values of a `source` and a `sources` field.
     pub fn source_fields(&self) -> (ApplicationSource, Vec<ApplicationSource>) {
-        self.spell(&self.sources)
+        self.as_fields(&self.sources)
     }
 
     /// The values of a `revision` and a `revisions` field.
     pub fn revision_fields(&self) -> (String, Vec<String>) {
-        self.spell(&self.revisions)
+        self.as_fields(&self.revisions)
     }
 
-    pub fn spell<T: Clone + Default>(&self, each: &[T]) -> (T, Vec<T>) {
+    pub fn as_fields<T: Clone + Default>(&self, each: &[T]) -> (T, Vec<T>) {
         if self.plural {
             (T::default(), each.to_vec())
         } else {

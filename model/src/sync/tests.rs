@@ -50,7 +50,7 @@ fn situation<'a>(
         differences,
         last_attempt,
         restriction: None,
-        backoff: HealBackoff::default(),
+        backoff: HEAL_BACKOFF,
         now: at(0),
     }
 }

@@ -11,7 +11,7 @@ use super::{AliasBudget, MAX_ALIAS_BYTES, MAX_DEPTH, YamlError, scalar};
 
 type Failure = Cow<'static, str>;
 
-/// How much text may be parsed again for the sake of [`respell`].
+/// How much text may be parsed again for the sake of [`repair`].
 const MAX_REPARSED_BYTES: usize = 32 << 20;
 
 pub(super) fn read(text: &str, budget: &mut AliasBudget) -> Result<Vec<Value>, YamlError> {
@@ -23,7 +23,7 @@ pub(super) fn read(text: &str, budget: &mut AliasBudget) -> Result<Vec<Value>, Y
             Err(error) => error,
         };
         reparsed_bytes += text.len();
-        match respell(&text, &error).filter(|_| reparsed_bytes <= MAX_REPARSED_BYTES) {
+        match repair(&text, &error).filter(|_| reparsed_bytes <= MAX_REPARSED_BYTES) {
             Some(respelled) => text = respelled.into(),
             None => return Err(located(explain(&text, &error), error.marker())),
         }
@@ -51,18 +51,20 @@ fn build(text: &str, budget: &mut AliasBudget) -> Result<Result<Vec<Value>, Yaml
             return Ok(Err(located(message, &span.start)));
         }
     }
+
     Ok(Ok(builder.documents))
 }
 
 /// Mends what the YAML specification forbids but Kubernetes reads, and so real files contain:
 /// `"a"# note`, `[python, -]`, and a byte order mark where two files were joined.
-fn respell(text: &str, error: &ScanError) -> Option<String> {
+fn repair(text: &str, error: &ScanError) -> Option<String> {
     let (found, mended) = match error.kind() {
         ErrorKind::CommentNotSeparated => ('#', " #"),
         ErrorKind::PlainScalarStartsWithDashFlowIndicator => ('-', "'-'"),
         ErrorKind::BomInsideDocument => ('\u{feff}', ""),
         _ => return None,
     };
+
     let (before, rest) = text.split_at(text.char_indices().nth(error.marker().index())?.0);
     Some([before, mended, rest.strip_prefix(found)?].concat())
 }
@@ -158,6 +160,7 @@ impl Builder<'_> {
             self.charge_for_copy(&node)?;
             self.anchors.insert(anchor, node.clone());
         }
+
         match self.open.last_mut() {
             Some(parent) => parent.add(node)?,
             None => self.documents.push(scalar::settle(node.value)),
@@ -194,6 +197,7 @@ impl Open {
             _ if child.is_merge_key => self.key = Some(Key::Merge),
             _ => self.key = Some(Key::Named(scalar::key(child.value)?)),
         }
+
         Ok(())
     }
 }
@@ -204,6 +208,7 @@ fn merge(map: &mut Map<String, Value>, merged: Value) -> Result<(), &'static str
         Value::Array(sources) => sources,
         source => vec![source],
     };
+
     for source in sources.into_iter().rev() {
         let Value::Object(source) = source else { return Err("<< takes a map or a list of maps") };
         map.extend(source);

@@ -51,6 +51,7 @@ fn integer(text: &str) -> Option<Number> {
         [b'0', ..] => (8, unsigned),
         _ => (10, unsigned),
     };
+
     let size = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
     Number::from_i128(if text.starts_with('-') { -i128::from(size) } else { size.into() })
 }

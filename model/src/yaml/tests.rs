@@ -70,6 +70,7 @@ fn wide_encodings_are_read_with_or_without_a_mark() {
             text.chars().map(u32::from).flat_map(u32::to_le_bytes).collect(),
             text.chars().map(u32::from).flat_map(u32::to_be_bytes).collect(),
         ];
+
         for bytes in encodings {
             assert_eq!(read_documents(&bytes).unwrap(), [json!({"a": "é"})]);
             assert!(read_documents(&bytes[..bytes.len() - 1]).is_err());
@@ -101,6 +102,7 @@ fn nesting_is_limited_in_yaml_in_json_and_through_aliases() {
     ] {
         assert!(read_value(&text).unwrap_err().message.contains("nest"), "{text}");
     }
+
     assert!(read_value(&nested(100_000, "1")).is_err());
 }
 

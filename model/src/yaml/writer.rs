@@ -80,6 +80,7 @@ impl Writer {
             Value::Array(items) if !items.is_empty() => self.start_line(inner),
             _ => self.push(" "),
         }
+
         self.node(value, inner);
     }
 
@@ -98,12 +99,14 @@ impl Writer {
             Style::SingleQuoted => ("'", text.replace('\'', "''")),
             Style::DoubleQuoted => ("\"", escape(text)),
         };
+
         self.push(quote);
         if may_fold {
             self.folded(&body, indent);
         } else {
             self.push(&body);
         }
+
         self.push(quote);
     }
 
@@ -131,6 +134,7 @@ impl Writer {
             Some(rest) if rest.is_empty() || rest.ends_with('\n') => self.push("+"),
             Some(_) => {}
         }
+
         self.text.push('\n');
         for line in text.lines() {
             let margin = if line.is_empty() { 0 } else { indent };
@@ -170,6 +174,7 @@ fn escape(text: &str) -> String {
         ('\u{2028}', 'L'),
         ('\u{2029}', 'P'),
     ];
+
     text.chars().fold(String::new(), |mut escaped, c| {
         let short_form = SHORT_FORMS.iter().find(|(special, _)| *special == c);
         let _infallible = match (short_form, u32::from(c)) {

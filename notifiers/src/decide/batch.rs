@@ -58,6 +58,7 @@ pub(crate) fn matching(
             }
         }
     }
+
     if let Some(error) = first_error {
         tracing::warn!(
             trigger = condition.trigger,
@@ -65,5 +66,6 @@ pub(crate) fn matching(
             "a report leaves out what its condition failed on"
         );
     }
+
     found
 }

@@ -68,6 +68,7 @@ fn on_deployed_announces_a_rollback_even_from_a_revision_that_never_was_healthy(
             entries.map(|(id, at)| json!({"id": id, "revision": at, "deployedAt": NOON})).collect();
         but(past[past.len() - 1], json!({"history": history, "health": {"status": health}}))
     };
+
     let mut life = life("on-deployed");
     assert_eq!(life.see(after(&["a"], "Healthy")), ["shop is deployed and healthy"]);
     assert!(life.see(after(&["a", "b"], "Degraded")).is_empty());

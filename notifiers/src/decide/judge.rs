@@ -45,6 +45,7 @@ impl<'a> Judge<'a> {
         for fault in &subscriptions.faults {
             self.trouble("", None, fault.clone());
         }
+
         let mut watched = Vec::new();
         for (name, destinations) in &subscriptions.by_trigger {
             let Some(trigger) = self.settings.triggers.get(name) else {
@@ -60,6 +61,7 @@ impl<'a> Judge<'a> {
             let conditions = trigger.conditions.iter().filter(applies);
             watched.extend(conditions.map(|one| (one, destinations.iter().cloned().collect())));
         }
+
         watched
     }
 
@@ -87,9 +89,11 @@ impl<'a> Judge<'a> {
         if used.clock || used.missing_commit || reading.stopped {
             self.wake_at(self.facts.now + SECOND_LOOK);
         }
+
         if let Some(error) = reading.error.take() {
             self.trouble(&condition.trigger, None, error);
         }
+
         self.decision.evaluations.push((condition.trigger.clone(), reading.holds));
         let undecided = reading.stopped || (used.missing_commit && !reading.holds);
         (!undecided).then_some(reading)
@@ -110,36 +114,41 @@ impl<'a> Judge<'a> {
                 other != key && other.strip_suffix(&plain).is_some_and(|value| value.ends_with(':'))
             });
         }
+
         let [since, armed] = timers(condition, to);
         if reading.arms {
             self.decision.record.insert(&armed, self.facts.now.timestamp());
         }
+
         self.in_use.extend([since.clone(), armed.clone()]);
         if !reading.holds {
             self.decision.record.remove(&since);
             return self.end_where(|other| other == plain);
         }
+
         self.in_use.insert(key.clone());
         let is_sent = self.decision.record.get(&key).is_some();
         let is_armed = condition.after.is_none() || self.decision.record.get(&armed).is_some();
         if is_sent
             || (is_armed
-                && self.has_held(condition, &since)
+                && self.has_lasted(condition, &since)
                 && self.fire(subject, scope, condition, to, &key, reading))
         {
             self.decision.record.remove(&armed);
         }
     }
 
-    fn has_held(&mut self, condition: &Condition, timer: &str) -> bool {
-        let Some(hold) = condition.hold else { return true };
+    fn has_lasted(&mut self, condition: &Condition, timer: &str) -> bool {
+        let Some(lasting) = condition.lasting else { return true };
         // The record has whole seconds; rounding up never fires early.
         self.decision.record.insert(timer, self.facts.now.timestamp() + 1);
+
         let since =
             self.decision.record.get(timer).and_then(|time| DateTime::from_timestamp(time, 0));
         let due = since
-            .filter(|since| *since <= self.facts.now + hold)
-            .map_or(self.facts.now, |since| since + hold);
+            .filter(|since| *since <= self.facts.now + lasting)
+            .map_or(self.facts.now, |since| since + lasting);
+
         if due > self.facts.now {
             self.wake_at(due);
         }
@@ -168,8 +177,11 @@ impl<'a> Judge<'a> {
         };
         let (meta, created) = (subject.metadata(), self.facts.now);
         self.decision.record.insert(key, created.timestamp());
+
+        // Syncs that ended while nobody notified share a version and a time.
+        let moment = format!("{} {}", created.to_rfc3339(), self.decision.due.len());
         self.decision.due.push(Entry {
-            id: stable_id([meta.uid.as_str(), &meta.resource_version, key, &created.to_rfc3339()]),
+            id: stable_id([meta.uid.as_str(), &meta.resource_version, key, &moment]),
             sequence: 0,
             created,
             trigger: condition.trigger.clone(),
@@ -192,6 +204,7 @@ impl<'a> Judge<'a> {
         let Timing::Digest { window, .. } = condition.timing else {
             return self.settings.render(&condition.send, to, scope).map(Body::Message);
         };
+
         self.settings.check_route(&condition.send, to)?;
         Ok(Body::Part(Part {
             group: stable_id([condition.id.as_str(), &to.to_string(), &by.to_string()]),
@@ -212,6 +225,7 @@ impl<'a> Judge<'a> {
             }
             !ends(key)
         });
+
         for entry in due {
             entry.key.take_if(|key| ends(key));
         }
@@ -227,6 +241,7 @@ impl<'a> Judge<'a> {
             to,
             reason: self.settings.without_secrets(reason),
         };
+
         if !self.decision.troubles.contains(&trouble) {
             self.decision.troubles.push(trouble);
         }

@@ -99,6 +99,7 @@ fn scripts_and_templates_see_context_recipient_commit_and_shared_functions() {
             ("template.t", &json!({"message": message}).to_string()),
         ],
     );
+
     let expected = "ops eu Dev <dev@example.com> https://cd.example.com/applications/argocd/shop";
     assert_eq!(life.see(app(synced("a", "Healthy"))), [expected]);
 }

@@ -9,8 +9,8 @@ use serde_json::Value;
 use tokio::time::sleep;
 
 use super::journal::DeliveryState;
+use super::leadership::Leadership;
 use super::reload::Loaded;
-use super::term::Term;
 use crate::decide::{Batch, MAX_BATCH, matching};
 use crate::message::{Content, Destination, stable_id};
 use crate::outbox::{Body, Entry, NoRoom};
@@ -27,7 +27,7 @@ async fn sleep_towards(time: Option<DateTime<Utc>>) {
     sleep((time - Utc::now()).to_std().unwrap_or_default().min(Duration::from_mins(1))).await;
 }
 
-impl Term {
+impl Leadership {
     pub async fn digest_forever(self: &Arc<Self>) {
         let mut closing = tokio::task::JoinSet::new();
         loop {
@@ -37,10 +37,10 @@ impl Term {
                 Some(_) = closing.join_next() => {}
             }
             for parts in self.outbox.take_closed(Utc::now()) {
-                let term = Arc::clone(self);
+                let leadership = Arc::clone(self);
                 closing.spawn(async move {
                     for parts in parts.chunks(MAX_BATCH) {
-                        term.digest(parts).await;
+                        leadership.digest(parts).await;
                     }
                 });
             }
@@ -64,6 +64,7 @@ impl Term {
             send: part.send.clone(),
             to: first.to.clone(),
         };
+
         let id = stable_id(parts.iter().map(|entry| entry.id.as_str()));
         let entry = Entry { id, created: Utc::now(), key: None, ..Entry::clone(first) };
         let body =
@@ -80,13 +81,15 @@ impl Term {
             .shared
             .evaluate(|| batch.objects.clone(), move |_| rendered.render(&loaded.settings))
             .await;
+
         match content.unwrap_or_else(|panic| Err(panic.to_string())) {
             Ok(content) => entry.body = body(content),
             Err(reason) => return self.conclude(&entry, DeliveryState::Failed, 0, &reason),
         }
+
         loop {
             match self.outbox.add(entry.clone()) {
-                Ok(()) => return self.outbox.vault.flush().await,
+                Ok(()) => return self.outbox.secret_store.flush().await,
                 Err(NoRoom::Full) if Utc::now() < entry.created + MAX_LATENESS => {
                     sleep(RETRY_WHEN_FULL).await;
                 }
@@ -132,6 +135,7 @@ impl Term {
         let Some((condition, _)) = loaded.settings.scheduled().nth(index) else { return };
         let mut subjects = self.followed(condition.subject);
         subjects.sort_by_cached_key(Subject::id);
+
         let with_projects: Vec<_> =
             subjects.iter().map(|subject| (subject.clone(), self.project(subject))).collect();
         let (settings, scheduled) = (Arc::clone(&loaded), condition.clone());
@@ -140,11 +144,13 @@ impl Term {
         let sources =
             || subjects.iter().take(MAX_BATCH).map(|subject| summary(subject.to_value())).collect();
         let found = self.shared.evaluate(sources, select).await.unwrap_or_default();
+
         for (to, subjects) in &found {
             for subjects in subjects.chunks(MAX_BATCH) {
                 self.report_to(condition, to, subjects, time).await;
             }
         }
+
         if !found.is_empty() {
             self.notes.keep_report(&condition.id, time);
         }
@@ -166,6 +172,7 @@ impl Term {
             send: condition.send.clone(),
             to: to.clone(),
         };
+
         let entry = Entry {
             id: stable_id([
                 condition.id.as_str(),

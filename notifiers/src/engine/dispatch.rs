@@ -8,6 +8,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
+use argosy_model::backoff::Backoff;
 use chrono::Utc;
 use futures::FutureExt;
 use tokio::sync::watch;
@@ -15,11 +16,11 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use super::journal::DeliveryState;
+use super::leadership::Leadership;
 use super::reload::Loaded;
-use super::term::Term;
 use crate::message::{Destination, shorten};
 use crate::outbox::Entry;
-use crate::pace::{Backoff, Pace};
+use crate::pace::{Pace, RETRY};
 use crate::services::{Attempt, Failure};
 
 const ATTEMPT_DEADLINE: Duration = Duration::from_mins(1);
@@ -36,7 +37,7 @@ struct Retry {
     asked_for: Option<Duration>,
 }
 
-impl Term {
+impl Leadership {
     pub async fn dispatch_forever(self: &Arc<Self>) {
         let mut senders = JoinSet::new();
         let mut resting = HashMap::<Destination, Pace>::new();
@@ -111,7 +112,7 @@ impl Term {
         version: u64,
         pace: &mut Pace,
     ) -> Result<(), Retry> {
-        self.outbox.vault.stored(version).await;
+        self.outbox.secret_store.stored(version).await;
         let (mut attempts, last_reason) = self.journal.attempts(&entry.id);
 
         let (state, reason) = if Utc::now() >= entry.created + self.shared.options.expiry {
@@ -124,7 +125,7 @@ impl Term {
         self.conclude(entry, state, attempts, &reason);
 
         // A Slack thread is on record before the message that began it is forgotten.
-        timeout(NOTES_DEADLINE, self.notes.vault.flush()).await.ok();
+        timeout(NOTES_DEADLINE, self.notes.secret_store.flush()).await.ok();
         self.outbox.finish(entry);
         Ok(())
     }
@@ -147,7 +148,7 @@ impl Term {
 
         self.journal.note_retry(entry, attempts, &reason);
         let service = loaded.settings.services.get(&entry.to.service);
-        let backoff = service.map_or(Backoff::DEFAULT, |service| service.backoff);
+        let backoff = service.map_or(RETRY, |service| service.backoff);
         Err(Retry { attempts, backoff, asked_for: retry_after })
     }
 
@@ -162,6 +163,7 @@ impl Term {
         // Up to a second's worth goes at once.
         let burst = u32::try_from(1_000_000 / service.interval.as_micros().max(1)).unwrap_or(1);
         sleep_until(pace.take(Instant::now(), service.interval, burst)).await;
+
         let (id, created, to) = (entry.id.as_str(), entry.created, &entry.to);
         let attempt = Attempt {
             id,
@@ -172,6 +174,7 @@ impl Term {
             transport: &loaded.transport,
             notes: &self.notes,
         };
+
         match timeout(ATTEMPT_DEADLINE, AssertUnwindSafe(attempt.send()).catch_unwind()).await {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(_)) => Err(Failure::Permanent("sending it panicked".to_owned())),

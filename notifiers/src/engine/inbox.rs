@@ -58,6 +58,7 @@ impl Inbox {
                 backlog.transitions.iter().position(|change| !change.finishes_operation());
             backlog.transitions.remove(passing.unwrap_or(0));
         }
+
         backlog.transitions.push(transition);
         backlog.gone = gone;
         drop(backlogs);
@@ -105,6 +106,7 @@ mod tests {
         for _ in 0..100 {
             inbox.changed(Some(running.clone()), running.clone());
         }
+
         let backlog = inbox.take(&running.id(), true).transitions;
         assert_eq!(backlog.len(), MAX_BACKLOG);
         assert!(backlog[0].finishes_operation());
@@ -118,6 +120,7 @@ mod tests {
         let echo = async { inbox.changed(Some(bare.clone()), recorded.clone()) };
         inbox.while_recording(&bare.id(), json!("{}"), echo).await;
         assert!(inbox.take(&bare.id(), true).transitions.is_empty());
+
         inbox.changed(Some(recorded), bare.clone());
         assert_eq!(inbox.take(&bare.id(), true).transitions.len(), 1);
     }

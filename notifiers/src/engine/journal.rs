@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
-use super::term::Term;
+use super::leadership::Leadership;
 use crate::decide::Trouble;
 use crate::message::{Destination, SubjectId, SubjectKind, shorten};
 use crate::outbox::{Entry, Notes};
@@ -74,7 +74,10 @@ pub(super) struct Journal {
 
 impl Journal {
     pub fn new(notes: &Notes) -> Self {
-        Self { recent: Mutex::new(notes.vault.get(NOTE).unwrap_or_default()), ..Self::default() }
+        Self {
+            recent: Mutex::new(notes.secret_store.get(NOTE).unwrap_or_default()),
+            ..Self::default()
+        }
     }
 
     pub fn note_retry(&self, entry: &Entry, attempts: u32, reason: &str) {
@@ -119,7 +122,7 @@ impl Journal {
     }
 }
 
-impl Term {
+impl Leadership {
     pub fn deliveries(&self) -> Vec<Delivery> {
         let retrying = self.journal.retrying.lock().clone();
         let waiting = |entry: &Entry| match (retrying.get(&entry.id), entry.part()) {
@@ -131,6 +134,7 @@ impl Term {
             }
             _ => Delivery::new(entry, DeliveryState::Pending, 0, ""),
         };
+
         let mut all: Vec<_> = self.outbox.pending().iter().map(|entry| waiting(entry)).collect();
         all.extend(self.journal.recent.lock().iter().cloned());
         all.sort_by_key(|delivery| std::cmp::Reverse(delivery.time));
@@ -151,6 +155,7 @@ impl Term {
         if !self.journal.is_news(subject, trouble) {
             return;
         }
+
         let Trouble { trigger, to, reason } = trouble;
         let Some(to) = to else {
             let message = if trigger.is_empty() {
@@ -160,6 +165,7 @@ impl Term {
             };
             return self.warn(subject, "TriggerFailed", &message);
         };
+
         self.report_failure(subject, trigger, to, reason);
         self.journal.add(Delivery {
             id: String::new(),
@@ -191,6 +197,7 @@ impl Term {
         let (hub, metadata) =
             (&self.shared.hub, ObjectMeta { name, namespace, uid, ..ObjectMeta::default() });
         let message = shorten(message, 1000);
+
         match kind {
             SubjectKind::Application => {
                 hub.record_event(

@@ -12,7 +12,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 
-use super::term::Term;
+use super::leadership::Leadership;
 
 type Counters = Family<Vec<(&'static str, String)>, Counter>;
 
@@ -25,7 +25,10 @@ pub(super) struct Metrics {
 }
 
 impl Metrics {
-    pub fn register(registry: &argosy_cluster::Metrics, term: Arc<Mutex<Weak<Term>>>) -> Self {
+    pub fn register(
+        registry: &argosy_cluster::Metrics,
+        leadership: Arc<Mutex<Weak<Leadership>>>,
+    ) -> Self {
         let metrics = Self::default();
         for (name, help, counters) in [
             (
@@ -46,9 +49,10 @@ impl Metrics {
         ] {
             registry.register(name, help, counters.clone());
         }
+
         let help = "Errors and warnings in the notification settings";
         registry.register("argosy_notifications_settings_problems", help, metrics.problems.clone());
-        registry.register_collector(Pending(term));
+        registry.register_collector(Pending(leadership));
         metrics
     }
 
@@ -82,17 +86,19 @@ impl Metrics {
 
 /// Counts the outbox at each scrape.
 #[derive(Debug)]
-struct Pending(Arc<Mutex<Weak<Term>>>);
+struct Pending(Arc<Mutex<Weak<Leadership>>>);
 
 impl Collector for Pending {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        let Some(term) = self.0.lock().upgrade() else { return Ok(()) };
-        let (loaded, pending) = (term.shared.loaded(), term.outbox.pending());
+        let Some(leadership) = self.0.lock().upgrade() else { return Ok(()) };
+        let (loaded, pending) = (leadership.shared.loaded(), leadership.outbox.pending());
         let mut counts: BTreeMap<&str, i64> =
             loaded.settings.services.keys().map(|name| (name.as_str(), 0)).collect();
+
         for entry in &pending {
             *counts.entry(&entry.to.service).or_default() += 1;
         }
+
         let help = "Notifications that wait in the outbox.";
         let mut family = encoder.encode_descriptor(
             "argosy_notifications_pending",
@@ -100,6 +106,7 @@ impl Collector for Pending {
             None,
             MetricType::Gauge,
         )?;
+
         for (service, count) in counts {
             ConstGauge::new(count).encode(family.encode_family(&[("service", service)])?)?;
         }

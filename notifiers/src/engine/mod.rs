@@ -5,10 +5,10 @@ mod commits;
 mod dispatch;
 mod inbox;
 mod journal;
+mod leadership;
 mod metrics;
 mod pass;
 mod reload;
-mod term;
 
 use std::sync::{Arc, Weak};
 
@@ -18,10 +18,10 @@ use argosy_sources::Sources;
 use commits::Commits;
 pub(crate) use commits::read_commit;
 pub use journal::{Delivery, DeliveryState};
+use leadership::Leadership;
 use metrics::Metrics;
 use parking_lot::Mutex;
 use reload::Loaded;
-use term::Term;
 use tokio::sync::{Semaphore, watch};
 
 use crate::offline::{Trial, trial};
@@ -52,20 +52,20 @@ struct Shared {
     workers: Semaphore,
     metrics: Metrics,
     /// Alive while this replica is the one that notifies.
-    term: Arc<Mutex<Weak<Term>>>,
+    leadership: Arc<Mutex<Weak<Leadership>>>,
 }
 
 impl Notifier {
     pub fn new(hub: Hub, sources: Sources, options: NotifierOptions) -> Self {
-        let term = Arc::default();
+        let leadership = Arc::default();
         Self(Arc::new(Shared {
             loaded: watch::Sender::new(Arc::new(Loaded::new(hub.config()))),
             commits: Commits::new(sources),
             workers: Semaphore::new(options.workers.max(1)),
-            metrics: Metrics::register(hub.metrics(), Arc::clone(&term)),
+            metrics: Metrics::register(hub.metrics(), Arc::clone(&leadership)),
             hub,
             options,
-            term,
+            leadership,
         }))
     }
 
@@ -79,7 +79,7 @@ impl Notifier {
         loop {
             self.0.until_owner(true).await;
             tokio::select! {
-                () = Term::serve(Arc::clone(&self.0)) => {}
+                () = Leadership::serve(Arc::clone(&self.0)) => {}
                 () = self.0.until_owner(false) => tracing::info!("this replica no longer sends notifications"),
             }
         }
@@ -87,10 +87,10 @@ impl Notifier {
 
     /// Messages that wait, and the last ones that were sent or given up. Newest first.
     pub async fn deliveries(&self) -> Result<Vec<Delivery>, ApiError> {
-        let serving = self.0.term.lock().upgrade();
+        let serving = self.0.leadership.lock().upgrade();
         Ok(match serving {
-            Some(term) => term.deliveries(),
-            None => Term::load(Arc::clone(&self.0)).await?.deliveries(),
+            Some(leadership) => leadership.deliveries(),
+            None => Leadership::load(Arc::clone(&self.0)).await?.deliveries(),
         })
     }
 

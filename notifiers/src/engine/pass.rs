@@ -10,7 +10,7 @@ use chrono::Utc;
 use serde_json::json;
 use tokio::task::JoinSet;
 
-use super::term::Term;
+use super::leadership::Leadership;
 use crate::decide::{Decision, History, Trouble, decide};
 use crate::message::{SubjectId, SubjectKind};
 use crate::missed;
@@ -23,7 +23,7 @@ const MAX_PASSES: usize = 256;
 const RETRY: Duration = Duration::from_secs(5);
 const RETRY_WHEN_FULL: Duration = Duration::from_secs(30);
 
-impl Term {
+impl Leadership {
     pub async fn evaluate_forever(self: &Arc<Self>) {
         let mut passes = JoinSet::new();
         loop {
@@ -31,8 +31,8 @@ impl Term {
             if passes.len() >= MAX_PASSES {
                 passes.join_next().await;
             }
-            let (work, term) = (self.inbox.queue.next().await, Arc::clone(self));
-            passes.spawn(async move { term.pass(&work).await });
+            let (work, leadership) = (self.inbox.queue.next().await, Arc::clone(self));
+            passes.spawn(async move { leadership.pass(&work).await });
         }
     }
 
@@ -45,7 +45,7 @@ impl Term {
         let exists = current.is_some();
         let Some(latest) = current.or_else(|| transitions.last().map(|last| last.current.clone()))
         else {
-            return self.outbox.release(id);
+            return self.outbox.unblock(id);
         };
 
         let is_first = self.unseen.lock().remove(id);
@@ -64,13 +64,13 @@ impl Term {
         let is_behind = latest.metadata().annotation(NOTIFIED_THROUGH) != through.as_deref();
         if exists && (decision.record != recorded || (has_stored && is_behind)) {
             if has_stored {
-                self.outbox.vault.flush().await;
+                self.outbox.secret_store.flush().await;
             }
             if let Err(error) = self.record(id, &decision.record, through).await {
                 return self.retry_recording(id, &error);
             }
         }
-        self.outbox.release(id);
+        self.outbox.unblock(id);
     }
 
     async fn decide(
@@ -82,6 +82,7 @@ impl Term {
         for (key, time) in self.outbox.unrecorded(&latest.id()) {
             record.insert(&key, time);
         }
+
         let (loaded, history) =
             (self.shared.loaded(), History { transitions, project: self.project(latest), record });
         let decision = move |facts: &_| decide(&loaded.settings, &history, facts);
@@ -100,6 +101,7 @@ impl Term {
             || !decision.due.is_empty()
             || !self.outbox.unrecorded(id).is_empty();
         self.outbox.untie(id, |key| decision.ended.contains(key));
+
         for entry in std::mem::take(&mut decision.due) {
             let (trigger, to, key) = (entry.trigger.clone(), entry.to.clone(), entry.key.clone());
             let Err(error) = self.outbox.add(entry) else { continue };
@@ -111,6 +113,7 @@ impl Term {
             }
             decision.troubles.push(Trouble { trigger, to: Some(to), reason: error.to_string() });
         }
+
         relies
     }
 
@@ -118,9 +121,11 @@ impl Term {
         for (trigger, result) in &decision.evaluations {
             self.shared.metrics.count_evaluation(trigger, *result);
         }
+
         for trouble in &decision.troubles {
             self.report_trouble(id, trouble);
         }
+
         if let Some(wake) = decision.wake {
             self.inbox
                 .queue
@@ -162,6 +167,7 @@ impl Term {
                 "could not record notifications"
             );
         }
+
         self.inbox.queue.add_after(id.clone(), RETRY);
     }
 }

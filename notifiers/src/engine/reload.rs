@@ -74,6 +74,7 @@ async fn record_event(hub: &Hub, problem: &Problem) {
         "type": "Warning", "reason": "InvalidNotificationSettings", "message": shorten(&problem.to_string(), 1000),
         "source": {"component": "argosy"}, "firstTimestamp": now, "lastTimestamp": now, "count": 1,
     });
+
     if let Err(error) = hub
         .client()
         .create(&ApiResource::events(), namespace, &event, &WriteOptions::default())

@@ -29,6 +29,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, usize)>, ExprError> {
         tokens.push((token, offset));
         rest = skip_blanks(&rest[length..]);
     }
+
     tokens.push((Token::End, text.trim_end().len()));
     Ok(tokens)
 }
@@ -75,10 +76,12 @@ fn number(text: &str) -> Result<(Token, usize), String> {
     if text[length..].starts_with('.') && !text[length..].starts_with("..") {
         length = word(length + 1);
     }
+
     let has_exponent = text[..length].ends_with(['e', 'E']) && !text.starts_with("0x");
     if has_exponent && text[length..].starts_with(['+', '-']) {
         length = word(length + 1);
     }
+
     let digits = text[..length].replace('_', "");
     let integer = match digits.get(..2) {
         Some("0x") => i64::from_str_radix(&digits[2..], 16),
@@ -86,6 +89,7 @@ fn number(text: &str) -> Result<(Token, usize), String> {
         Some("0b") => i64::from_str_radix(&digits[2..], 2),
         _ => digits.parse(),
     };
+
     let float = || digits.parse().ok().filter(|float: &f64| float.is_finite()).map(Token::Float);
     let token = integer.ok().map(Token::Integer).or_else(float);
     Ok((token.ok_or_else(|| format!("{digits} is not a number"))?, length))
@@ -103,6 +107,7 @@ fn quoted(text: &str, quote: char) -> Result<(Token, usize), String> {
             _ => value.push(c),
         }
     }
+
     Err("the string does not end".to_owned())
 }
 

@@ -191,6 +191,7 @@ impl Parser {
             let arguments = [value].into_iter().chain(self.items(")")?).collect();
             value = self.operators(Expr { node: Node::Call(name, arguments), offset }, 0)?;
         }
+
         Ok(value)
     }
 
@@ -251,6 +252,7 @@ impl Parser {
             Token::Symbol(_) | Token::End => return Err(self.unexpected()),
             _ => {}
         }
+
         self.next += 1;
         Ok(match token {
             Token::Integer(integer) => Node::Integer(integer),
@@ -284,6 +286,7 @@ impl Parser {
                 self.expect(",")?;
             }
         }
+
         Ok(items)
     }
 
@@ -300,6 +303,7 @@ impl Parser {
                 self.expect(",")?;
             }
         }
+
         Ok(pairs)
     }
 

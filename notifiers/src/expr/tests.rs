@@ -18,12 +18,14 @@ fn holds(condition: &str) -> bool {
             "resources": [{"kind": "Secret", "wave": 1}, {"kind": "Deployment", "wave": 3}],
         },
     });
+
     let rhai = to_rhai(condition).unwrap_or_else(|error| panic!("{condition}: {error}"));
     let script = sandbox().compile(&rhai).unwrap_or_else(|error| panic!("{rhai}: {error}"));
     let facts = Facts::new(
         time("2025-01-01T12:00:00Z"),
         BTreeMap::from([("abc".into(), Ok(commit("Grow [ship]")))]),
     );
+
     facts
         .evaluate(|_| script.test(&[("app", &app)]))
         .0

@@ -167,6 +167,7 @@ impl Translator {
                 own,
             ))
         };
+
         // In `expr` these are false of nil, where Rhai would fail the whole condition.
         let test = |method| {
             Ok((
@@ -174,6 +175,7 @@ impl Translator {
                 Operand,
             ))
         };
+
         match (operator, &right.node) {
             ("||", _) => infix(Or, Or, And),
             ("&&", _) => infix(And, And, Comparison),
@@ -224,11 +226,13 @@ impl Translator {
         let Node::Text(name) = &key.node else {
             return Ok(index(&self.operand(of)?, &self.loose(key)?, optional));
         };
+
         if let Some(package) = self.package(of) {
             let constant = time_constant(name).filter(|_| package == "time");
             return constant
                 .map_or_else(|| refuse(expr, format!("unknown name `{package}.{name}`")), Ok);
         }
+
         let is_commit = match &of.node {
             Node::Method { name, .. } => name == "GetCommitMetadata",
             Node::Name(name) => self.locals.contains(name),
@@ -237,6 +241,7 @@ impl Translator {
         let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let of = self.operand(of)?;
+
         Ok(match name.as_str() {
             "Date" if is_commit => format!("parse_time({of}.date)"),
             "Message" | "Author" | "Tags" if is_commit => {
@@ -288,6 +293,7 @@ impl Translator {
                 if is_known { "is not supported with these arguments" } else { "is not supported" };
             return refuse(expr, format!("`{name}` {fault}"));
         };
+
         let plain = arguments.len() - usize::from(form.contains("$f"));
         let translated = |(n, argument): (usize, &&Expr)| {
             if n < plain { self.operand(argument) } else { self.predicate(argument) }

@@ -73,6 +73,7 @@ impl Facts {
         if revision.is_empty() {
             return Err("there is no revision".to_owned());
         }
+
         let mut asked = self.asked.lock();
         let found = self.commits.get(revision).cloned().unwrap_or_else(|| {
             asked.wanted.insert(revision.to_owned());
@@ -118,6 +119,7 @@ impl Revisions {
             None if hydrated.is_object() => vec![(hydrated, &holder["revision"])],
             None => vec![(&spec["source"], &holder["revision"])],
         };
+
         let in_git = sources.into_iter().filter(|(source, _)| source["chart"].is_null());
         in_git
             .filter_map(|(source, revision)| {
@@ -141,6 +143,7 @@ pub(crate) fn repository_of(apps: &[Value], revision: &str) -> Option<(String, S
             (at != revision, url, app["spec"]["project"].as_str().unwrap_or("default"))
         })
     });
+
     sources
         .min_by_key(|(other, ..)| *other)
         .map(|(_, url, project)| (url.to_owned(), project.to_owned()))

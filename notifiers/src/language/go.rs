@@ -108,6 +108,7 @@ fn with_helm_methods(details: &Json) -> Value {
         };
         helm.insert(method, of_texts(move |[name]| Ok(find(name).unwrap_or_default().into())));
     }
+
     whole.insert("Helm", helm);
     whole
 }

@@ -65,6 +65,7 @@ fn extend_tera(tera: &mut Tera) {
             )
         },
     );
+
     tera.register_filter("repo_name", |url: &str, _: Kwargs, _: &State| full_name(url));
     tera.register_filter("repo_https_url", |url: &str, _: Kwargs, _: &State| https_url(url));
     tera.register_filter("query_escape", |text: &str, _: Kwargs, _: &State| query_escape(text));
@@ -80,6 +81,7 @@ fn extend_tera(tera: &mut Tera) {
             Ok(Time::from(time).format(arguments.must_get("layout")?))
         },
     );
+
     tera.register_filter(
         "operation_info",
         |app: &tera::Value, arguments: Kwargs, _: &State| -> TeraResult<tera::Value> {
@@ -126,6 +128,7 @@ pub(super) fn app_details(app: &Value) -> Value {
             .map(|item| json!({"Name": item.text("name"), second: item.text(second)}))
             .collect()
     };
+
     json!({
         "Type": app.pointer("/status/sourceTypes/0").unwrap_or(&app["status"]["sourceType"]),
         "Helm": {

@@ -131,9 +131,11 @@ impl<'a> Scope<'a> {
             project: uses.project && !has.project,
             ..uses
         };
+
         for (name, value) in self.optional(lacking, to) {
             variables.set(name, &value);
         }
+
         (has.previous, has.project) = (has.previous || uses.previous, has.project || uses.project);
         RefMut::map(borrowed, |(variables, _)| variables)
     }
@@ -152,6 +154,7 @@ impl<'a> Scope<'a> {
         context.insert("context", &self.settings.context);
         context.insert("secrets", &self.settings.secrets);
         context.insert("link", &self.link());
+
         if let Some((subjects, by)) = self.many {
             context.insert(self.kind.list_variable(), subjects);
             context.insert("by", by);
@@ -165,6 +168,7 @@ impl<'a> Scope<'a> {
         else {
             return String::new();
         };
+
         let [namespace, name] = ["namespace", "name"]
             .map(|key| self.subject["metadata"][key].as_str().unwrap_or_default());
         match (self.many, self.kind) {
@@ -183,6 +187,7 @@ impl<'a> Scope<'a> {
         use gotemplate::Value as Go;
         let context = Go::from(&self.settings.context).with_string_map_at(&[]);
         context.insert("notificationType", to.service.as_str().into());
+
         let data = Go::map([
             (self.kind.variable(), self.subject.into()),
             ("appProject", (&(self.project)()).into()),
@@ -192,9 +197,11 @@ impl<'a> Scope<'a> {
             // Argo CD puts the service's name here.
             ("serviceType", to.service.as_str().into()),
         ]);
+
         for (name, package) in go::packages(self.subject) {
             data.insert(name, package);
         }
+
         if let Some((subjects, by)) = self.many {
             data.insert(self.kind.list_variable(), Go::list(subjects));
             data.insert("by", by.into());

@@ -16,6 +16,7 @@ impl Configuration {
             check_spelling(&speller, &mut key);
             problems.append(&mut key.problems);
         }
+
         problems.sort_by(|a, b| {
             (&a.config_map, &a.key, a.line, a.column).cmp(&(
                 &b.config_map,
@@ -24,6 +25,7 @@ impl Configuration {
                 b.column,
             ))
         });
+
         problems.dedup();
         problems
     }
@@ -50,6 +52,7 @@ pub fn position_in_file(
         .filter(is_key)
         .map(|(at, _)| at + problem.key.len())
         .collect();
+
     let inside = keys
         .iter()
         .filter_map(|&at| Some((locate(&file[at..], text, (problem.line, problem.column))?, at)));
@@ -78,6 +81,7 @@ fn check_spelling(speller: &Speller, key: &mut Key) {
         }
         _ => {}
     }
+
     for text in texts {
         let code = if group == "template" { only_tags(text) } else { text.to_owned() };
         for (offset, message) in

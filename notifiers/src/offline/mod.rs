@@ -64,6 +64,7 @@ impl Configuration {
                 _ => {}
             }
         }
+
         if inputs.argosy.is_none() && inputs.argo_cd.is_none() {
             return Err(OfflineError::NoConfigMap(
                 "argosy-notifications-cm or argocd-notifications-cm",
@@ -89,6 +90,7 @@ fn add(slot: &mut Option<Arc<ConfigMap>>, object: &Value) -> Result<(), OfflineE
     if data.is_set() && !data.0.is_object() {
         return Err(OfflineError::NotText(Fields(&object["metadata"]).text("name")));
     }
+
     let ConfigMap { metadata, data } = ConfigMap::from_value(object);
     let merged =
         slot.get_or_insert_with(|| Arc::new(ConfigMap { metadata, ..ConfigMap::default() }));

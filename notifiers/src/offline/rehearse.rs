@@ -76,6 +76,7 @@ impl Configuration {
                 commits.insert(revision, found);
             }
         }
+
         let unread = commits.values().filter_map(|commit| commit.clone().err()).collect::<Vec<_>>();
         let mut outcome = Facts::new(now, commits).evaluate(|_| stage.play(now)).0;
         outcome.errors.extend(unread);
@@ -133,18 +134,21 @@ impl<'a> Stage<'a> {
             // Without a service there is still each template's `message` to show.
             settings.services.insert(String::new(), Service::plain());
         }
+
         settings.secrets = configuration.stand_in_secrets();
         if let Some(unknown) =
             rehearsal.triggers.iter().find(|name| !settings.triggers.contains_key(*name))
         {
             return Err(OfflineError::UnknownTrigger(unknown.clone()));
         }
+
         let subject = the_subject(&rehearsal.documents)?;
         let previous = if rehearsal.previous.is_empty() {
             subject.clone()
         } else {
             the_subject(&rehearsal.previous)?
         };
+
         let is_its_project = |object: &&Value| {
             object["kind"] == AppProject::KIND && object["metadata"]["name"] == subject.project()
         };
@@ -153,6 +157,7 @@ impl<'a> Stage<'a> {
             .cloned()
             .map(AppProject::from_value)
             .transpose()?;
+
         Ok(Self {
             configuration,
             rehearsal,
@@ -193,6 +198,7 @@ impl<'a> Stage<'a> {
                 }
             }
         }
+
         outcome
     }
 
@@ -201,6 +207,7 @@ impl<'a> Stage<'a> {
         if !self.rehearsal.destinations.is_empty() {
             return self.rehearsal.destinations.clone();
         }
+
         let project = self.project.as_ref().map(|project| &project.metadata);
         let mut subscribed = self.settings.audience.of(self.subject.metadata(), project).by_trigger;
         let is_own = self
@@ -208,6 +215,7 @@ impl<'a> Stage<'a> {
             .0
             .keys()
             .any(|key| key.name.strip_prefix("trigger.") == Some(trigger));
+
         let is_shown = (is_own && subscribed.is_empty()) || !self.rehearsal.triggers.is_empty();
         match subscribed.remove(trigger) {
             Some(destinations) => Vec::from_iter(destinations),

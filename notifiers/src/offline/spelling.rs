@@ -28,6 +28,7 @@ fn inert(text: &str) -> Option<usize> {
             text.find(if text.starts_with("//") { "\n" } else { "*/" }).unwrap_or(text.len()),
         );
     }
+
     let quote = text.chars().next().filter(|c| matches!(c, '"' | '\''))?;
     let mut escaped = false;
     let closes = |c: char| {
@@ -62,6 +63,7 @@ impl Speller {
         if code.contains("appset") {
             names.insert("previous", &self.roots["appset"]);
         }
+
         let (mut mistakes, mut at) = (Vec::new(), 0);
         while let Some(first) = code[at..].chars().next() {
             let (before, name) = (&code[..at], word(&code[at..]));
@@ -79,6 +81,7 @@ impl Speller {
                 }
             }
         }
+
         mistakes
     }
 }
@@ -103,13 +106,16 @@ fn walk<'s>(
             at = code.len() - rest.len() + length + 2;
             continue;
         }
+
         let Some(name) = rest.strip_prefix('.').map(word).filter(|name| !name.is_empty()) else {
             return Ok((at, schema));
         };
+
         let start = code.len() - rest.len() + 1;
         if code[start + name.len()..].starts_with('(') {
             return Ok((at, schema));
         }
+
         schema = match (schema["properties"].as_object(), schema["type"].as_str()) {
             (Some(fields), _) => fields.get(name).ok_or_else(|| {
                 (
@@ -142,6 +148,7 @@ fn bound<'c, 's>(
         .trim_start_matches('?')
         .strip_prefix('.')
         .map(|method| (word(method), &method[word(method).len()..]));
+
     if let Some((method, arguments)) = call {
         let parameter = word(arguments.strip_prefix('(')?.trim_start().strip_prefix('|')?);
         return Some((
@@ -149,10 +156,12 @@ fn bound<'c, 's>(
             if method.starts_with("reduce") { &Value::Null } else { &schema["items"] },
         ));
     }
+
     let mut words = before.split_whitespace().rev();
     let (operator, name) = (words.next()?, words.next()?);
     let is_whole =
         after.trim_start().starts_with([';', '{', '-']) || after.trim_start().starts_with("or []");
+
     match (words.next()?.trim_start_matches([';', '-']), operator) {
         ("for", "in") if is_whole || after.trim().is_empty() => Some((name, &schema["items"])),
         ("let" | "set", "=") if is_whole => Some((name, schema)),

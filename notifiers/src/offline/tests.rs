@@ -102,12 +102,14 @@ fn what_cannot_be_migrated_is_listed() {
         ("template.b", "{message: kept, teams: {title: x}}"),
         ("trigger.t", "[{when: 'bitand(1, 2) == 0', send: [b]}]"),
     ]);
+
     let expected = [
         ("template.a", "`sha1sum` has no counterpart"),
         ("template.b", "`teams` section is dropped"),
         ("trigger.t", "`bitand` is not supported"),
         ("service.rocketchat", "unsupported"),
     ];
+
     assert_eq!(leftovers.len(), expected.len(), "{leftovers:?}");
     for (leftover, (key, reason)) in leftovers.iter().zip(expected) {
         assert!(leftover.key == key && leftover.reason.contains(reason), "{leftover:?}");
@@ -137,6 +139,7 @@ fn a_trial_sees_the_application_and_no_secret() {
         "{{ app.metadata.name }} {{ commit.tags[0] }}",
     );
     assert_eq!(good, Trial { fired: Ok(true), message: Ok("shop v2".into()) });
+
     let bad = try_out("app ==", "{{ secrets.token }}");
     assert!(bad.fired.is_err() && bad.message.is_err(), "{bad:?}");
 }

@@ -17,12 +17,14 @@ pub(crate) fn trial(settings: &Settings, app: &Value, when: &str, template: &str
     let (mut uses, to, previous) = (Uses::default(), Destination::new("", ""), || app.clone());
     uses.note(when);
     uses.note(template);
+
     let scope = Scope::of_one(settings, SubjectKind::Application, app, &previous, &|| Value::Null);
     let fired = sandbox()
         .compile_with(&settings.library, when)
         .and_then(|script| script.test_in(&scope.rhai(uses, &to)));
     let mut context = scope.tera(uses, &to);
     context.remove("secrets");
+
     let message =
         tera().compile(template).and_then(|template| template.render(&context, Escape::NONE));
     Trial {

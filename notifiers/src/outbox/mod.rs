@@ -11,9 +11,9 @@
 
 mod entry;
 mod notes;
+mod secret_store;
 #[cfg(test)]
 mod tests;
-mod vault;
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
@@ -22,8 +22,8 @@ use chrono::{DateTime, Utc};
 pub(crate) use entry::{Body, Entry, Part};
 pub(crate) use notes::Notes;
 use parking_lot::Mutex;
+pub(crate) use secret_store::{Layout, NoRoom, SecretStore};
 use tokio::sync::Notify;
-pub(crate) use vault::{Layout, NoRoom, Vault};
 
 use crate::message::{Destination, SubjectId};
 
@@ -61,7 +61,7 @@ struct State {
 }
 
 pub(crate) struct Outbox {
-    pub vault: Vault,
+    pub secret_store: SecretStore,
     state: Mutex<State>,
     /// A destination has messages and no sender.
     pub queue_opened: Notify,
@@ -71,13 +71,14 @@ pub(crate) struct Outbox {
 impl Outbox {
     pub const LAYOUT: Layout = Layout { name: "outbox", secrets: 128 };
 
-    pub fn new(vault: Vault) -> Self {
+    pub fn new(secret_store: SecretStore) -> Self {
         let mut entries: Vec<Entry> =
-            vault.keys().iter().filter_map(|id| read(&vault, id)).collect();
+            secret_store.keys().iter().filter_map(|id| read(&secret_store, id)).collect();
         entries.sort_by_key(|entry| entry.sequence);
+
         let digested = digested(&entries);
         let (queue_opened, group_opened) = (Notify::new(), Notify::new());
-        let outbox = Self { vault, state: Mutex::default(), queue_opened, group_opened };
+        let outbox = Self { secret_store, state: Mutex::default(), queue_opened, group_opened };
         let mut state = outbox.state.lock();
         for entry in entries {
             let through = entry.part().and_then(|part| digested.get(&part.group));
@@ -87,11 +88,12 @@ impl Outbox {
             let slot = Slot { entry: Arc::new(entry), bytes, version: 0, held, finished };
             outbox.admit(&mut state, slot);
         }
+
         drop(state);
         outbox
     }
 
-    /// An entry with a record key is held until `release`. One whose id is here already is dropped.
+    /// An entry with a record key is held until `unblock`. One whose id is here already is dropped.
     pub fn add(&self, mut entry: Entry) -> Result<(), NoRoom> {
         let mut state = self.state.lock();
         if state.slots.contains_key(&entry.id) {
@@ -100,9 +102,10 @@ impl Outbox {
         if state.queues.get(&entry.to).is_some_and(|queue| queue.bytes >= QUEUE_BYTES) {
             return Err(NoRoom::Full);
         }
+
         entry.sequence = state.sequence + 1;
-        let bytes = self.vault.put(&entry.id, &entry)?;
-        let (version, held) = (self.vault.version(), entry.key.is_some());
+        let bytes = self.secret_store.put(&entry.id, &entry)?;
+        let (version, held) = (self.secret_store.version(), entry.key.is_some());
         self.admit(
             &mut state,
             Slot { entry: Arc::new(entry), bytes, version, held, finished: false },
@@ -132,6 +135,7 @@ impl Outbox {
                 }
             }
         }
+
         state.slots.insert(id.clone(), slot);
         self.update(state, &id, |_| {});
     }
@@ -143,9 +147,11 @@ impl Outbox {
         if slot.held || !slot.finished {
             return;
         }
+
         let subject = slot.entry.subject.clone();
         state.slots.remove(id);
-        self.vault.remove(id);
+        self.secret_store.remove(id);
+
         let siblings = state.by_subject.entry(subject.clone()).or_default();
         siblings.retain(|sibling| sibling != id);
         if siblings.is_empty() {
@@ -180,14 +186,14 @@ impl Outbox {
             if slot.entry.key.as_deref().is_some_and(&has_ended) {
                 let entry = Entry { key: None, ..Entry::clone(&slot.entry) };
                 // It shrinks, so it fits.
-                self.vault.put(&entry.id, &entry).ok();
+                self.secret_store.put(&entry.id, &entry).ok();
                 slot.entry = Arc::new(entry);
             }
         });
     }
 
     /// The subject's record is up to date, or the subject is gone.
-    pub fn release(&self, subject: &SubjectId) {
+    pub fn unblock(&self, subject: &SubjectId) {
         self.update_about(subject, |slot| slot.held = false);
     }
 
@@ -272,8 +278,8 @@ impl Outbox {
     }
 }
 
-fn read(vault: &Vault, id: &str) -> Option<Entry> {
-    let entry = vault.get::<Entry>(id).filter(|entry| entry.id == id);
+fn read(secret_store: &SecretStore, id: &str) -> Option<Entry> {
+    let entry = secret_store.get::<Entry>(id).filter(|entry| entry.id == id);
     if entry.is_none() {
         tracing::warn!(id, "an entry of the outbox does not parse; it is left as it is");
     }

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Layout, Vault};
+use super::{Layout, SecretStore};
 use crate::message::stable_id;
 
 const MAX_THREADS: usize = 2000;
@@ -18,29 +18,31 @@ pub(crate) struct Thread {
 }
 
 pub(crate) struct Notes {
-    pub vault: Vault,
+    pub secret_store: SecretStore,
 }
 
 impl Notes {
     pub const LAYOUT: Layout = Layout { name: "notification-notes", secrets: 2 };
 
     pub fn thread(&self, scope: [&str; 3]) -> Option<Thread> {
-        self.vault.get(&thread_key(scope))
+        self.secret_store.get(&thread_key(scope))
     }
 
     /// Beyond the limit, the tenth that was used longest ago is forgotten.
     pub fn keep_thread(&self, scope: [&str; 3], channel: String, ts: String) {
         self.keep(&thread_key(scope), &Thread { channel, ts, used: Utc::now() });
-        let mut keys = self.vault.keys();
+        let mut keys = self.secret_store.keys();
         keys.retain(|key| key.starts_with(THREAD));
         if keys.len() > MAX_THREADS {
-            keys.sort_by_cached_key(|key| self.vault.get::<Thread>(key).map(|thread| thread.used));
-            keys.iter().take(MAX_THREADS / 10).for_each(|key| self.vault.remove(key));
+            keys.sort_by_cached_key(|key| {
+                self.secret_store.get::<Thread>(key).map(|thread| thread.used)
+            });
+            keys.iter().take(MAX_THREADS / 10).for_each(|key| self.secret_store.remove(key));
         }
     }
 
     pub fn last_report(&self, condition: &str) -> Option<DateTime<Utc>> {
-        self.vault.get(&report_key(condition))
+        self.secret_store.get(&report_key(condition))
     }
 
     pub fn keep_report(&self, condition: &str, time: DateTime<Utc>) {
@@ -48,7 +50,7 @@ impl Notes {
     }
 
     pub fn keep(&self, key: &str, note: &impl Serialize) {
-        if let Err(error) = self.vault.put(key, note) {
+        if let Err(error) = self.secret_store.put(key, note) {
             tracing::warn!(key, %error, "could not keep a note about notifications");
         }
     }

@@ -31,7 +31,7 @@ fn part(id: &str, closes: i64) -> Entry {
 }
 
 fn outbox(entries: impl IntoIterator<Item = Entry>) -> Outbox {
-    let outbox = Outbox::new(Vault::new(Outbox::LAYOUT));
+    let outbox = Outbox::new(SecretStore::new(Outbox::LAYOUT));
     for entry in entries {
         outbox.add(entry).unwrap();
     }
@@ -39,7 +39,7 @@ fn outbox(entries: impl IntoIterator<Item = Entry>) -> Outbox {
 }
 
 fn restarted(outbox: &Outbox) -> Outbox {
-    Outbox::new(outbox.vault.reloaded())
+    Outbox::new(outbox.secret_store.reloaded())
 }
 
 fn drain(outbox: &Outbox, to: &str) -> Vec<String> {
@@ -62,8 +62,8 @@ fn a_sent_message_stays_until_it_is_recorded() {
     let outbox = outbox([message("a", "hook")]);
     drain(&outbox, "hook");
     assert_eq!(restarted(&outbox).unrecorded(&shop()), [("key-a".to_owned(), 0)]);
-    outbox.release(&shop());
-    assert!(outbox.vault.keys().is_empty() && outbox.subjects().is_empty());
+    outbox.unblock(&shop());
+    assert!(outbox.secret_store.keys().is_empty() && outbox.subjects().is_empty());
 }
 
 #[test]

@@ -28,6 +28,7 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
     if labels.is_empty() {
         return Err(Failure::Permanent("the template has no alertmanager.labels".into()));
     }
+
     let alerts = json!([without_blanks(json!({
         "labels": labels,
         "annotations": fields.get("annotations").text_map(),
@@ -51,6 +52,7 @@ async fn post(attempt: &Attempt<'_>, target: &str, alerts: &Value) -> Result<(),
         settings.text("timeout").parse().ok().filter(|seconds| (1..=60).contains(seconds));
     let mut request =
         attempt.post(&url, alerts)?.timeout(Duration::from_secs(seconds.unwrap_or(3)));
+
     if settings.get("bearerToken").is_set() && !settings.get("basicAuth").is_set() {
         request = request.bearer_auth(settings.text("bearerToken").trim());
     }

@@ -43,6 +43,7 @@ pub(super) fn message(attempt: &Attempt) -> Result<Message, Failure> {
         .date(attempt.created.into())
         .subject(one_line(&fields.text("subject")))
         .from(from);
+
     let builder = to.into_iter().fold(builder, lettre::message::MessageBuilder::to);
     let body = fields.text_or("body", &attempt.content.message);
     let message = match fields.text("html") {
@@ -75,10 +76,12 @@ fn transport(attempt: &Attempt) -> Result<AsyncSmtpTransport<Tokio1Executor>, Fa
             return Err(Failure::retry(format!("tls is {other:?}; it must be {known}")));
         }
     };
+
     let mut builder = AsyncSmtpTransport::<Tokio1Executor>::builder_dangerous(host)
         .port(port)
         .tls(tls)
         .timeout(Some(Duration::from_secs(30)));
+
     if settings.get("username").is_set() {
         builder = builder
             .credentials(Credentials::new(settings.text("username"), settings.text("password")));
@@ -105,6 +108,7 @@ fn tls_parameters(attempt: &Attempt, host: &str) -> Result<TlsParameters, Failur
     let insecure = settings.flag("insecure_skip_verify") || settings.flag("insecureSkipVerify");
     let mut builder =
         TlsParameters::builder(host.to_owned()).dangerous_accept_invalid_certs(insecure);
+
     if let Some(pem) = attempt.transport.certificates(host) {
         builder =
             builder.add_root_certificate(Certificate::from_pem(pem.as_bytes()).map_err(failed)?);

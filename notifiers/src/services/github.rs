@@ -59,6 +59,7 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
             other => other?,
         }
     }
+
     refusal
 }
 
@@ -81,6 +82,7 @@ impl<'a> Repository<'a> {
                 "the template's github section names no repository".into(),
             ));
         };
+
         let api = api_url(attempt.settings());
         Ok(Self {
             attempt,
@@ -102,6 +104,7 @@ impl<'a> Repository<'a> {
             .bearer_auth(self.token.expose_secret())
             .header(ACCEPT, "application/vnd.github+json")
             .header(USER_AGENT, "argosy");
+
         http::call(match body {
             Some(body) => request.json(&body),
             None => request,
@@ -125,6 +128,7 @@ impl<'a> Repository<'a> {
                 break;
             }
         }
+
         Ok(items)
     }
 
@@ -158,9 +162,11 @@ impl<'a> Repository<'a> {
             query_escape(&reference),
             query_escape(&environment)
         );
+
         if let Some(id) = self.call(Method::GET, &query, None).await?.json[0]["id"].as_u64() {
             return Ok(id);
         }
+
         let contexts = fields.get("requiredContexts");
         let deployment = json!({
             "ref": reference,
@@ -169,6 +175,7 @@ impl<'a> Repository<'a> {
             "auto_merge": fields.text("autoMerge") != "false",
             "transient_environment": fields.flag("transientEnvironment"),
         });
+
         // GitHub answers without an id when it has merged the default branch into the ref instead.
         let created = self.post("deployments", deployment).await?;
         created["id"].as_u64().ok_or_else(|| {
@@ -185,6 +192,7 @@ impl<'a> Repository<'a> {
         let body =
             json!({"body": format!("{}\n{mark}", shorten(&fields.text("content"), MAX_COMMENT))});
         let requests = self.list(&format!("commits/{}/pulls", path_escape(&self.revision))).await?;
+
         for number in requests.iter().filter_map(|request| request["number"].as_u64()) {
             let path = format!("issues/{number}/comments");
             let comments = self.list(&path).await?;
@@ -195,6 +203,7 @@ impl<'a> Repository<'a> {
             };
             self.call(method, &path, Some(body.clone())).await?;
         }
+
         Ok(())
     }
 
@@ -233,6 +242,7 @@ async fn token(
     if settings.get("token").is_set() {
         return Ok(settings.text("token").trim().into());
     }
+
     let (client, _) = attempt.client(&api_url)?;
     let key = GitHubAppKey {
         app_id: settings.text("appID").trim().to_owned(),
@@ -241,6 +251,7 @@ async fn token(
         private_key: settings.text("privateKey").into(),
         api_url,
     };
+
     attempt
         .transport
         .github

@@ -29,6 +29,7 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
         let reply = ("messageReplyOption", "REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD");
         request = request.query(&[("threadKey", thread.as_str()), reply]);
     }
+
     match http::call(request).await?.json["error"]["message"].as_str() {
         Some(error) => Err(Failure::Permanent(format!("Google Chat answered: {error}"))),
         None => Ok(()),

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argosy_model::{Config, error_chain};
-use argosy_sources::{GitHubApp, HttpOptions, http_client};
+use argosy_network::{HttpOptions, read_body};
+use argosy_sources::GitHubApp;
 use chrono::{DateTime, Utc};
 use parking_lot::Mutex;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
+use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde_json::Value;
 use url::Url;
 
@@ -49,9 +50,11 @@ impl Transport {
         if let Some(client) = self.clients.lock().get(&key) {
             return Ok(client.clone());
         }
-        let options = HttpOptions { url: key.0.clone(), insecure, ..HttpOptions::default() };
-        let client = http_client(&self.config, &options)
-            .map_err(|error| Failure::retry(error_chain(&error)))?;
+
+        let mut options = HttpOptions::for_url(&self.config, &key.0);
+        options.trust.insecure = insecure;
+        let client =
+            options.client(DEADLINE).map_err(|error| Failure::retry(error_chain(&error)))?;
         self.clients.lock().insert(key, client.clone());
         Ok(client)
     }
@@ -95,12 +98,14 @@ pub(super) struct Reply {
 pub(super) async fn call(request: RequestBuilder) -> Result<Reply, Failure> {
     let mut response =
         request.send().await.map_err(|error| Failure::retry(error_chain(&error.without_url())))?;
-    let body = read_capped(&mut response).await;
+    // The status has told the outcome already, so a body that breaks off is no failure.
+    let body = read_body(&mut response, MAX_ANSWER).await.unwrap_or_default();
     let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
     let json: Value = serde_json::from_slice(&body).unwrap_or_default();
     if status.is_success() {
         return Ok(Reply { headers, json });
     }
+
     let excerpt = shorten(String::from_utf8_lossy(&body).trim(), 2000);
     let reason = format!("HTTP {status} {excerpt}").trim_end().to_owned();
     let in_body = json["parameters"]["retry_after"].as_u64().map(Duration::from_secs);
@@ -112,17 +117,6 @@ pub(super) async fn call(request: RequestBuilder) -> Result<Reply, Failure> {
     Err(Failure::Permanent(reason))
 }
 
-/// The status has told the outcome already, so a body that breaks off is no failure.
-async fn read_capped(response: &mut Response) -> Vec<u8> {
-    let mut body = Vec::new();
-    while body.len() < MAX_ANSWER
-        && let Ok(Some(chunk)) = response.chunk().await
-    {
-        body.extend_from_slice(&chunk);
-    }
-    body
-}
-
 /// From `Retry-After`, in seconds or as a date, or from GitHub's spent rate limit.
 pub(super) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| headers.get(name)?.to_str().ok();
@@ -131,6 +125,7 @@ pub(super) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
         let date = || DateTime::parse_from_rfc2822(text).ok().map(|time| until(time.to_utc()));
         return text.parse().ok().map(Duration::from_secs).or_else(date);
     }
+
     let reset =
         header("x-ratelimit-reset").filter(|_| header("x-ratelimit-remaining") == Some("0"))?;
     DateTime::from_timestamp(reset.parse().ok()?, 0).map(until)

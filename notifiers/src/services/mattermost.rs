@@ -24,6 +24,7 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
         "message": shorten(&attempt.content.message, 16_383),
         "props": without_blanks(json!({"attachments": attempt.json_field("attachments")?})),
     });
+
     let request = attempt.post(&http::join(&settings.text("apiURL"), "api/v4/posts"), &post)?;
     http::call(request.bearer_auth(settings.text("token").trim())).await.map(drop)
 }

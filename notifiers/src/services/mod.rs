@@ -18,6 +18,7 @@ mod webhook;
 
 use std::time::Duration;
 
+use argosy_model::backoff::Backoff;
 use argosy_scripts::tera::Escape;
 use chrono::{DateTime, Utc};
 use futures::future::BoxFuture;
@@ -27,7 +28,7 @@ use serde_json::Value;
 use crate::fields::Fields;
 use crate::message::{Content, Destination};
 use crate::outbox::Notes;
-use crate::pace::Backoff;
+use crate::pace::RETRY;
 
 pub(crate) const KINDS: [&Kind; 12] = [
     &alertmanager::KIND,
@@ -80,7 +81,7 @@ pub(crate) struct Service {
 impl Service {
     /// Takes a template's `message`, as it is.
     pub fn plain() -> Self {
-        let (settings, interval, backoff) = (Value::Null, Duration::ZERO, Backoff::DEFAULT);
+        let (settings, interval, backoff) = (Value::Null, Duration::ZERO, RETRY);
         Self {
             kind: &grafana::KIND,
             settings,

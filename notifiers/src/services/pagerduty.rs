@@ -35,6 +35,7 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
             "class": fields.text("class"),
         })),
     }));
+
     let origin = attempt.settings().text_or("apiURL", "https://events.pagerduty.com");
     http::call(attempt.post(&http::join(&origin, "v2/enqueue"), &event)?).await.map(drop)
 }

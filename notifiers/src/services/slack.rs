@@ -52,6 +52,7 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
         let text = |key: &str| reply[key].as_str().unwrap_or_default().to_owned();
         (text("channel"), text("ts"))
     };
+
     if !grouping_key.is_empty() && !ts.is_empty() {
         attempt.notes.keep_thread(scope, channel, ts);
     }
@@ -73,6 +74,7 @@ async fn follow_up(
         update["ts"] = ts.into();
         updated = call(attempt, "chat.update", &update).await.map(drop);
     }
+
     if policy != "Update" && !matches!(updated, Err(Failure::Temporary { .. })) {
         let mut reply = message.clone();
         reply["thread_ts"] = ts.into();
@@ -81,6 +83,7 @@ async fn follow_up(
         }
         call(attempt, "chat.postMessage", &reply).await?;
     }
+
     updated
 }
 
@@ -90,6 +93,7 @@ fn message(attempt: &Attempt) -> Result<Value, Failure> {
     let unfurl = settings.flag("disableUnfurl").then_some(false);
     let mut blocks = attempt.json_field("blocks")?;
     shorten_sections(&mut blocks);
+
     Ok(without_blanks(json!({
         "channel": attempt.to.recipient,
         "text": shorten(&attempt.content.message, MAX_TEXT),
@@ -118,6 +122,7 @@ async fn call(attempt: &Attempt<'_>, method: &str, body: &Value) -> Result<Value
     let url = http::join(&settings.text_or("apiURL", "https://slack.com/api/"), method);
     let request = attempt.post(&url, body)?.bearer_auth(settings.text("token").trim());
     let reply = http::call(request).await?;
+
     match (reply.json["ok"].as_bool(), reply.json["error"].as_str().unwrap_or_default()) {
         (Some(true), _) => Ok(reply.json),
         (None, _) => Err(Failure::retry("the answer is not Slack's")),

@@ -37,6 +37,7 @@ async fn post(attempt: &Attempt<'_>, parse_mode: &str) -> Result<(), Failure> {
         "text": shorten(&attempt.content.message, 4_096),
         "parse_mode": parse_mode,
     }));
+
     let method = format!("bot{}/sendMessage", settings.text("token").trim());
     let url = http::join(&settings.text_or("apiURL", "https://api.telegram.org"), &method);
     http::call(attempt.post(&url, &message)?).await.map(drop)

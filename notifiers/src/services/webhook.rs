@@ -47,19 +47,23 @@ fn headers(attempt: &Attempt, body: &str) -> Result<HeaderMap, Failure> {
     if !attempt.service.legacy && serde_json::from_str(body).is_ok_and(is_document) {
         pairs.push((CONTENT_TYPE.to_string(), "application/json".to_owned()));
     }
+
     if settings.get("signingSecret").is_set() {
         let header = settings.text_or("signatureHeader", "X-Hub-Signature-256");
         pairs.push((header, signature(&settings.text("signingSecret"), body)));
     }
+
     pairs.extend(
         settings.get("headers").items().map(|item| (item.text("name"), item.text("value"))),
     );
+
     let mut headers = HeaderMap::new();
     for (name, value) in pairs {
         let invalid = || Failure::Permanent(format!("the header {name:?} is not valid in HTTP"));
         let value = HeaderValue::from_bytes(value.trim().as_bytes()).map_err(|_| invalid())?;
         headers.insert(HeaderName::try_from(&name).map_err(|_| invalid())?, value);
     }
+
     Ok(headers)
 }
 

@@ -34,15 +34,18 @@ impl Settings {
             secrets: secrets.map(|(name, value)| (name.as_str(), value.expose_secret())).collect(),
             ..Self::default()
         };
+
         let mut keys: Vec<_> = inputs.keys().collect();
         if inputs.argosy.is_some() || inputs.argo_cd.is_some() {
             settings.add_catalog();
         }
+
         // Functions first, because triggers are compiled with them.
         keys.sort_by_key(|key| !key.name.starts_with("script."));
         for key in &mut keys {
             settings.read(key, inputs);
         }
+
         for mut key in keys {
             settings.check_references(&mut key);
             settings.problems.append(&mut key.problems);
@@ -161,6 +164,7 @@ impl Settings {
         let services: Vec<_> = self.services.keys().chain(self.broken_services.keys()).collect();
         let (triggers, templates): (Vec<_>, Vec<_>) =
             (self.triggers.keys().collect(), self.templates.keys().collect());
+
         match key.name.split_once('.').unwrap_or((key.name, "")) {
             ("trigger", _) => {
                 listed("send").for_each(|name| require(key, "template", &name, &templates));

@@ -131,6 +131,7 @@ impl Settings {
         secrets.extend(self.services.values().flat_map(service::credentials));
         secrets.retain(|secret| secret.trim().len() >= SHORTEST);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+
         let spellings = secrets
             .iter()
             .flat_map(|secret| [secret.trim().to_owned(), query_escape(secret.trim())]);

@@ -138,6 +138,7 @@ pub(crate) fn locate(yaml: &str, fragment: &str, (line, column): Position) -> Op
     let chars: Vec<_> = last.chars().collect();
     let at =
         if lines.len() < line { chars.len() } else { column.saturating_sub(1).min(chars.len()) };
+
     [(usize::MAX, usize::MAX), (16, 16), (0, 12), (12, 0), (0, 4)].into_iter().find_map(
         |(back, ahead)| {
             let before = String::from_iter(&chars[at.saturating_sub(back)..at]);
@@ -161,6 +162,7 @@ pub(crate) fn suggestion<'a>(word: &str, names: impl IntoIterator<Item = &'a str
             name,
         )
     };
+
     let closest = names.into_iter().map(closeness).max_by(|a, b| a.0.total_cmp(&b.0));
     closest
         .filter(|(ratio, _)| *ratio > 0.7)

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use argosy_model::backoff::Backoff;
 use argosy_model::{Secret, duration};
 use serde_json::Value;
 
 use super::{Key, SECRET};
 use crate::fields::Fields;
 use crate::language::Dialect;
-use crate::pace::Backoff;
+use crate::pace::RETRY;
 use crate::services::{KINDS, Kind, Service};
 
 const COMMON: [&str; 4] = ["insecureSkipVerify", "rateLimit", "retryWaitMin", "retryWaitMax"];
@@ -30,18 +31,21 @@ pub(super) fn read(key: &mut Key, kind: &str, secret: Option<&Secret>) -> Option
         );
         return None;
     };
+
     let mut settings = key.mapping()?;
     let mut missing = Vec::new();
     fill_in(&mut settings, secret, &mut missing);
     for name in missing.iter().filter(|_| secret.is_some()) {
         key.warn(&format!("${name}"), format!("{SECRET} has no key `{name}`"));
     }
+
     let fields = Fields(&settings);
     let rate = read_rate(key, fields).unwrap_or(kind.rate);
     let mut wait = |name, default| read_wait(key, fields, name).unwrap_or(default);
-    let first = wait("retryWaitMin", Backoff::DEFAULT.first);
+    let first = wait("retryWaitMin", RETRY.first);
     let backoff =
-        Backoff { first, longest: wait("retryWaitMax", Backoff::DEFAULT.longest).max(first) };
+        Backoff { first, longest: wait("retryWaitMax", RETRY.longest).max(first), ..RETRY };
+
     has_its_settings(key, kind, fields).then(|| Service {
         kind,
         interval: Duration::from_secs_f64(1.0 / rate),
@@ -59,6 +63,7 @@ fn has_its_settings(key: &mut Key, kind: &Kind, fields: Fields) -> bool {
     for (name, why) in WITHOUT_EFFECT.into_iter().filter(|(name, _)| fields.get(name).is_set()) {
         key.warn(name, format!("`{name}` has no effect: {why}"));
     }
+
     let lacking = kind.required_settings.iter().find(|name| !fields.get(name).is_set());
     lacking.inspect(|name| key.error("", format!("`{name}` is missing"))).is_none()
 }
@@ -80,10 +85,11 @@ fn read_wait(key: &mut Key, fields: Fields, name: &str) -> Option<Duration> {
         .as_u64()
         .map(Duration::from_nanos)
         .or_else(|| duration::parse(&field.as_text()).ok());
+
     if wait.is_none() {
         key.error(name, format!("`{name}` must be a duration, such as 5s"));
     }
-    wait.map(|wait| wait.clamp(Backoff::DEFAULT.first, Duration::from_hours(1)))
+    wait.map(|wait| wait.clamp(RETRY.first, Duration::from_hours(1)))
 }
 
 /// Replaces each `$name` in a string. One that the Secret lacks stays, since it may be a password's.

@@ -70,6 +70,7 @@ impl Template {
         if self.dialect == Dialect::ArgoCd {
             return Ok(Data::Go(scope.go(to)));
         }
+
         let mut data = Data::Tera(scope.tera(Uses { recipient: true, ..self.uses }, to));
         let Some(notice) = self.parts.get("notice") else { return Ok(data) };
         // Unescaped here: the layout prints it as data.
@@ -80,6 +81,7 @@ impl Template {
             .collect();
         notice["subject"] = scope.subject()["metadata"]["name"].clone();
         notice["template"] = self.name.as_str().into();
+
         if let Data::Tera(context) = &mut data {
             context.insert("notice", &notice);
         }
@@ -99,10 +101,12 @@ fn parts<'v>(key: &mut Key, template: Fields<'v>) -> Vec<(String, Fields<'v>)> {
         &[own, &KINDS.map(|kind| kind.name), &FOREIGN_SECTIONS].concat(),
         "a part of a template",
     );
+
     let mut parts = vec![("message".to_owned(), template.get("message"))];
     if template.get("message").0.is_object() {
         key.error("message", "`message` must be a string: put it in quotes");
     }
+
     let mut add = |name: String, section: Fields<'v>, known: &[&str]| {
         if section.is_set() && !section.0.is_object() {
             key.error(
@@ -113,9 +117,11 @@ fn parts<'v>(key: &mut Key, template: Fields<'v>) -> Vec<(String, Fields<'v>)> {
         key.refuse_unknown(section, known, &format!("a field of {name}"));
         parts.push((name, section));
     };
+
     if own.contains(&"notice") {
         add("notice".to_owned(), template.get("notice"), &NOTICE_FIELDS);
     }
+
     for kind in KINDS {
         match (kind.name, template.get(kind.name)) {
             ("webhook", hooks) => hooks
@@ -124,6 +130,7 @@ fn parts<'v>(key: &mut Key, template: Fields<'v>) -> Vec<(String, Fields<'v>)> {
             (name, section) => add(name.to_owned(), section, kind.fields),
         }
     }
+
     parts.retain(|(_, part)| part.is_set());
     parts
 }
@@ -157,6 +164,7 @@ impl Tree {
                 .map_err(|error| key.error_in(text, error.position, error.message))
                 .ok();
         }
+
         let report = |error| match error {
             gotemplate::TemplateError::Syntax { message, line, column } => {
                 key.error_in(text, Some((line, column)), message);
@@ -228,6 +236,7 @@ pub(super) fn render(
         &("message" | "body") if body_is_html => Escape::text(Markup::Html),
         field => (kind.escape)(field),
     };
+
     let mut content = Content::default();
     for template in templates {
         let named = |error| format!("template {}, {error}", template.name);
@@ -247,6 +256,7 @@ pub(super) fn render(
             fill_defaults(&mut content.fields, kind.name, &template.name, scope.subject());
         }
     }
+
     Ok(content)
 }
 
@@ -266,6 +276,7 @@ fn fill_defaults(fields: &mut Value, kind: &str, template: &str, subject: &Value
             fields[name] = value.into();
         }
     };
+
     match kind {
         "github" => {
             default(fields, "repoURLPath", url);

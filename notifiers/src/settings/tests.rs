@@ -119,6 +119,7 @@ fn go_templates_have_argo_cds_helpers_and_escape_nothing() {
         "{{call .repo.FullNameByRepoURL .app.spec.source.repoURL | call .strings.ToUpper}}",
         "{{.serviceType}} {{.recipient}} {{.context.argocdUrl}} {{.secrets.token}} {{.app.absent}}",
     ];
+
     let template = json!({"message": message.join("|")}).to_string();
     let settings = settings(&[], &[("service.slack", "token: $token"), ("template.t", &template)]);
     let expected = format!(
@@ -137,6 +138,7 @@ fn later_templates_add_to_earlier_ones() {
         ],
         &[],
     );
+
     let expected = json!({"message": "first", "fields": {"subject": "second", "body": "first"}});
     assert_eq!(json!(render(&settings, &["a", "b"], "email:a")), expected);
 }

@@ -44,7 +44,7 @@ pub(crate) struct Condition {
     pub forgets_other_values: bool,
     pub after: Option<Script>,
     /// `for`
-    pub hold: Option<Duration>,
+    pub lasting: Option<Duration>,
     pub timing: Timing,
     pub send: Vec<String>,
     pub uses: Uses,
@@ -81,6 +81,7 @@ impl Trigger {
         };
         let conditions: Vec<_> = items.map(read).collect();
         let is_broken = list.is_none() || conditions.iter().any(Option::is_none);
+
         Self {
             conditions: conditions.into_iter().flatten().collect(),
             fault: key.first_error().filter(|_| is_broken),
@@ -95,6 +96,7 @@ impl Condition {
             let error = Some("it rests, because it had to be stopped again and again".to_owned());
             return Reading { stopped: true, error, ..Reading::default() };
         }
+
         let reading = self.run(&scope.rhai(self.uses, to));
         let mut stops = self.stops.lock();
         *stops = (if reading.stopped { stops.0.saturating_add(1) } else { 0 }, now);
@@ -107,6 +109,7 @@ impl Condition {
         if let Some(after) = &self.after {
             reading.arms = reading.note("after", after.test_in(variables)).unwrap_or_default();
         }
+
         if let Some(script) =
             self.once_per.as_ref().filter(|_| reading.holds || self.forgets_other_values)
         {
@@ -114,6 +117,7 @@ impl Condition {
             let value = value.filter(|value| !(value.is_null() && self.forgets_other_values));
             reading.once_per = value.as_ref().map(record::once_per_text).unwrap_or_default();
         }
+
         if let (Timing::Digest { by: Some(by), .. }, true) = (&self.timing, reading.holds) {
             reading.by = reading.note("digest.by", by.eval_in(variables)).unwrap_or_default();
         }
@@ -152,16 +156,19 @@ impl Reader<'_, '_> {
             &[&SCRIPT_KEYS[..], &OTHER_KEYS].concat(),
             "a key of a trigger",
         );
+
         let [when, once_per, per_change, after] =
             SCRIPT_KEYS.map(|name| self.script(fields.get(name)));
-        let (hold, timing, subject) =
+        let (lasting, timing, subject) =
             (self.duration(fields.get("for")), self.timing(), self.subject());
         let when =
             when.and_then(|when| when.ok_or_else(|| self.refuse("", "a condition needs `when`")));
         self.check_combination().ok()?;
+
         if !fields.get("send").is_set() {
             self.key.warn("", "the condition has no `send`, so its messages are empty");
         }
+
         let (once_per, per_change) = (once_per.ok()?, per_change.ok()?);
         Some(Condition {
             trigger: trigger.to_owned(),
@@ -174,7 +181,7 @@ impl Reader<'_, '_> {
             forgets_other_values: per_change.is_some(),
             once_per: once_per.or(per_change),
             after: after.ok()?,
-            hold: hold.ok()?,
+            lasting: lasting.ok()?,
             timing: timing.ok()?,
             send: fields.get("send").texts(),
             uses: self.uses,
@@ -210,6 +217,7 @@ impl Reader<'_, '_> {
                 Ok(None)
             };
         }
+
         let compiled = match self.key.dialect {
             Dialect::Argosy => self
                 .compile(&text, self.library)
@@ -220,6 +228,7 @@ impl Reader<'_, '_> {
                     self.compile(&rhai, &[]).map_err(|error| (None, error.message().to_owned()))
                 }),
         };
+
         compiled.map(Some).map_err(|(position, message)| {
             self.key.error_in(&text, position, message);
             Reported
@@ -252,6 +261,7 @@ impl Reader<'_, '_> {
         if !digest.is_set() {
             return Ok(Timing::AtOnce);
         }
+
         self.key.refuse_unknown(digest, &["window", "by"], "a key of a digest");
         let by = self.script(digest.get("by"));
         let window = self

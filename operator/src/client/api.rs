@@ -87,18 +87,22 @@ impl Connection {
             server.map(String::from).or(self.server.clone()).or_else(|| variable("ARGOCD_SERVER"));
         let logins = self.logins()?;
         let Some(name) = named.or_else(|| logins.current.clone()) else { return Ok(None) };
+
         let mut login = logins.servers.get(&name).cloned().unwrap_or_else(|| Login::new(&name));
         if self.plaintext {
             login.url = login.url.replacen("https://", "http://", 1);
         }
+
         login.insecure |= self.insecure;
         if let Some(path) = &self.root_path {
             login.root_path = format!("/{}", path.trim_matches('/'));
         }
+
         if let Some(file) = &self.server_crt {
             login.certificates = std::fs::read_to_string(file)
                 .with_context(|| format!("could not read {}", file.display()))?;
         }
+
         if let Some(token) = self.auth_token.clone().or_else(|| variable("ARGOCD_AUTH_TOKEN")) {
             login.token = token;
         }
@@ -109,11 +113,13 @@ impl Connection {
         if let Some(login) = self.login(None)?.filter(|_| !self.core) {
             return Api::remote(login);
         }
+
         let client = Client::from_environment().await.map_err(StartError::from);
         let client = client.context("there is no login, so the kubeconfig was tried")?;
         let (mut args, _) = params::stored(&client, self.control_namespace.as_deref()).await?;
         let cache = tempfile::tempdir()?;
         args.cache_dir = Some(cache.path().to_owned());
+
         let options = args.hub.options(&client, Role::Command);
         let hub = Hub::connect_with(client, options).await?;
         let user = std::env::var("USER").unwrap_or_else(|_| "kubeconfig".to_owned());
@@ -236,9 +242,11 @@ impl Api {
                 (reply.status(), reply.into_body().into_data_stream().err_into().boxed())
             }
         };
+
         if status.is_success() {
             return Ok(chunks);
         }
+
         let answer: Value = serde_json::from_slice(&whole(chunks).await?).unwrap_or_default();
         match answer["message"].as_str() {
             Some(message)

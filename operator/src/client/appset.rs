@@ -131,6 +131,7 @@ async fn create(api: &Api, files: &[PathBuf], upsert: bool, dry_run: bool) -> an
         };
         say(format_args!("ApplicationSet {} {outcome}", set.metadata.name))?;
     }
+
     Ok(())
 }
 

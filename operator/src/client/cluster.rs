@@ -113,6 +113,7 @@ impl Add {
             "caData": config.root_cert.as_deref().map(|certificates| BASE64_STANDARD.encode(pem(certificates))),
         });
         let client = Client::from_kubeconfig(config)?;
+
         if self.service_account.is_none() {
             let reach = if self.namespaces.is_empty() {
                 "the whole cluster".to_owned()
@@ -125,6 +126,7 @@ impl Add {
             ))?;
             self.grant(&client).await.context("could not set up the ServiceAccount")?;
         }
+
         let cluster = json!({
             "name": self.name.as_ref().unwrap_or(&self.context),
             "server": if self.in_cluster { IN_CLUSTER_SERVER } else { client.server() },
@@ -132,6 +134,7 @@ impl Add {
             "namespaces": self.namespaces, "clusterResources": self.cluster_resources, "project": self.project,
             "labels": BTreeMap::from_iter(self.labels), "annotations": BTreeMap::from_iter(self.annotations),
         });
+
         api.post(Address::new(&["clusters"]).with("upsert", [self.upsert]), &cluster).await?;
         say(format_args!("Cluster {} added", text(&cluster["server"])))
     }
@@ -167,6 +170,7 @@ impl Add {
             )
             .await?;
         }
+
         Ok(())
     }
 
@@ -184,6 +188,7 @@ impl Add {
             json!({"metadata": metadata, "type": "kubernetes.io/service-account-token"}),
         )
         .await?;
+
         for _ in 0..20 {
             let stored = Secret::from_value(
                 &client.get(&secrets, namespace, &name).await?.unwrap_or_default(),
@@ -193,6 +198,7 @@ impl Add {
                 None => tokio::time::sleep(Duration::from_millis(250)).await,
             }
         }
+
         let request = json!({"spec": {"expirationSeconds": 365 * 24 * 3600}});
         let issued =
             client.create_below(&service_accounts(), namespace, account, "token", &request).await?;

@@ -48,9 +48,11 @@ pub async fn log_in(args: Args) -> anyhow::Result<()> {
             .await;
         text(&session?["token"]).to_owned()
     };
+
     let login = Login { token, ..login };
     let user = Api::remote(login.clone())?.get(Address::new(&["session", "userinfo"])).await?;
     ensure!(user["loggedIn"] == true, "the server does not accept the token");
+
     let mut logins = args.connection.logins()?;
     logins.servers.insert(args.address.clone(), login);
     logins.current = Some(args.address.clone());
@@ -63,6 +65,7 @@ pub async fn log_out(connection: &Connection) -> anyhow::Result<()> {
     let name = logins.current.take().context("there is no login")?;
     let login = logins.servers.remove(&name).unwrap_or_default();
     logins.save()?;
+
     if let Err(error) = Api::remote(login)?.delete(Address::new(&["session"])).await {
         eprintln!("warning: the token is forgotten, but could not be revoked: {error:#}");
     }
@@ -76,6 +79,7 @@ fn ask(question: &str, read: fn(&Term) -> std::io::Result<String>) -> anyhow::Re
             line.with_context(|| format!("{question} is neither given nor on standard input"))??
         );
     }
+
     eprint!("{question}: ");
     Ok(read(&Term::stderr())?)
 }

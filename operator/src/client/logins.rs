@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::Context;
+use argosy_network::{HttpOptions, Redirects, Trust};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -68,13 +68,9 @@ impl Login {
     }
 
     pub fn client(&self) -> anyhow::Result<reqwest::Client> {
-        let trusted = reqwest::Certificate::from_pem_bundle(self.certificates.as_bytes())?;
-        let builder = reqwest::Client::builder()
-            .connect_timeout(Duration::from_secs(15))
-            .redirect(reqwest::redirect::Policy::none());
-        Ok(builder
-            .tls_certs_merge(trusted)
-            .tls_danger_accept_invalid_certs(self.insecure)
-            .build()?)
+        let trust = Trust::system().and(&self.certificates).or_any(self.insecure);
+        let options = HttpOptions { trust, redirects: Redirects::Never, ..HttpOptions::default() };
+        // Logs and watches have no end.
+        Ok(options.client_with(|builder| builder)?)
     }
 }

@@ -61,6 +61,7 @@ impl Command {
             Self::Repo(group) => group.run(repo::Verb::run).await?,
             Self::Proj(group) => group.run(project::Verb::run).await?,
         }
+
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -162,9 +162,11 @@ impl Create {
                 .context("the file holds no AppProject")?,
             None => AppProject::default(),
         };
+
         project.metadata.name = self.name.unwrap_or(project.metadata.name);
         project.spec.description = self.description.unwrap_or(project.spec.description);
         project.spec.source_repos.extend(self.sources);
+
         let mut object = project.to_value();
         for destination in &self.destinations {
             let (server, namespace) =
@@ -174,6 +176,7 @@ impl Create {
                 json!({"server": server, "namespace": namespace}),
             )?;
         }
+
         api.post(Address::new(&["projects"]), &json!({"project": object, "upsert": self.upsert}))
             .await?;
         say(format_args!("Project {} written", project.metadata.name))
@@ -256,6 +259,7 @@ fn row(project: &Value) -> [String; 5] {
     };
     let destinations: Vec<_> = items(&spec["destinations"]).iter().map(destination).collect();
     let roles: Vec<_> = items(&spec["roles"]).iter().map(|role| text(&role["name"])).collect();
+
     [
         name,
         description,

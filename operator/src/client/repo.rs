@@ -124,6 +124,7 @@ impl Add {
             })
             .transpose()
         };
+
         let repository = json!({
             "repo": self.url, "type": self.kind, "name": self.name, "project": self.project,
             "username": self.username, "password": self.password, "bearerToken": self.bearer_token,
@@ -138,6 +139,7 @@ impl Add {
             "insecure": self.insecure_skip_server_verification,
             "enableLfs": self.enable_lfs, "enableOCI": self.enable_oci,
         });
+
         let [url] = cells(
             &api.post(Address::new(&["repositories"]).with("upsert", [self.upsert]), &repository)
                 .await?,

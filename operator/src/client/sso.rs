@@ -28,6 +28,7 @@ pub async fn sign_in(login: &Login, settings: &Value, port: u16) -> anyhow::Resu
         }
         None => bail!("the server has no single sign-on"),
     };
+
     let http = login.client()?;
     let discovery =
         http.get(format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/')));
@@ -48,6 +49,7 @@ pub async fn sign_in(login: &Login, settings: &Value, port: u16) -> anyhow::Resu
         ("code_challenge", &BASE64.encode(Sha256::digest(&verifier))),
         ("code_challenge_method", "S256"),
     ]);
+
     eprintln!("Open this address in a browser:\n{page}");
     let code = tokio::time::timeout(PATIENCE, callback(listener, state))
         .await
@@ -59,6 +61,7 @@ pub async fn sign_in(login: &Login, settings: &Value, port: u16) -> anyhow::Resu
         .form(&[&common[..], &grant].concat())
         .send()
         .await?;
+
     let tokens: Value = reply.json().await?;
     let token = tokens["id_token"].as_str().map(str::to_owned);
     token.with_context(|| format!("the provider gave no ID token: {}", text(&tokens["error"])))
@@ -73,6 +76,7 @@ async fn callback(listener: TcpListener, state: String) -> anyhow::Result<String
         sender.try_send(fields).ok();
         "You can close this page, and go back to the terminal."
     };
+
     tokio::spawn(
         axum::serve(
             listener,
@@ -80,6 +84,7 @@ async fn callback(listener: TcpListener, state: String) -> anyhow::Result<String
         )
         .into_future(),
     );
+
     let mut fields = receiver.recv().await.context("the listener stopped")?;
     fields.remove("code").with_context(|| {
         format!("the provider refused: {}", fields.remove("error").unwrap_or_default())

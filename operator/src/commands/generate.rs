@@ -41,12 +41,14 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let documents = Documents::read(&args.files)?;
     let sets = documents.resources::<ApplicationSet>()?;
     ensure!(!sets.is_empty(), "the files hold no ApplicationSet");
+
     let config = documents.config(&args.namespace);
     let sources =
         Sources::offline(LocalRepos::parse(&args.repos)?, documents.config(&args.namespace))?;
     let expander =
         Expander::new(sources, GeneratorsOptions::offline(&config, args.new_git_file_globbing));
     let (mut applications, mut complete) = (Vec::new(), true);
+
     for mut set in sets {
         if set.metadata.namespace.is_empty() {
             set.metadata.namespace.clone_from(&args.namespace);
@@ -58,6 +60,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         applications.extend(generated.applications);
     }
+
     std::io::stdout().write_all(printed(&applications, args.output).as_bytes())?;
     Ok(if complete { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -95,5 +98,6 @@ fn table(applications: &[Application]) -> Table {
             &revisions,
         ]);
     }
+
     table
 }

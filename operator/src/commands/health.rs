@@ -47,6 +47,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         );
         assessed.push((key, rules.assess(object).map(|found| found.health)));
     }
+
     let text = match args.output {
         Output::Table => table(&assessed).to_string(),
         Output::Json => format!("{:#}\n", report(&assessed)),

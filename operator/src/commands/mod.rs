@@ -4,6 +4,7 @@ mod completions;
 mod crds;
 mod generate;
 mod health;
+mod k8s_auth;
 mod notifications;
 mod render;
 mod renderer;
@@ -32,6 +33,9 @@ pub enum Command {
     Doctor(crate::doctor::Args),
     /// Print the CustomResourceDefinitions, for `kubectl apply`
     Crds(crds::Args),
+    /// Print a cloud's token for a cluster, as a credential program of kubectl
+    #[command(subcommand)]
+    K8sAuth(k8s_auth::Cloud),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -48,6 +52,7 @@ impl Command {
             Self::Health(args) => health::run(&args),
             Self::Notifications(args) => Box::pin(notifications::run(args)).await,
             Self::Doctor(args) => Box::pin(crate::doctor::run(args)).await,
+            Self::K8sAuth(cloud) => Box::pin(k8s_auth::run(cloud)).await,
             Self::Crds(args) => crds::run(args).await,
             Self::Completions(args) => completions::run(args).await,
         }

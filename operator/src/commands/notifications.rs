@@ -90,6 +90,7 @@ impl File {
             _ => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
         };
         reading.with_context(|| format!("could not read {}", path.display()))?;
+
         let documents = yaml::read_documents(&bytes).with_context(|| path.display().to_string())?;
         Ok(Self {
             path: path.to_owned(),
@@ -133,6 +134,7 @@ fn check(common: &Common) -> anyhow::Result<ExitCode> {
     let text: String =
         problems.iter().map(|problem| describe(problem, &files, &configuration)).collect();
     common.print(&json!(problems), if text.is_empty() { "No problems.\n" } else { &text })?;
+
     let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
     anyhow::ensure!(errors == 0, "the settings have {errors} error(s)");
     Ok(ExitCode::SUCCESS)
@@ -147,6 +149,7 @@ async fn rehearse(test: Test) -> anyhow::Result<ExitCode> {
         .flat_map(|file| &file.documents)
         .filter(|object| object["kind"] == "AppProject");
     documents.extend(projects.cloned());
+
     let rehearsal = Rehearsal {
         documents,
         previous: test
@@ -161,14 +164,17 @@ async fn rehearse(test: Test) -> anyhow::Result<ExitCode> {
         now: test.now.map(|time| time.0),
         sources: local.map(|local| Sources::offline(local, Config::default())).transpose()?,
     };
+
     let outcome =
         configuration.rehearse(&rehearsal).await.with_context(|| test.app.display().to_string())?;
     for problem in &outcome.problems {
         eprint!("{}", describe(problem, &files, &configuration));
     }
+
     for error in &outcome.errors {
         eprintln!("error: {error}");
     }
+
     test.common.print(&json!(outcome), &narrate(&outcome)?)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -185,6 +191,7 @@ fn narrate(outcome: &Outcome) -> anyhow::Result<String> {
             yaml::write(&json!(message.content))
         )?;
     }
+
     Ok(text)
 }
 
@@ -194,6 +201,7 @@ fn migrate(common: &Common) -> anyhow::Result<ExitCode> {
     for leftover in &migration.leftovers {
         eprintln!("not converted: {}: {}", leftover.key, leftover.reason);
     }
+
     if !migration.leftovers.is_empty() {
         eprintln!("Keep argocd-notifications-cm for the keys above: both ConfigMaps are read.");
     }

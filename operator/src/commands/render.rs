@@ -39,6 +39,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let documents = Documents::read(&args.files)?;
     let applications = documents.resources::<Application>()?;
     ensure!(!applications.is_empty(), "the files hold no Application");
+
     let options = SourcesOptions {
         local: LocalRepos::parse(&args.repos)?,
         plugin_dir: args.plugin_dir,
@@ -63,6 +64,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             objects.extend(source.manifests.objects());
         }
     }
+
     std::io::stdout().write_all(args.output.objects(objects).as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

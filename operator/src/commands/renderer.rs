@@ -53,5 +53,6 @@ fn jsonnet() -> anyhow::Result<ExitCode> {
             return Ok(ExitCode::FAILURE);
         }
     }
+
     Ok(ExitCode::SUCCESS)
 }

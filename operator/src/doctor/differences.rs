@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use argosy_cluster::{ApiResource, Hub, ListOptions};
+use argosy_model::names::annotation;
 use argosy_model::{Application, Config, glob};
 use argosy_server::Backend;
 use serde_json::json;
@@ -43,16 +44,19 @@ pub(super) async fn all(backend: &Backend, parameters: &Params) -> Vec<String> {
     );
     found.extend(of_settings(&config));
     found.extend(of_sets(hub, parameters));
+
     let applications = hub.applications().list();
     let mut note = |what: &str, concerned: &dyn Fn(&Application) -> bool| {
         let names =
             applications.iter().filter(|app| concerned(app)).map(|app| app.metadata.name.as_str());
         found.extend(listed(names, what));
     };
+
     note("use a plugin, whose sidecar must run `argosy renderer`", &|app| {
         app.status.source_type == "Plugin"
             || app.spec.dry_sources().iter().any(|source| source.plugin.is_some())
     });
+
     let deployed = applications.iter().flat_map(|app| &app.status.resources);
     let custom: BTreeSet<_> = deployed
         .filter(|each| each.group.contains('.') && !each.group.ends_with(".k8s.io"))
@@ -63,6 +67,7 @@ pub(super) async fn all(backend: &Backend, parameters: &Params) -> Vec<String> {
             .reconciler
             .has_health_rule(&json!({"apiVersion": format!("{group}/v1"), "kind": kind}))
     };
+
     let unjudged: Vec<_> = custom
         .into_iter()
         .filter(|(group, kind)| !has_rule(group, kind))
@@ -89,6 +94,7 @@ fn of_settings(config: &Config) -> Vec<String> {
         cloud.filter_map(|each| each.secret_name.as_deref()),
         "sign in with a cloud identity, which is not supported for repositories",
     ));
+
     let sharded = config
         .secrets()
         .filter(|secret| secret.secret_type() == Some("cluster") && secret.get("shard").is_some());
@@ -102,7 +108,7 @@ fn of_settings(config: &Config) -> Vec<String> {
 fn of_sets(hub: &Hub, parameters: &Params) -> Vec<String> {
     let sets = hub.application_sets().list();
     let guarded = sets.iter().filter(|set| {
-        set.metadata.annotation("argosy.dev/max-deletions").is_none()
+        set.metadata.annotation(annotation::MAX_DELETIONS).is_none()
             && argosy_generators::would_hold(set, 3, 3)
     });
     let unsaid = !parameters.contains_key("applicationsetcontroller.enable.progressive.syncs");
@@ -113,6 +119,7 @@ fn of_sets(hub: &Hub, parameters: &Params) -> Vec<String> {
         guarded.map(|set| set.metadata.name.as_str()),
         "will wait for approval before deleting most of their Applications",
     );
+
     guarded
         .into_iter()
         .chain(listed(

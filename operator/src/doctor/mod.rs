@@ -84,6 +84,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Err(error) = Box::pin(examine(&args, &mut report)).await {
         report.add("connection", Level::Error, format!("{error:#}"));
     }
+
     let text = args
         .output
         .map_or_else(|| report.text(), |format| format.value(&serde_json::json!(report.0)));
@@ -103,6 +104,7 @@ async fn examine(args: &Args, report: &mut Report) -> anyhow::Result<()> {
         .map_or(namespace.unwrap_or("argocd"), |(run, _)| run.hub.namespace(&client));
     readiness::rights(&checked, control, report).await?;
     readiness::definitions(&client, control, report).await;
+
     let ((mut run, parameters), cache) = (stored?, tempfile::tempdir()?);
     run.cache_dir = Some(cache.path().to_owned());
     let options = run.hub.options(&client, Role::ReadOnly);
@@ -110,6 +112,7 @@ async fn examine(args: &Args, report: &mut Report) -> anyhow::Result<()> {
     readiness::settings(&backend.hub, &run.reconciler.customizations()?, report);
     readiness::repositories(&backend, report).await;
     readiness::clusters(&backend.hub, report).await;
+
     let differences = differences::all(&backend, &parameters).await;
     report.add_all(
         "Argo CD",

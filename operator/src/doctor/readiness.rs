@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use argosy_cluster::{ApiResource, Client, Hub, StartError};
+use argosy_model::names::label;
 use argosy_model::{AppProject, Application, ApplicationSet, RepoKey, error_chain};
 use argosy_notifiers::Severity;
 use argosy_notifiers::offline::Configuration;
@@ -54,11 +55,12 @@ fn own_resources() -> [ApiResource; 3] {
 pub(super) async fn definitions(client: &Client, namespace: &str, report: &mut Report) {
     let mut missing = Vec::new();
     for resource in own_resources() {
-        let nothing = argosy_cluster::ListOptions::labelled("argosy.dev/doctor");
+        let nothing = argosy_cluster::ListOptions::labelled(label::DOCTOR);
         if let Err(error) = client.list(&resource, namespace, &nothing).await {
             missing.push(StartError::new(&resource, error).to_string());
         }
     }
+
     report.add_all("CRDs", Level::Error, missing, "all three are served");
 }
 
@@ -76,6 +78,7 @@ pub(super) async fn rights(
         ApiResource::secrets(),
         ApiResource::leases(),
     ]);
+
     let needs = whole
         .map(|resource| (resource, &EVERY_VERB[..]))
         .chain([(status, &["patch"][..]), (ApiResource::events(), &["create", "list"][..])]);
@@ -95,6 +98,7 @@ pub(super) async fn rights(
             ));
         }
     }
+
     report.add_all("rights", Level::Error, missing, &format!("all that are needed in {namespace}"));
     Ok(())
 }
@@ -146,6 +150,7 @@ pub(super) async fn repositories(Backend { hub, sources, .. }: &Backend, report:
             config.repository(&listed.url, &listed.project),
         );
     }
+
     for app in hub.applications().list() {
         for source in app.spec.dry_sources().iter() {
             let mut repository = config.repository(&source.repo_url, app.spec.project_name());
@@ -155,12 +160,14 @@ pub(super) async fn repositories(Backend { hub, sources, .. }: &Backend, report:
             wanted.insert((source.repo_url.clone(), repository.project.clone()), repository);
         }
     }
+
     let check = async |repository| match timeout(PATIENCE, sources.check_access(repository)).await {
         Ok(outcome) => outcome.err().map(|error| error.to_string()),
         Err(_) => Some(format!("{} did not answer", RepoKey::new(&repository.url).as_str())),
     };
     let outcomes: Vec<_> =
         stream::iter(wanted.values()).map(check).buffered(AT_ONCE).collect().await;
+
     report.add_all(
         "repositories",
         Level::Error,
@@ -190,6 +197,7 @@ pub(super) async fn clusters(hub: &Hub, report: &mut Report) {
             Err(cause) => failures.push(format!("{}: {cause}", cluster.name)),
         }
     }
+
     report.add_all(
         "clusters",
         Level::Error,

@@ -8,7 +8,7 @@ use argosy_sources::SourceError;
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use super::fleet::{Fleet, Gap, Member, Origin};
+use super::fleet::{Fleet, Gap, Loaded, Origin};
 use super::objects::{self, Objects};
 use super::outcome::{Action, ApplicationChange, Diff, Plan, Warning};
 use super::warnings;
@@ -31,6 +31,7 @@ pub(super) async fn fleets(base: &Fleet, head: &Fleet, plan: &mut Plan) {
     let transitions: Vec<_> =
         names.into_iter().filter_map(|name| transition(name, base, head, plan)).collect();
     report_held_deletions(base, head, plan);
+
     let mut rendered = stream::iter(transitions)
         .map(|transition| async move { (transition, transition.render(base, head).await) })
         .buffered(AT_ONCE);
@@ -84,15 +85,16 @@ fn transition<'a>(
         }
         _ => return Some(Transition { before, after }),
     };
+
     plan.unknown.entry(doubt.to_owned()).or_default().insert(name.name.clone());
     None
 }
 
-fn set_of(member: &Member<Application>) -> Option<&ObjectName> {
+fn set_of(member: &Loaded<Application>) -> Option<&ObjectName> {
     if let Origin::Set(name) = member.lineage.last()? { Some(name) } else { None }
 }
 
-fn policy_over(member: &Member<Application>, head: &Fleet) -> Option<Policy> {
+fn policy_over(member: &Loaded<Application>, head: &Fleet) -> Option<Policy> {
     Policy::of(&head.sets.get(set_of(member)?)?.resource, &head.scene.options).ok()
 }
 
@@ -145,6 +147,7 @@ impl Transition<'_> {
                 return (!same_definition).then(|| [Ok(Objects::new()), Ok(Objects::new())]);
             }
         }
+
         let deployed =
             self.before.filter(|before| self.after.is_some() || warnings::cascades(before));
         Some(tokio::join!(render(deployed, base), render(self.after, head)).into())
@@ -165,6 +168,7 @@ impl Transition<'_> {
             }
             (Ok(before), Ok(after)) => (before, after),
         };
+
         let cluster = cluster_name(app, if self.after.is_some() { head } else { base });
         if let Some(former) =
             self.before.map(|app| cluster_name(app, base)).filter(|former| *former != cluster)
@@ -176,10 +180,12 @@ impl Transition<'_> {
             );
             before.clear();
         }
+
         let pairs = objects::differing(&before, &after);
         warnings::about_objects(self.before, self.after, &pairs, head, plan);
         let mut diffs = Vec::from_iter(self.definition_diff());
         diffs.extend(pairs.iter().map(|pair| pair.diff(&head.scene.settings)));
+
         let action = Action::between(self.before, self.after);
         if action != Action::Changed || !diffs.is_empty() {
             let objects = pairs.iter().map(objects::Pair::change).collect();

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use argosy_cluster::{ApiResource, Client, ListOptions};
-use argosy_model::{AppProject, GROUP, RepoKey, SECRET_TYPE_LABEL};
+use argosy_model::names::label::SECRET_TYPE;
+use argosy_model::{AppProject, GROUP, RepoKey};
 use argosy_sources::{Snapshot, WorkingCopy};
 use serde_json::Value;
 
@@ -34,6 +35,7 @@ impl Definitions {
             unreadable: Vec::new(),
             defining_folders: BTreeSet::new(),
         };
+
         let mut given_paths = HashSet::new();
         for file in given {
             match path_in(copy, file) {
@@ -51,6 +53,7 @@ impl Definitions {
                 _ => {}
             }
         }
+
         let searching =
             all.unreadable.is_empty() && !all.documents.iter().any(|(_, object)| is_root(object));
         for path in paths.iter().filter(|path| is_manifest(path)) {
@@ -64,12 +67,12 @@ impl Definitions {
                     Path::new(path).ancestors().map(|folder| folder.to_string_lossy().into_owned()),
                 );
             }
-            let relevant =
-                defines || text.contains(SECRET_TYPE_LABEL) || text.contains("argocd-cm");
+            let relevant = defines || text.contains(SECRET_TYPE) || text.contains("argocd-cm");
             if relevant && !given_paths.contains(path) && !is_template(path, &paths) {
                 all.add_found(path, &bytes, searching && defines);
             }
         }
+
         Ok(all)
     }
 
@@ -111,7 +114,7 @@ impl Definitions {
     pub fn has_clusters(&self) -> bool {
         self.documents
             .of_kind("Secret")
-            .any(|secret| secret["metadata"]["labels"][SECRET_TYPE_LABEL] == "cluster")
+            .any(|secret| secret["metadata"]["labels"][SECRET_TYPE] == "cluster")
     }
 
     /// The Git repositories that the definitions name.
@@ -124,6 +127,7 @@ impl Definitions {
             pending.extend(value.as_array().into_iter().flatten());
             pending.extend(value.as_object().into_iter().flat_map(serde_json::Map::values));
         }
+
         found
     }
 }
@@ -181,7 +185,7 @@ pub(super) async fn from_cluster(namespace: &str) -> anyhow::Result<Vec<Value>> 
         client.list(&resource, namespace, &ListOptions::labelled(selector)).await
     };
     let (secrets, config_maps, projects) = tokio::try_join!(
-        list(ApiResource::secrets(), SECRET_TYPE_LABEL),
+        list(ApiResource::secrets(), SECRET_TYPE),
         list(ApiResource::config_maps(), ""),
         list(ApiResource::of::<AppProject>(), ""),
     )?;

@@ -36,7 +36,7 @@ pub(super) enum Gap {
     Offline(String),
 }
 
-pub(super) struct Member<T> {
+pub(super) struct Loaded<T> {
     pub resource: Arc<T>,
     pub lineage: Lineage,
 }
@@ -55,8 +55,8 @@ pub(super) struct Scene {
 
 pub(super) struct Fleet {
     pub scene: Scene,
-    pub applications: BTreeMap<ObjectName, Member<Application>>,
-    pub sets: BTreeMap<ObjectName, Member<ApplicationSet>>,
+    pub applications: BTreeMap<ObjectName, Loaded<Application>>,
+    pub sets: BTreeMap<ObjectName, Loaded<ApplicationSet>>,
     pub projects: BTreeMap<String, Arc<AppProject>>,
     pub gaps: BTreeMap<Origin, Vec<Gap>>,
     /// Sets and Applications whose present definition has not been followed yet.
@@ -121,6 +121,7 @@ impl Scene {
                 && (!generated
                     || self.defining_folders.contains(if folder == "." { "" } else { folder }))
         };
+
         (to.server == IN_CLUSTER_SERVER || to.name == IN_CLUSTER_NAME)
             && (to.namespace == self.config.namespace()
                 || app.spec.dry_sources().iter().any(defines))
@@ -138,12 +139,15 @@ impl Fleet {
             gaps: BTreeMap::new(),
             pending: BTreeSet::new(),
         };
+
         for (file, problem) in definitions.unreadable {
             fleet.add_gap(Origin::File(file), Gap::Failed(problem));
         }
+
         for (file, object) in definitions.documents.iter() {
             fleet.define(object, "", &Lineage::from([Origin::File(file.to_owned())]));
         }
+
         for _ in 0..DEEPEST {
             let (sets, parents): (Vec<_>, Vec<_>) = std::mem::take(&mut fleet.pending)
                 .into_iter()
@@ -153,12 +157,14 @@ impl Fleet {
                 fleet.follow_set(origin).await;
             }
         }
+
         for origin in std::mem::take(&mut fleet.pending) {
             fleet.add_gap(
                 origin,
                 Gap::Failed(format!("it is nested more than {DEEPEST} levels deep")),
             );
         }
+
         fleet
     }
 
@@ -192,6 +198,7 @@ impl Fleet {
             }),
             _ => Ok(()),
         };
+
         if let (Err(error), Some(origin)) = (defined, lineage.last()) {
             let name = object["metadata"]["name"].as_str().unwrap_or_default();
             self.add_gap(origin.clone(), Gap::Failed(format!("{name}: {}", error_chain(&error))));
@@ -224,15 +231,17 @@ impl Fleet {
 
     async fn follow_set(&mut self, origin: Origin) {
         let Origin::Set(name) = &origin else { return };
-        let Some(Member { resource, lineage }) = self.sets.get(name) else { return };
+        let Some(Loaded { resource, lineage }) = self.sets.get(name) else { return };
         let (set, above) = (resource.clone(), lineage.clone());
         let lineage = self.restart(&origin, &above);
         let expander = Expander::new(self.scene.sources.clone(), self.scene.options.clone());
         let generated = expander.without_services().generate(&set, &self.scene.config).await;
+
         for failure in generated.failures {
             let gap = if failure.stage == Stage::Unavailable { Gap::Offline } else { Gap::Failed };
             self.add_gap(origin.clone(), gap(failure.to_string()));
         }
+
         let reads_clusters =
             || serde_json::json!(set.spec.generators).to_string().contains(r#""clusters":"#);
         if !self.scene.knows_clusters && reads_clusters() {
@@ -241,6 +250,7 @@ impl Fleet {
                 Gap::Offline("no cluster Secret is known; give them with -f".into()),
             );
         }
+
         for app in generated.applications {
             self.add_application(app, &lineage);
         }
@@ -249,9 +259,10 @@ impl Fleet {
     async fn follow_parents(&mut self, origins: Vec<Origin>) {
         let member = |origin: Origin| {
             let Origin::Parent(name) = &origin else { return None };
-            let Member { resource, lineage } = self.applications.get(name)?;
+            let Loaded { resource, lineage } = self.applications.get(name)?;
             Some((resource.clone(), lineage.clone(), origin))
         };
+
         let parents: Vec<_> = origins.into_iter().filter_map(member).collect();
         let renders = join_all(parents.iter().map(|(app, ..)| self.scene.render(app))).await;
         for ((app, above, origin), rendered) in parents.into_iter().zip(renders) {
@@ -269,7 +280,7 @@ impl Fleet {
 /// The later definition wins, as a parent's render does over the file that it was made from.
 /// Returns whether the definition is news. One that deploys itself keeps its own lineage.
 fn replace<T: PartialEq>(
-    members: &mut BTreeMap<ObjectName, Member<T>>,
+    members: &mut BTreeMap<ObjectName, Loaded<T>>,
     name: ObjectName,
     resource: T,
     lineage: &Lineage,
@@ -278,7 +289,7 @@ fn replace<T: PartialEq>(
     let is_news = known.is_none_or(|known| *known.resource != resource);
     let own_ancestor = known.filter(|_| lineage.contains(&Origin::Parent(name.clone())));
     let lineage = own_ancestor.map_or(lineage, |known| &known.lineage).clone();
-    members.insert(name, Member { resource: resource.into(), lineage });
+    members.insert(name, Loaded { resource: resource.into(), lineage });
     is_news
 }
 

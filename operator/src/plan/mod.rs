@@ -73,6 +73,7 @@ async fn plan(args: &Args) -> anyhow::Result<Plan> {
     let [base, head] = revisions.map(|revision| Definitions::read(&copy, revision, &args.files));
     let (mut base, mut head, mut plan) = (base?, head?, Plan::default());
     definitions::require_files(&args.files, [&base, &head])?;
+
     let mut knows_clusters = base.has_clusters() || head.has_clusters();
     if !knows_clusters && !args.no_kubeconfig && definitions::has_kubeconfig() {
         match definitions::from_cluster(&args.namespace).await {
@@ -86,6 +87,7 @@ async fn plan(args: &Args) -> anyhow::Result<Plan> {
             }
         }
     }
+
     let urls = own_urls(args, &copy, [&base, &head], &mut plan);
     let options =
         SourcesOptions { plugin_dir: args.plugin_dir.clone(), ..SourcesOptions::default() };
@@ -95,6 +97,7 @@ async fn plan(args: &Args) -> anyhow::Result<Plan> {
         let own = urls.iter().map(|url| RepoKey::new(url)).collect();
         Scene::new(sources.with_local(local), definitions, &args.namespace, own, knows_clusters)
     };
+
     let (base, head) =
         tokio::join!(Fleet::gather(scene(&base), base), Fleet::gather(scene(&head), head));
     compare::fleets(&base, &head, &mut plan).await;
@@ -113,11 +116,13 @@ fn own_urls(
     if !args.repo_urls.is_empty() {
         return args.repo_urls.clone();
     }
+
     let named: HashSet<_> = sides.iter().flat_map(|side| side.repositories()).collect();
     let remotes = copy.remotes();
     if remotes.iter().any(|url| named.contains(&RepoKey::new(url))) {
         return remotes;
     }
+
     if named.len() > 1 {
         plan.notes.push("no Application names a remote of this checkout, so it stands for every Git repository; see --repo-url".into());
     }

@@ -43,6 +43,7 @@ pub(super) fn place(
             CLUSTER_SCOPED.split_whitespace().any(|known| known == kind).then_some(false)
         },
     };
+
     let Desired { resources, hooks, .. } = Desired::new(rendered, &placement);
     let keyed = |mut manifest: Manifest| {
         if manifest.key.name.is_empty() {
@@ -100,6 +101,7 @@ impl Pair<'_> {
         let sensitive: Vec<_> = settings.sensitive_annotations.iter().map(String::as_str).collect();
         mask::secret_versions(&mut [before.as_mut(), after.as_mut()]);
         mask::secret_annotations(&mut [before.as_mut(), after.as_mut()], &sensitive);
+
         let diff = diff::unified(before.as_ref(), after.as_ref());
         Diff {
             subject: self.subject(),

@@ -90,6 +90,7 @@ impl Plan {
             self.groups.push(Group { action: change.action, applications, clusters, diffs });
             self.groups.len() - 1
         });
+
         let group = &mut self.groups[change.group];
         group.applications.push(change.name.clone());
         group.clusters.insert(change.cluster.clone());

@@ -39,10 +39,12 @@ fn text(plan: &Plan) -> String {
         }
         lines.push(String::new());
     }
+
     for (label, remark) in remarks(plan) {
         let remark = remark.replace(|c: char| c.is_control() && c != '\n', " ");
         lines.push(format!("{}: {remark}", style(label).yellow().bold()));
     }
+
     lines.push(summary(plan));
     lines.join("\n") + "\n"
 }
@@ -60,6 +62,7 @@ fn markdown(plan: &Plan) -> String {
             left_out += 1;
         }
     }
+
     match left_out {
         0 => comment,
         count => format!(
@@ -78,6 +81,7 @@ fn details(group: &Group) -> String {
         body.truncate(body.floor_char_boundary(DIFF_BYTES));
         body.push_str("\n# cut short\n");
     }
+
     let fence = "`".repeat(body.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     format!(
         "\n<details><summary>{}</summary>\n\n{fence}diff\n{body}{fence}\n\n</details>\n",
@@ -120,6 +124,7 @@ fn remarks(plan: &Plan) -> Vec<(&'static str, String)> {
             .map(|(message, subjects)| (label, format!("{}: {message}", names(subjects))))
             .collect()
     };
+
     let mut all = listed("error", &plan.errors);
     all.extend(plan.warnings.values().flat_map(|messages| listed("warning", messages)));
     all.extend(listed("unknown", &plan.unknown));
@@ -135,6 +140,7 @@ fn summary(plan: &Plan) -> String {
     } else {
         ", as far as could be worked out"
     };
+
     match plan.applications.len() {
         0 => format!("No Application changes{doubt}."),
         _ => format!("Applications: {added} added, {changed} changed, {deleted} deleted{doubt}."),

@@ -17,6 +17,7 @@ fn diffs_that_change_the_same_lines_are_shown_once() {
     (0..37)
         .for_each(|n| add(&mut plan, &format!("c{n}"), &format!(" region: {n}\n-v: 1\n+v: 2\n")));
     add(&mut plan, "canary", "-v: 0\n+v: 2\n");
+
     let text = Output::Text.print(&plan);
     assert!(
         text.contains("and 32 more changed on 37 clusters") && text.contains("changed on canary"),
@@ -32,6 +33,7 @@ fn markdown_fits_a_comment_and_keeps_data_inside_its_fences() {
     plan.errors.entry("`@everyone\nlook".into()).or_default().insert("shop".into());
     (0..40)
         .for_each(|n| add(&mut plan, &format!("c{n}"), &format!("+{n}: {}\n", "é".repeat(9000))));
+
     let comment = Output::Markdown.print(&plan);
     assert!(comment.len() < COMMENT_BYTES + 200 && comment.contains("do not fit"));
     assert!(comment.contains("````diff\n") && comment.contains("&lt;b>"));

@@ -1,5 +1,6 @@
 //! What a reviewer should look at twice.
 
+use argosy_model::names::finalizer;
 use argosy_model::{AppProject, Application, error_chain};
 use argosy_reconciler::{Consent, Options};
 use serde_json::Value;
@@ -44,10 +45,7 @@ const IMMUTABLE: &[(&str, &[&str])] = &[
 ];
 
 pub(super) fn cascades(app: &Application) -> bool {
-    app.metadata
-        .finalizers
-        .iter()
-        .any(|name| name.starts_with("resources-finalizer.argocd.argoproj.io"))
+    app.metadata.finalizers.iter().any(|name| name.starts_with(finalizer::RESOURCES))
 }
 
 /// Only what the change brings about, whether by the Application or by its project.
@@ -63,6 +61,7 @@ pub(super) fn about_spec(
     {
         return;
     }
+
     let old = before.map(|app| violations(app, base)).unwrap_or_default();
     for (kind, message) in violations(after, head).into_iter().filter(|each| !old.contains(each)) {
         plan.warn(kind, message, &after.qualified_name(head.scene.config.namespace()));
@@ -75,17 +74,20 @@ fn violations(app: &Application, fleet: &Fleet) -> Vec<(Warning, String)> {
     if let Some(error) = cluster.as_ref().err().filter(|_| fleet.scene.knows_clusters) {
         found.push((Warning::Destination, error_chain(error)));
     }
+
     let Some(project) = project_of(app, fleet) else { return found };
     let mut refuse =
         |what: String| found.push((Warning::ProjectViolation, refusal(&project, &what)));
     for source in app.spec.dry_sources().iter().filter(|source| !project.permits_source(source)) {
         refuse(format!("repository {}", argosy_model::RepoKey::new(&source.repo_url).as_str()));
     }
+
     if let Some(cluster) =
         cluster.ok().filter(|cluster| !project.permits_destination(cluster, &to.namespace))
     {
         refuse(format!("namespace {:?} on cluster {}", to.namespace, cluster.name));
     }
+
     if !project.permits_app_namespace(&app.metadata.namespace, config.namespace()) {
         refuse(format!("Applications in namespace {}", app.metadata.namespace));
     }
@@ -113,6 +115,7 @@ pub(super) fn about_objects(
         (app.qualified_name(head.scene.config.namespace()), project_of(app, head));
     let options =
         Options::new(app.spec.sync_policy.as_ref().map_or(&[], |policy| &policy.sync_options));
+
     if after.is_none() {
         let goes = |pair: &&Pair<'_>| {
             pair.before.is_some_and(|old| {
@@ -129,6 +132,7 @@ pub(super) fn about_objects(
         }
         return;
     }
+
     let cluster = head.scene.config.cluster_for(&app.spec.destination).ok();
     for pair in pairs {
         let (subject, key) = (pair.subject(), pair.key);

@@ -34,6 +34,7 @@ pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<En
     let Backend { sources, reconciler, generators, notifier, .. } = backend.clone();
     engines.spawn("polling", sources.clone().run());
     engines.spawn("the reconciler", reconciler.run());
+
     if !args.reconciler.observe {
         engines.spawn("the generators", generators.run());
         engines.spawn("the notifier", notifier.run());
@@ -41,6 +42,7 @@ pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<En
             engines.spawn("the hydrator", Hydrator::new(hub.clone(), sources).run());
         }
     }
+
     let server = Server::new(args.server.options(args.reconciler.customizations()?), backend);
     engines.spawn_fallible("the server", async { Ok(server.serve(listener).await?) });
     Ok(engines)

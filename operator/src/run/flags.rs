@@ -105,6 +105,7 @@ fn with_optional_value(arg: Arg) -> Arg {
     if !matches!(arg.get_action(), ArgAction::SetTrue) {
         return arg;
     }
+
     let arg = if arg.get_default_values().is_empty() { arg.default_value("false") } else { arg };
     arg.action(ArgAction::Set)
         .num_args(0..=1)

@@ -48,9 +48,11 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let traces = Traces::start(&args.traces).await?;
     logging::start(args.log_format, &args.log_level, traces.layer())?;
+
     for key in ignored {
         tracing::warn!("{key} in {} has no effect on Argosy", params::CONFIG_MAP);
     }
+
     let ending = Box::pin(operate(client, &args, &mut stop)).await;
     traces.flush().await;
     match ending.unwrap_or_else(Ending::Failed) {
@@ -101,6 +103,7 @@ async fn supervise(
         applications = hub.applications().len(),
         "running",
     );
+
     Ok(tokio::select! {
         error = engines.failure() => Ending::Failed(error),
         () = hub.ownership().evicted() => Ending::Evicted,

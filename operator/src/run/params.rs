@@ -116,6 +116,7 @@ fn beneath(mut words: Vec<OsString>, params: &Params) -> anyhow::Result<Args> {
             given = parse(&words).with_context(|| format!("{key} in {CONFIG_MAP}"))?;
         }
     }
+
     Ok(Args::from_arg_matches(&parse(&words)?)?)
 }
 
@@ -177,6 +178,7 @@ mod tests {
         for (key, flag) in FLAGS {
             assert!(longs.contains(flag), "{key}");
         }
+
         for arg in command.get_arguments() {
             let variable = arg.get_env().unwrap_or_default().to_string_lossy();
             assert!(variable.starts_with("ARGOSY_"), "{arg}");

@@ -29,6 +29,7 @@ impl Probes {
             .route("/readyz", get(readiness))
             .route("/metrics", get(metrics))
             .with_state(probes.clone());
+
         tokio::spawn(axum::serve(listener, router).into_future());
         probes
     }

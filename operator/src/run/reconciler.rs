@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use argosy_model::backoff::Backoff;
 use argosy_model::duration;
-use argosy_model::sync::HealBackoff;
 use argosy_reconciler::ReconcilerOptions;
 use argosy_reconciler::health::Customizations;
 
@@ -44,11 +44,11 @@ impl Flags {
         Ok(ReconcilerOptions {
             observe: self.observe,
             sync_timeout: Some(self.sync_timeout).filter(|timeout| !timeout.is_zero()),
-            heal_backoff: HealBackoff {
-                first: self.self_heal_backoff,
-                factor: self.self_heal_backoff_factor,
-                longest: self.self_heal_backoff_cap,
-            },
+            heal_backoff: Backoff::new(
+                self.self_heal_backoff,
+                self.self_heal_backoff_factor.into(),
+                self.self_heal_backoff_cap,
+            ),
             customizations: self.customizations()?,
         })
     }

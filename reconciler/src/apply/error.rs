@@ -33,6 +33,7 @@ impl ApplyError {
             None | Some(429 | 502..=504) => Cause::Unavailable,
             Some(_) => Cause::Refused,
         };
+
         let message = if error.code().is_some() { error.message() } else { error_chain(error) };
         Self { cause, message: mask::text(&message, secrets) }
     }

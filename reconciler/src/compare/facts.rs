@@ -1,6 +1,7 @@
 //! What one live object tells about its Application: health, images and links.
 
 use argosy_model::HealthStatus;
+use argosy_model::names::annotation;
 use argosy_model::names::annotation::IGNORE_HEALTHCHECK;
 use argosy_model::names::finalizer;
 use serde_json::Value;
@@ -40,6 +41,7 @@ impl Facts {
                 rules.assess(object)
             }
         };
+
         let assessment = if object.finalizers().any(|finalizer| finalizer == finalizer::HOOK) {
             // A hook that its TTL has deleted is being kept for the sake of its outcome.
             let mut hook = object.clone();
@@ -48,6 +50,7 @@ impl Facts {
         } else {
             assess(object)
         };
+
         let gates = assessment.as_ref().is_some_and(|assessment| rules.counts(assessment));
         Self {
             health: assessment.map(|assessment| assessment.health),
@@ -74,6 +77,7 @@ impl Generation {
                 .filter_map(|c| number(&c["observedGeneration"]))
                 .max()
         };
+
         let observed = number(&status["observedGeneration"]).or_else(of_conditions);
         match (observed, object["metadata"]["generation"].as_i64()) {
             (Some(observed), Some(generation)) if observed < generation => Self::Lagging,
@@ -97,18 +101,20 @@ pub fn images(object: &Value) -> Vec<String> {
 
 fn urls(object: &Value) -> Vec<String> {
     let annotations = object["metadata"]["annotations"].as_object().into_iter().flatten();
-    let links = annotations.filter(|(key, _)| key.starts_with("link.argocd.argoproj.io/"));
+    let links = annotations.filter(|(key, _)| key.starts_with(annotation::LINK_PREFIX));
     let mut urls: Vec<String> = links
         .filter_map(|(_, link)| link.as_str())
         .filter(|link| is_web_link(link))
         .map(str::to_owned)
         .collect();
-    let inferred = object.annotation("argocd.argoproj.io/ignore-default-links") != Some("true");
+
+    let inferred = object.annotation(annotation::IGNORE_DEFAULT_LINKS) != Some("true");
     if inferred && object["kind"] == "Ingress" {
         urls.extend(
             items(&object["spec"]["rules"]).iter().flat_map(|rule| ingress_urls(object, rule)),
         );
     }
+
     urls
 }
 
@@ -122,6 +128,7 @@ fn ingress_urls(ingress: &Value, rule: &Value) -> Vec<String> {
     let balancer = &ingress["status"]["loadBalancer"]["ingress"][0];
     let hosts = [rule.text("host"), balancer.text("hostname"), balancer.text("ip")];
     let Some(host) = hosts.into_iter().find(|host| !host.is_empty()) else { return Vec::new() };
+
     let covers = |pattern: &Value| {
         pattern.as_str().is_some_and(|pattern| argosy_model::glob::matches(pattern, host))
     };
@@ -131,6 +138,7 @@ fn ingress_urls(ingress: &Value, rule: &Value) -> Vec<String> {
         .any(|hosts| hosts.is_empty() || hosts.iter().any(covers));
     let scheme = if secured { "https" } else { "http" };
     let paths = items(&rule["http"]["paths"]).iter();
+
     paths
         .map(|path| format!("{scheme}://{host}{}", path.text("path").trim_end_matches('*')))
         .collect()
@@ -149,6 +157,7 @@ mod tests {
             "metadata": {"annotations": {"link.argocd.argoproj.io/a": "https://graphs.example.com",
                 "link.argocd.argoproj.io/b": "javascript:alert(1)"}},
             "spec": {"tls": [{"hosts": ["*.example.com"]}], "rules": [rule("a.example.com"), rule("b.test")]}});
+
         assert_eq!(
             urls(&ingress),
             ["https://graphs.example.com", "https://a.example.com/shop", "http://b.test/shop"]

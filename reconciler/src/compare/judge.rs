@@ -129,7 +129,7 @@ impl Judge<'_> {
         }
     }
 
-    pub fn survey(&self, live: &Live) -> BTreeMap<ObjectKey, Present> {
+    pub fn observe(&self, live: &Live) -> BTreeMap<ObjectKey, Present> {
         let present = |object: &Arc<LiveObject>| {
             let incarnation = object.incarnation();
             let read = || Arc::new(Facts::of(&object.parse(), &self.scope.settings.health));
@@ -210,6 +210,7 @@ impl Judge<'_> {
         if differences.is_empty() {
             return synced(&applied.flaws, recorded);
         }
+
         let mut fields: Vec<String> =
             differences.iter().take(DIFFERENCES_NAMED).map(ToString::to_string).collect();
         if differences.len() > DIFFERENCES_NAMED {

@@ -19,7 +19,7 @@ pub use self::judge::{Judge, Verdict};
 pub use self::memo::Memo;
 pub use self::orphans::{find_orphans, watch_orphans};
 use crate::desired::{Consent, Desired, Manifest, Options, Role};
-use crate::live::{Hold, Live, LiveError, LiveObject};
+use crate::live::{Live, LiveError, LiveObject, WatchGuard};
 use crate::managers::APPLY_MANAGER;
 use crate::object::{Object, items};
 use crate::tracking::{is_crd, is_namespace};
@@ -67,9 +67,9 @@ impl<'a> Comparison<'a> {
     pub async fn new(
         desired: &'a Desired,
         judge: &Judge<'_>,
-        hold: &mut Option<Hold>,
+        watch_guard: &mut Option<WatchGuard>,
     ) -> Result<Self, CompareError> {
-        let live = judge.scope.view(desired, hold).boxed().await?;
+        let live = judge.scope.view(desired, watch_guard).boxed().await?;
         let discovery = &*live.discovery;
         let pairs = desired
             .resources
@@ -91,7 +91,7 @@ impl<'a> Comparison<'a> {
 
         Ok(Self {
             desired,
-            live: judge.survey(&live),
+            live: judge.observe(&live),
             discovery: live.discovery,
             verdicts,
             leftovers,

@@ -3,12 +3,12 @@
 use argosy_cluster::{Discovery, Hub};
 use argosy_model::{ObjectKey, OrphanedResourceKey, glob};
 
-use crate::live::OrphanHold;
+use crate::live::OrphanGuard;
 use crate::scope::Scope;
 use crate::tracking::application_of;
 
 /// None unless the project monitors orphans.
-pub fn watch_orphans(scope: &Scope, discovery: &Discovery) -> Option<OrphanHold> {
+pub fn watch_orphans(scope: &Scope, discovery: &Discovery) -> Option<OrphanGuard> {
     scope.project.spec.orphaned_resources.as_ref().filter(|_| !scope.namespace().is_empty())?;
     Some(scope.live.watch_orphans(discovery, scope.namespace(), &scope.instance, |resource| {
         let (group, kind) = (&resource.group, &resource.kind);
@@ -17,8 +17,8 @@ pub fn watch_orphans(scope: &Scope, discovery: &Discovery) -> Option<OrphanHold>
     }))
 }
 
-pub async fn find_orphans(scope: &Scope, hold: &OrphanHold, hub: &Hub) -> Vec<ObjectKey> {
-    let roots = hold.roots().await;
+pub async fn find_orphans(scope: &Scope, watch_guard: &OrphanGuard, hub: &Hub) -> Vec<ObjectKey> {
+    let roots = watch_guard.roots().await;
     let ignored = scope.project.spec.orphaned_resources.iter().flat_map(|monitor| &monitor.ignore);
     let exists = |instance: &str| {
         hub.applications().get(&application_of(instance, hub.namespace())).is_some()
@@ -28,6 +28,7 @@ pub async fn find_orphans(scope: &Scope, hold: &OrphanHold, hub: &Hub) -> Vec<Ob
         .filter(|(key, _)| key.kind == "StatefulSet")
         .map(|(key, _)| &*key.name)
         .collect();
+
     let unowned =
         roots.iter().filter(|(_, owner)| !owner.as_deref().is_some_and(exists)).map(|(key, _)| key);
     let mut orphans: Vec<ObjectKey> = unowned
@@ -39,6 +40,7 @@ pub async fn find_orphans(scope: &Scope, hold: &OrphanHold, hub: &Hub) -> Vec<Ob
         .filter(|key| !ignored.clone().any(|rule| names(rule, key)))
         .cloned()
         .collect();
+
     orphans.sort();
     orphans
 }

@@ -19,8 +19,8 @@ use crate::sync::operation;
 impl Pass<'_> {
     /// Writes the status of an Application without an operation, and starts one if that is due.
     pub(super) async fn automate(&mut self) -> Result<Option<OperationState>, WriteError> {
-        self.holds.operation = None;
-        let Some(mut findings) = self.survey().await else { return Ok(None) };
+        self.watch_guards.operation = None;
+        let Some(mut findings) = self.observe().await else { return Ok(None) };
 
         let mut record = self.record(&findings, None).boxed().await.unwrap_or_else(|problem| {
             let message = format!("could not read the sources of the last sync: {problem}");
@@ -61,7 +61,7 @@ impl Pass<'_> {
             now,
         });
 
-        let mut operation = Operation::automated(&self.app, sources.pinned());
+        let mut operation = Operation::automated(&self.app, sources.resolved());
         match decision {
             Decision::Rest | Decision::Wait(WaitReason::Manual) => return None,
             Decision::Wait(reason) => {
@@ -84,7 +84,7 @@ impl Pass<'_> {
         }
 
         let mut state = operation::begin(operation, now.into());
-        operation::pin(&mut state, sources.pinned(), &self.app);
+        operation::record_sources(&mut state, sources.resolved(), &self.app);
         Some(state)
     }
 
@@ -133,7 +133,7 @@ impl Pass<'_> {
         let succeeded = state.phase == argosy_model::OperationPhase::Succeeded;
         let content = if has_moved {
             ContentId::of("another destination")
-        } else if sources == *target.pinned() || (is_synced && succeeded) {
+        } else if sources == *target.resolved() || (is_synced && succeeded) {
             target.content
         } else {
             self.content_of(sources).await?

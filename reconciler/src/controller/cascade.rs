@@ -11,7 +11,7 @@ use super::deletion::{DELETION_WARNING, Pending};
 use crate::apply::ApplyError;
 use crate::compare::{PARALLEL_REQUESTS, leftovers};
 use crate::desired::{Consent, Desired, Manifest};
-use crate::live::{Hold, Live};
+use crate::live::{Live, WatchGuard};
 use crate::scope::Scope;
 use crate::status::Condition;
 use crate::sync::hooks;
@@ -22,15 +22,15 @@ pub(super) async fn cascade(
     hub: &Hub,
     scope: &Scope,
     propagation: Propagation,
-    hold: &mut Option<Hold>,
+    watch_guard: &mut Option<WatchGuard>,
 ) -> Result<(), Pending> {
     let nothing = Desired::default();
-    let live = scope.view(&nothing, hold).await?;
-    let doomed = doomed(hub, scope, leftovers(&nothing, &live, &scope.instance))?;
+    let live = scope.view(&nothing, watch_guard).await?;
+    let deletable = deletable(hub, scope, leftovers(&nothing, &live, &scope.instance))?;
 
     let asks =
         |object: &&Manifest| scope.options().on(&object.body).deletion() == Consent::OnConfirmation;
-    if let Some(guarded) = doomed.iter().find(asks)
+    if let Some(guarded) = deletable.iter().find(asks)
         && !scope.deletion_approved_since(scope.app.metadata.deletion_timestamp)
     {
         let message = format!("waiting for confirmation to delete {}", guarded.key);
@@ -38,14 +38,14 @@ pub(super) async fn cascade(
     }
 
     let wave = |object: &Manifest| scope.options().on(&object.body).wave();
-    let Some(highest) = doomed.iter().map(wave).max() else { return Ok(()) };
-    let due: Vec<_> = doomed.iter().filter(|object| wave(object) == highest).collect();
+    let Some(highest) = deletable.iter().map(wave).max() else { return Ok(()) };
+    let due: Vec<_> = deletable.iter().filter(|object| wave(object) == highest).collect();
     delete(scope, &live, &due, propagation).await?;
     Err(Pending::Waiting)
 }
 
 /// Those of the Application's objects that go with it.
-fn doomed(hub: &Hub, scope: &Scope, owned: Vec<Manifest>) -> Result<Vec<Manifest>, Pending> {
+fn deletable(hub: &Hub, scope: &Scope, owned: Vec<Manifest>) -> Result<Vec<Manifest>, Pending> {
     if owned.is_empty() {
         return Ok(owned);
     }
@@ -61,15 +61,15 @@ fn doomed(hub: &Hub, scope: &Scope, owned: Vec<Manifest>) -> Result<Vec<Manifest
     }
 
     let wanted = wanted_by(&neighbours, &scope.app, &owned);
-    let (kept, mut doomed): (Vec<_>, Vec<_>) = owned.into_iter().partition(|object| {
+    let (kept, mut deletable): (Vec<_>, Vec<_>) = owned.into_iter().partition(|object| {
         scope.options().on(&object.body).deletion() == Consent::Refused
             || scope.is_self(&object.key)
             || wanted.contains(&object.key)
     });
 
     let in_use: HashSet<_> = kept.iter().map(|object| &object.key.namespace).collect();
-    doomed.retain(|object| !(is_namespace(&object.key) && in_use.contains(&object.key.name)));
-    Ok(doomed)
+    deletable.retain(|object| !(is_namespace(&object.key) && in_use.contains(&object.key.name)));
+    Ok(deletable)
 }
 
 /// The Applications that stay on the same cluster.
@@ -133,8 +133,8 @@ async fn delete(
     let deletions: Vec<_> = present
         .map(|(Manifest { key, body, .. }, object)| {
             async move {
-                if hooks::is_held(body) {
-                    hooks::release(&scope.live, key).await?;
+                if hooks::has_finalizer(body) {
+                    hooks::remove_finalizer(&scope.live, key).await?;
                 }
                 if !object.deleting {
                     scope.delete(client, key, object, propagation).await?;

@@ -20,10 +20,10 @@ use super::pass::GRACE;
 use super::{Engine, Target};
 use crate::compare::{Comparison, Judge};
 use crate::desired::{DeletePolicy, Desired, Manifest, Phase};
-use crate::live::Hold;
+use crate::live::WatchGuard;
 use crate::scope::SpecError;
 use crate::status::{Condition, DELETION_ERROR, Update, WriteError, set_conditions};
-use crate::sync::hooks::{self, Occasion};
+use crate::sync::hooks::{self, HookRun};
 use crate::sync::{Executor, Interrupt};
 
 pub(super) const DELETION_WARNING: &str = "DeletionWarning";
@@ -90,21 +90,25 @@ pub(super) async fn finalize(
     let Some((finalizer, stage)) = stages.next().filter(|_| !engine.options.observe) else {
         return Ok(None);
     };
+
     let outcome = match engine.scope(app.clone()) {
         // Nothing is applied before it is listed in the status.
         _ if matches!(stage, Stage::Cascade(_)) && has_touched_nothing(&app) => Ok(()),
         Ok(scope) => {
             memory.enter(&scope);
             memory.troubled_since = None;
-            let judge = memory.recall.judge(&scope, &engine.counters);
+            let judge = memory.memos.judge(&scope, &engine.counters);
             scope
                 .live
-                .in_turn(|| run_stage(engine, stage, &judge, &mut memory.holds.target).boxed())
+                .in_turn(|| {
+                    run_stage(engine, stage, &judge, &mut memory.watch_guards.target).boxed()
+                })
                 .await
         }
         Err(SpecError::Cluster(error)) if error.is_absent() => abandon(&error, memory),
         Err(error) => Err(error.into()),
     };
+
     let mut update = Update { refreshed: true, ..Update::of(app.status.clone()) };
     let (conditions, again) = match outcome {
         Ok(()) => {
@@ -118,6 +122,7 @@ pub(super) async fn finalize(
             (vec![Condition::new(DELETION_ERROR, message)], Some(RETRY))
         }
     };
+
     set_conditions(&mut update.status, conditions, Time::now());
     if update.status.health.status != HealthStatusCode::Progressing {
         let since = Some(Time::now());
@@ -126,6 +131,7 @@ pub(super) async fn finalize(
             ..HealthStatus::new(HealthStatusCode::Progressing, "")
         };
     }
+
     engine.writer().write(&app, &update).await.map(|_| again)
 }
 
@@ -150,13 +156,15 @@ async fn run_stage(
     engine: &Engine,
     stage: Stage,
     judge: &Judge<'_>,
-    hold: &mut Option<Hold>,
+    watch_guard: &mut Option<WatchGuard>,
 ) -> Result<(), Pending> {
     let scope = judge.scope;
     scope.settings.check()?;
 
     let phase = match stage {
-        Stage::Cascade(propagation) => return cascade(&engine.hub, scope, propagation, hold).await,
+        Stage::Cascade(propagation) => {
+            return cascade(&engine.hub, scope, propagation, watch_guard).await;
+        }
         Stage::Hooks(phase) | Stage::Cleanup(phase) => phase,
     };
     let refresh = if scope.app.metadata.annotations.contains_key(REFRESH) {
@@ -167,15 +175,15 @@ async fn run_stage(
     let target =
         Target::render(&engine.sources, scope, RequestedSources::of_spec(&scope.app), refresh)
             .await?;
-    let occasion = Occasion {
+    let hook_run = HookRun {
         revision: String::new(),
         serial: scope.app.metadata.uid.chars().take(8).collect(),
     };
     let declared = target.desired(scope).await?;
     let hooks =
-        declared.hooks_of(phase).map(|hook| occasion.instantiate(hook, phase, scope)).collect();
+        declared.hooks_of(phase).map(|hook| hook_run.instantiate(hook, phase, scope)).collect();
     let desired = Desired { hooks, ..Desired::default() };
-    let comparison = Comparison::new(&desired, judge, hold).await?;
+    let comparison = Comparison::new(&desired, judge, watch_guard).await?;
     let client = scope.writer().map_err(Pending::Failed)?;
     let executor = Executor {
         judge,
@@ -205,6 +213,7 @@ async fn run_hooks(executor: &Executor<'_>) -> Result<(), Pending> {
             return Err(Pending::Waiting);
         }
     }
+
     Ok(())
 }
 
@@ -214,6 +223,7 @@ async fn run_hook(executor: &Executor<'_>, hook: &Manifest) -> Result<bool, Pend
     if let Some(prohibition) = scope.prohibition(key) {
         return Err(Pending::Failed(format!("hook {key}: {prohibition}")));
     }
+
     let present =
         executor.comparison.live.get(key).map(|present| (present, present.object.parse()));
     let Some((present, live)) = present.filter(|(_, live)| hooks::is_from(hook, live)) else {
@@ -224,12 +234,13 @@ async fn run_hook(executor: &Executor<'_>, hook: &Manifest) -> Result<bool, Pend
             }
         };
     };
+
     match hooks::ending(Some(present)) {
         None => Ok(false),
         Some((OperationPhase::Succeeded, _)) => Ok(true),
         // Deleting a failed hook, or changing it in Git, asks for another try.
         Some(_) if present.object.deleting || !executor.judge.is_unchanged(hook, &live) => {
-            hooks::release(&scope.live, key).await?;
+            hooks::remove_finalizer(&scope.live, key).await?;
             scope.delete(executor.client, key, &present.object, Propagation::Foreground).await?;
             Ok(false)
         }
@@ -244,12 +255,13 @@ async fn clean_up(executor: &Executor<'_>) -> Result<(), Pending> {
     let scope = executor.judge.scope;
     for hook in &executor.comparison.desired.hooks {
         let Some(present) = executor.comparison.live.get(&hook.key) else { continue };
-        hooks::release(&scope.live, &hook.key).await?;
+        hooks::remove_finalizer(&scope.live, &hook.key).await?;
         if DeletePolicy::Succeeded.applies_to(&hook.body) {
             scope
                 .delete(executor.client, &hook.key, &present.object, Propagation::Foreground)
                 .await?;
         }
     }
+
     Ok(())
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argosy_cluster::Hub;
-use argosy_model::sync::HealBackoff;
+use argosy_model::backoff::Backoff;
 use argosy_model::{Application, ConfigMap};
 use argosy_sources::Sources;
 use parking_lot::Mutex;
 
-use super::memory::Roster;
+use super::memory::Worklist;
 use super::warm_up::WarmUp;
 use crate::health::Customizations;
 use crate::live::LiveClusters;
@@ -18,13 +18,12 @@ use crate::scope::{Scope, SpecError};
 use crate::settings::Settings;
 use crate::status::StatusWriter;
 
-#[derive(Default)]
 pub struct ReconcilerOptions {
     /// Compare, write nothing, and report where the stored status says otherwise.
     pub observe: bool,
     /// A sync that runs longer, retries included, is terminated.
     pub sync_timeout: Option<Duration>,
-    pub heal_backoff: HealBackoff,
+    pub heal_backoff: Backoff,
     pub customizations: Customizations,
 }
 
@@ -33,7 +32,7 @@ pub struct Engine {
     pub sources: Sources,
     pub options: ReconcilerOptions,
     pub counters: Counters,
-    pub(super) roster: Arc<Roster>,
+    pub(super) worklist: Arc<Worklist>,
     pub(super) warm_up: WarmUp,
     clusters: LiveClusters,
     settings: Mutex<Option<ReadSettings>>,
@@ -44,16 +43,16 @@ type ReadSettings = (Option<Arc<ConfigMap>>, Arc<Settings>);
 
 impl Engine {
     pub fn new(hub: Hub, sources: Sources, options: ReconcilerOptions) -> Self {
-        let roster = Arc::new(Roster::new(hub.clone()));
+        let worklist = Arc::new(Worklist::new(hub.clone()));
         Self {
             counters: Counters::register(hub.metrics()),
-            clusters: LiveClusters::new(roster.clone()),
+            clusters: LiveClusters::new(worklist.clone()),
             warm_up: WarmUp::default(),
             settings: Mutex::default(),
             hub,
             sources,
             options,
-            roster,
+            worklist,
         }
     }
 
@@ -66,6 +65,7 @@ impl Engine {
             (Some(known), Some(source)) => !Arc::ptr_eq(known, source) && known.data != source.data,
             (known, source) => known.is_some() != source.is_some(),
         });
+
         let read = || {
             let settings = Settings::new(&config, &self.options.customizations);
             let errors = settings.errors.iter().map(ToString::to_string);

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::observe::Disagreement;
 use crate::compare::{Facts, Judge, Memo, Verdict};
-use crate::live::{Hold, LiveCluster, OrphanHold, Wake};
+use crate::live::{LiveCluster, OrphanGuard, Wake, WatchGuard};
 use crate::metrics::Counters;
 use crate::scope::Scope;
 use crate::settings::Settings;
@@ -21,7 +21,7 @@ use crate::tracking::application_of;
 const MOST_DEPARTED: usize = 10_000;
 
 /// The Applications in hand, and the queues that lead to them.
-pub struct Roster {
+pub struct Worklist {
     hub: Hub,
     slots: Mutex<HashMap<ObjectName, Arc<Slot>>>,
     /// Applications that were deleted without their objects.
@@ -36,17 +36,17 @@ pub struct Slot {
     /// The Application or its live objects have changed since the last pass began.
     disturbed: AtomicBool,
     /// The Application or its sources have changed, which a pass that waits for its turn must see.
-    pub nudge: tokio::sync::Notify,
+    pub interrupt: tokio::sync::Notify,
     pub memory: tokio::sync::Mutex<Memory>,
 }
 
 #[derive(Default)]
 pub struct Memory {
-    pub setting: Option<Setting>,
+    pub basis: Option<PassBasis>,
     /// A digest of the manifests of the last pass, if it left nothing to do or to wait for.
     pub settled_on: Option<u64>,
-    pub recall: Recall,
-    pub holds: Holds,
+    pub memos: Memos,
+    pub watch_guards: WatchGuards,
     /// Since when comparing has failed in a way that tends to pass.
     pub troubled_since: Option<Instant>,
     pub disagreement: Option<Disagreement>,
@@ -74,8 +74,8 @@ impl ListedSince {
     }
 }
 
-/// The surroundings of the last pass.
-pub struct Setting {
+/// What the last pass rested on.
+pub struct PassBasis {
     pub live: Arc<LiveCluster>,
     project: Arc<AppProject>,
     settings: Arc<Settings>,
@@ -83,27 +83,28 @@ pub struct Setting {
 }
 
 #[derive(Default)]
-pub struct Recall {
+pub struct Memos {
     verdicts: Memo<Verdict>,
     facts: Memo<Arc<Facts>>,
 }
 
 #[derive(Default)]
-pub struct Holds {
-    pub target: Option<Hold>,
-    pub operation: Option<Hold>,
-    pub orphans: Option<OrphanHold>,
+pub struct WatchGuards {
+    pub target: Option<WatchGuard>,
+    pub operation: Option<WatchGuard>,
+    pub orphans: Option<OrphanGuard>,
 }
 
 impl Memory {
     /// Forgets whatever rests on surroundings that have changed.
     pub fn enter(&mut self, scope: &Scope) {
         let Scope { live, project, settings, cluster, .. } = scope;
-        let known = self.setting.as_ref();
+        let known = self.basis.as_ref();
         let same_rules = known.is_some_and(|known| Arc::ptr_eq(&known.settings, settings));
         if !same_rules {
-            self.recall.facts = Memo::default();
+            self.memos.facts = Memo::default();
         }
+
         let same_place = known.is_some_and(|known| {
             Arc::ptr_eq(&known.live, live)
                 && (Arc::ptr_eq(&known.cluster, cluster) || known.cluster == *cluster)
@@ -111,10 +112,12 @@ impl Memory {
         let same_project = known.is_some_and(|known| {
             Arc::ptr_eq(&known.project, project) || known.project.spec == project.spec
         });
+
         if !(same_rules && same_place && same_project) {
             self.settled_on = None;
         }
-        self.setting = Some(Setting {
+
+        self.basis = Some(PassBasis {
             live: live.clone(),
             project: project.clone(),
             settings: settings.clone(),
@@ -123,7 +126,7 @@ impl Memory {
     }
 }
 
-impl Recall {
+impl Memos {
     pub fn judge<'a>(&'a self, scope: &'a Scope, counters: &'a Counters) -> Judge<'a> {
         Judge { scope, verdicts: &self.verdicts, facts: &self.facts, counters }
     }
@@ -140,7 +143,7 @@ impl Slot {
     }
 }
 
-impl Roster {
+impl Worklist {
     pub fn new(hub: Hub) -> Self {
         Self {
             hub,
@@ -155,7 +158,7 @@ impl Roster {
         self.slots.lock().entry(name.clone()).or_default().clone()
     }
 
-    pub fn release(&self, name: &ObjectName) -> Option<Arc<Slot>> {
+    pub fn forget(&self, name: &ObjectName) -> Option<Arc<Slot>> {
         self.slots.lock().remove(name)
     }
 
@@ -181,17 +184,17 @@ impl Roster {
 
     pub fn queue_where(&self, mut concerned: impl FnMut(&Application) -> bool) {
         for app in self.hub.applications().list().iter().filter(|app| concerned(app)) {
-            self.nudge(&app.metadata.object_name());
+            self.interrupt(&app.metadata.object_name());
             self.queue.add(app.metadata.object_name());
         }
     }
 
-    pub fn nudge(&self, name: &ObjectName) {
-        self.slots.lock().get(name).inspect(|slot| slot.nudge.notify_one());
+    pub fn interrupt(&self, name: &ObjectName) {
+        self.slots.lock().get(name).inspect(|slot| slot.interrupt.notify_one());
     }
 }
 
-impl Wake for Roster {
+impl Wake for Worklist {
     fn instance(&self, instance: &str) {
         let name = application_of(instance, self.hub.namespace());
         if self.slots.lock().contains_key(&name) {

@@ -33,14 +33,17 @@ pub fn report(
     if !comparable {
         return None;
     }
+
     let text = shorten(differences(&app.status, findings).join("; "));
     if let Some(over) = known.take_if(|known| known.text != text).filter(|over| over.reported) {
         engine.counters.disagreements.dec();
         tracing::info!(was = over.text, "the disagreement with the stored status has ended");
     }
+
     if text.is_empty() {
         return None;
     }
+
     let known =
         known.get_or_insert_with(|| Disagreement { text, since: Instant::now(), reported: false });
     let remaining = PATIENCE.checked_sub(known.since.elapsed());
@@ -48,6 +51,7 @@ pub fn report(
         engine.counters.disagreements.inc();
         tracing::warn!("Argosy disagrees with the stored status: {}", known.text);
     }
+
     remaining
 }
 
@@ -68,13 +72,16 @@ fn differences(stored: &ApplicationStatus, ours: &Findings) -> Vec<String> {
                 .map(|condition| condition.message.clone()),
         );
     }
+
     if stored.health.status != ours.health {
         found.push(format!("health is {}, stored as {}", ours.health, stored.health.status));
     }
+
     if [stored.sync.status, ours.sync].contains(&SyncStatusCode::Unknown) {
         return found;
     }
-    let (mut theirs, spell) = (verdicts(&stored.resources), |code: Option<SyncStatusCode>| {
+
+    let (mut theirs, name_of) = (verdicts(&stored.resources), |code: Option<SyncStatusCode>| {
         code.map_or("unlisted", SyncStatusCode::as_str)
     });
     for (key, verdict) in verdicts(&ours.resources) {
@@ -83,9 +90,10 @@ fn differences(stored: &ApplicationStatus, ours: &Findings) -> Vec<String> {
             let detail = ours.discrepancies.iter().find(|discrepancy| discrepancy.key == key);
             let detail =
                 detail.map(|discrepancy| format!(" ({})", discrepancy.detail)).unwrap_or_default();
-            found.push(format!("{key} is {verdict}{detail}, stored as {}", spell(stored)));
+            found.push(format!("{key} is {verdict}{detail}, stored as {}", name_of(stored)));
         }
     }
+
     found.extend(
         theirs.iter().map(|(key, stored)| format!("{key} is unlisted, stored as {stored}")),
     );

@@ -21,7 +21,7 @@ use crate::sync::operation::{self, Outcome};
 use crate::sync::{Progress, Run, hooks};
 
 /// What an operation applies.
-struct Pinned {
+struct OperationTarget {
     content: ContentId,
     /// `None` if that is the Application's target.
     other: Option<Desired>,
@@ -78,7 +78,7 @@ impl Pass<'_> {
 
         // The findings depend on what the operation has applied to the namespace.
         std::sync::Arc::make_mut(&mut self.app).status.operation_state = Some(Box::new(state));
-        let findings = self.survey().await;
+        let findings = self.observe().await;
         let mut update = Update::of(self.status(findings.as_ref()));
         self.app = stored;
 
@@ -102,8 +102,8 @@ impl Pass<'_> {
             return Ok((obstacle, None));
         }
 
-        let pinned = match self.pin(state).await {
-            Ok(pinned) => pinned,
+        let resolved = match self.resolve(state).await {
+            Ok(resolved) => resolved,
             Err(problem) if problem.is_doubt() && operation::outlasts_doubt(state) => {
                 return Ok((Progress::Waiting(problem.to_string(), Some(SHORTEST_RETRY)), None));
             }
@@ -112,12 +112,12 @@ impl Pass<'_> {
             }
         };
 
-        let progress = match (&pinned.other, self.wanted) {
+        let progress = match (&resolved.other, self.wanted) {
             (Some(desired), _) => self.run(state, desired).await?,
             (None, Ok(wanted)) => self.run(state, &wanted.desired).await?,
             (None, Err(problem)) => Progress::Finished(Outcome::Error(problem.to_string())),
         };
-        Ok((progress, Some(pinned.content)))
+        Ok((progress, Some(resolved.content)))
     }
 
     /// What keeps the operation from its next step, if anything does.
@@ -151,16 +151,17 @@ impl Pass<'_> {
     /// New content ends the retries of an automated sync. A commit that brings none does not.
     async fn successor(&self, state: &OperationState) -> Option<String> {
         operation::next_attempt(state).filter(|_| state.operation.initiated_by.automated)?;
-        let (pinned, target) = (RequestedSources::pinned_by(state)?, &self.target()?.sources);
-        if pinned == *target.pinned() || self.content_of(pinned).await.ok()? == target.content {
+        let (resolved, target) = (RequestedSources::recorded_in(state)?, &self.target()?.sources);
+        if resolved == *target.resolved() || self.content_of(resolved).await.ok()? == target.content
+        {
             return None;
         }
 
-        let revisions = target.pinned().revisions.join(", ");
+        let revisions = target.resolved().revisions.join(", ");
         Some(format!("superseded by {revisions}, after: {}", state.message))
     }
 
-    async fn pin(&self, state: &mut OperationState) -> Result<Pinned, Problem> {
+    async fn resolve(&self, state: &mut OperationState) -> Result<OperationTarget, Problem> {
         let (scope, requested) =
             (self.judge.scope, RequestedSources::of_operation(state, &self.app));
         let local = state.operation.sync.as_ref().map_or(&[][..], |request| &request.manifests);
@@ -170,26 +171,27 @@ impl Pass<'_> {
             let content = local.iter().fold(ContentId::of("local manifests"), ContentId::with);
             let desired =
                 place(local_objects(local, scope).map_err(Problem::Invalid)?, scope).await?;
-            operation::pin(state, &requested, &self.app);
-            return Ok(Pinned { content, other: Some(desired) });
+            operation::record_sources(state, &requested, &self.app);
+            return Ok(OperationTarget { content, other: Some(desired) });
         }
 
-        if let Some(target) = self.target().filter(|target| *target.sources.pinned() == requested) {
-            operation::pin(state, &requested, &self.app);
-            return Ok(Pinned { content: target.sources.content, other: None });
+        if let Some(target) = self.target().filter(|target| *target.sources.resolved() == requested)
+        {
+            operation::record_sources(state, &requested, &self.app);
+            return Ok(OperationTarget { content: target.sources.content, other: None });
         }
 
         // The target was refreshed at the start of this pass, unless the request names a revision.
-        let is_pinned = RequestedSources::pinned_by(state).is_some();
+        let is_resolved = RequestedSources::recorded_in(state).is_some();
         let is_named = requested.revisions.iter().any(|revision| !revision.is_empty());
         let refresh =
-            if is_named && !is_pinned { Refresh::Normal } else { self.listed_since.refresh() };
+            if is_named && !is_resolved { Refresh::Normal } else { self.listed_since.refresh() };
         let rendered = Target::render(&self.engine.sources, scope, requested, refresh).await?;
-        operation::pin(state, rendered.sources.pinned(), &self.app);
+        operation::record_sources(state, rendered.sources.resolved(), &self.app);
 
         let is_target = self.target().is_some_and(|target| target.digest() == rendered.digest());
         let other = if is_target { None } else { Some(rendered.desired(scope).await?) };
-        Ok(Pinned { content: rendered.sources.content, other })
+        Ok(OperationTarget { content: rendered.sources.content, other })
     }
 
     async fn run(
@@ -201,12 +203,14 @@ impl Pass<'_> {
             Ok(run) => run,
             Err(error) => return Ok(Progress::Finished(Outcome::Error(error))),
         };
+
         // Nothing is applied before the operation, and the kinds that it touches, are on record.
         let mut progress = if self.app.status.operation_state.as_deref() == Some(state) {
             Progress::Continue
         } else {
             Progress::Checkpoint
         };
+
         loop {
             match progress {
                 Progress::Checkpoint => self.store(state.clone(), None).await?,
@@ -216,7 +220,7 @@ impl Pass<'_> {
             if self.is_interrupted() {
                 return Ok(Progress::Continue);
             }
-            progress = run.advance(state, &mut self.holds.operation).boxed().await;
+            progress = run.advance(state, &mut self.watch_guards.operation).boxed().await;
         }
     }
 
@@ -246,6 +250,7 @@ impl Pass<'_> {
                 (Some(OperationPhase::Failed), "terminated".to_owned());
             running.push(hook.key());
         }
+
         if let Err(error) = self.stop_hooks(&running).boxed().await {
             reason = format!("{reason}; its hooks may still be running: {error}");
         }
@@ -256,20 +261,23 @@ impl Pass<'_> {
         if running.is_empty() {
             return Ok(());
         }
+
         let (scope, nothing) = (self.judge.scope, Desired::default());
         let (live, client) = (
-            scope.view(&nothing, &mut self.holds.operation).await?,
+            scope.view(&nothing, &mut self.watch_guards.operation).await?,
             scope.writer().map_err(ApplyError::invalid)?,
         );
+
         for hook in leftovers(&nothing, &live, &scope.instance)
             .iter()
             .filter(|left| running.contains(&left.key))
         {
-            hooks::release(&scope.live, &hook.key).await?;
+            hooks::remove_finalizer(&scope.live, &hook.key).await?;
             if let Some(object) = live.objects.get(&hook.key) {
                 scope.delete(&client, &hook.key, object, Propagation::Foreground).await?;
             }
         }
+
         Ok(())
     }
 }
@@ -284,6 +292,7 @@ fn local_objects(
             "the project requires signed commits, so local manifests cannot be synced".into()
         );
     }
+
     let mut objects = Vec::new();
     for (position, text) in manifests.iter().enumerate() {
         let documents = yaml::read_documents(text.as_bytes());
@@ -291,5 +300,6 @@ fn local_objects(
             documents.map_err(|error| format!("operation.sync.manifests[{position}]: {error}"))?,
         );
     }
+
     Ok(objects)
 }

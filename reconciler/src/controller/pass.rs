@@ -9,7 +9,7 @@ use argosy_model::{Application, ApplicationStatus, SyncStatusCode, Time};
 use chrono::{DateTime, Utc};
 use futures::FutureExt;
 
-use super::memory::{Holds, ListedSince, Memory};
+use super::memory::{ListedSince, Memory, WatchGuards};
 use super::{Engine, Problem, Target, deletion, observe};
 use crate::compare::{Comparison, Judge, find_orphans, watch_orphans};
 use crate::desired::Desired;
@@ -38,14 +38,14 @@ pub(super) async fn run(
     let wanted = wanted.await;
 
     memory.settled_on = None;
-    let Memory { recall, holds, troubled_since, disagreement, listed_since, .. } = memory;
-    let judge = recall.judge(scope, &engine.counters);
+    let Memory { memos, watch_guards, troubled_since, disagreement, listed_since, .. } = memory;
+    let judge = memos.judge(scope, &engine.counters);
     let mut pass = Pass {
         engine,
         judge: &judge,
         wanted: &wanted,
         app: scope.app.clone(),
-        holds,
+        watch_guards,
         listed_since,
         troubled_since,
         again: None,
@@ -55,15 +55,15 @@ pub(super) async fn run(
 
     if !engine.options.observe {
         pass.operate().await?;
-    } else if let Some(findings) = pass.survey().await {
-        let compared = pass.target().map(|target| target.sources.pinned());
+    } else if let Some(findings) = pass.observe().await {
+        let compared = pass.target().map(|target| target.sources.resolved());
         pass.wake_in(observe::report(engine, &scope.app, compared, &findings, disagreement));
     }
 
     let again = pass.again;
     let is_settled = pass.conclusive && again.is_none() && pass.app.operation.is_none();
     memory.settled_on = pass.target().filter(|_| is_settled).map(Target::digest);
-    recall.sweep();
+    memos.sweep();
     engine.counters.reconciled(&scope.app, &scope.cluster.server, started.elapsed());
     Ok(again)
 }
@@ -80,7 +80,7 @@ pub(super) struct Pass<'a> {
     pub wanted: &'a Result<Wanted, Problem>,
     /// The Application as this pass has left it so far.
     pub app: Arc<Application>,
-    pub holds: &'a mut Holds,
+    pub watch_guards: &'a mut WatchGuards,
     pub listed_since: &'a mut ListedSince,
     troubled_since: &'a mut Option<Instant>,
     again: Option<Duration>,
@@ -100,36 +100,41 @@ impl<'a> Pass<'a> {
     }
 
     /// Compares the target with the cluster. None while a passing trouble is being sat out.
-    pub async fn survey(&mut self) -> Option<Findings> {
+    pub async fn observe(&mut self) -> Option<Findings> {
         let compared = match self.wanted {
             Ok(wanted) => self.compare(&wanted.desired).await,
-            Err(problem) => return self.survey_despite(problem).await,
+            Err(problem) => return self.observe_despite(problem).await,
         };
+
         match compared {
             Ok(findings) => {
                 *self.troubled_since = None;
                 Some(findings)
             }
-            Err(problem) => self.survey_despite(&problem).await,
+            Err(problem) => self.observe_despite(&problem).await,
         }
     }
 
     async fn compare(&mut self, desired: &Desired) -> Result<Findings, Problem> {
         let scope = self.judge.scope;
-        let mut comparison = Comparison::new(desired, self.judge, &mut self.holds.target).await?;
+        let mut comparison =
+            Comparison::new(desired, self.judge, &mut self.watch_guards.target).await?;
         if self.is_recreated(&comparison) {
             let _inherited = scope.watch_inherited(Instant::now()).boxed().await?;
-            comparison = Comparison::new(desired, self.judge, &mut self.holds.target).await?;
+            comparison =
+                Comparison::new(desired, self.judge, &mut self.watch_guards.target).await?;
         }
 
         self.conclusive &= comparison.is_conclusive();
         let mut findings = Findings::of(&comparison, &self.app, scope);
-        self.holds.orphans = watch_orphans(scope, &comparison.discovery);
+        self.watch_guards.orphans = watch_orphans(scope, &comparison.discovery);
         findings.conditions.extend(self.orphan_warning().boxed().await);
         if self.app.operation.is_none() && !self.engine.options.observe {
             // A sync that was cut short may have left hooks that nobody waits for.
-            for hook in comparison.leftovers.iter().filter(|left| hooks::is_held(&left.body)) {
-                self.conclusive &= hooks::release(&scope.live, &hook.key).boxed().await.is_ok();
+            for hook in comparison.leftovers.iter().filter(|left| hooks::has_finalizer(&left.body))
+            {
+                self.conclusive &=
+                    hooks::remove_finalizer(&scope.live, &hook.key).boxed().await.is_ok();
             }
         }
         Ok(findings)
@@ -141,14 +146,16 @@ impl<'a> Pass<'a> {
         let is_blank = status.resources.is_empty() && status.history.is_empty();
 
         is_blank
-            && (self.engine.roster.take_departure(&self.app.metadata.object_name())
+            && (self.engine.worklist.take_departure(&self.app.metadata.object_name())
                 || comparison.live.values().any(|present| present.object.belongs_to(instance)))
     }
 
     async fn orphan_warning(&self) -> Option<Condition> {
         let scope = self.judge.scope;
-        let orphans = find_orphans(scope, self.holds.orphans.as_ref()?, &self.engine.hub).await;
+        let orphans =
+            find_orphans(scope, self.watch_guards.orphans.as_ref()?, &self.engine.hub).await;
         self.engine.counters.orphaned(&scope.app, orphans.len());
+
         let warns = scope.project.spec.orphaned_resources.as_ref()?.warn == Some(true);
         let examples: Vec<String> =
             orphans.iter().take(ORPHANS_NAMED).map(ToString::to_string).collect();
@@ -160,7 +167,7 @@ impl<'a> Pass<'a> {
         (warns && !orphans.is_empty()).then(|| Condition::new("OrphanedResourceWarning", message))
     }
 
-    async fn survey_despite(&mut self, problem: &Problem) -> Option<Findings> {
+    async fn observe_despite(&mut self, problem: &Problem) -> Option<Findings> {
         self.conclusive = false;
         if problem.is_transient() {
             let lasted = self.troubled_since.get_or_insert_with(Instant::now).elapsed();
@@ -171,14 +178,16 @@ impl<'a> Pass<'a> {
                 return None;
             }
         }
+
         let mut findings = Findings::unknown(&self.app.status, problem.condition());
         // Health needs no render.
         if matches!(problem, Problem::Source(_) | Problem::Settings(_) | Problem::Invalid(_))
             && let Ok(live) =
-                self.judge.scope.view(&Desired::default(), &mut self.holds.target).await
+                self.judge.scope.view(&Desired::default(), &mut self.watch_guards.target).await
         {
-            findings.assess(&self.judge.survey(&live), &self.app);
+            findings.assess(&self.judge.observe(&live), &self.app);
         }
+
         Some(findings)
     }
 
@@ -194,6 +203,7 @@ impl<'a> Pass<'a> {
         if let Ok(wanted) = self.wanted {
             deletion::declare_hooks(&wanted.desired, &self.app, &mut update);
         }
+
         let written = self.engine.writer().write(&self.app, &update).boxed().await?;
         // The rest of this pass still judges the spec that it began with.
         self.app = if written.spec == self.app.spec {
@@ -218,8 +228,9 @@ pub(super) fn status_of(
     let mut unresolved = RequestedSources::of_spec(app);
     unresolved.revisions =
         unresolved.sources.iter().map(|source| source.target_revision.clone()).collect();
+
     let basis = Basis {
-        sources: target.map_or(&unresolved, |target| target.sources.pinned()),
+        sources: target.map_or(&unresolved, |target| target.sources.resolved()),
         source_types: target.map(Target::source_types),
         controller_namespace: engine.hub.namespace(),
     };

@@ -9,7 +9,7 @@ use argosy_model::{Application, ObjectName, SyncOperation, SyncStatusCode, error
 use argosy_sources::Refresh;
 use futures::FutureExt;
 
-use super::memory::{ListedSince, Memory, Recall};
+use super::memory::{ListedSince, Memory, Memos};
 use super::pass::{self, SHORTEST_RETRY};
 use super::{Engine, Problem, Target, deletion, observe, reject};
 use crate::scope::Scope;
@@ -23,7 +23,7 @@ pub enum Lane {
 
 /// Returns how soon the Application needs another pass even if nothing changes.
 pub async fn reconcile(engine: &Engine, name: &ObjectName, lane: Lane) -> Option<Duration> {
-    let slot = engine.roster.slot(name);
+    let slot = engine.worklist.slot(name);
     let mut memory = slot.memory.lock().await;
     if slot.take_disturbance() {
         memory.settled_on = None;
@@ -33,7 +33,7 @@ pub async fn reconcile(engine: &Engine, name: &ObjectName, lane: Lane) -> Option
     let Some(app) = app.filter(|app| engine.is_responsible_for(app)) else {
         observe::withdraw(engine, &mut memory);
         *memory = Memory::default();
-        engine.roster.release(name);
+        engine.worklist.forget(name);
         return None;
     };
 
@@ -95,7 +95,7 @@ async fn examine(
     memory: &mut Memory,
     lane: Lane,
 ) -> Result<Option<Duration>, WriteError> {
-    let (app, is_first) = (&scope.app, memory.setting.is_none());
+    let (app, is_first) = (&scope.app, memory.basis.is_none());
     memory.enter(scope);
 
     let asked = requested_refresh(app).filter(|_| !engine.options.observe);
@@ -108,16 +108,16 @@ async fn examine(
         && asked.is_none()
         && memory.settled_on == Some(target.digest())
     {
-        let (pinned, sync) = (target.sources.pinned(), &app.status.sync);
-        if pinned.revision_fields() == (sync.revision.clone(), sync.revisions.clone()) {
+        let (resolved, sync) = (target.sources.resolved(), &app.status.sync);
+        if resolved.revision_fields() == (sync.revision.clone(), sync.revisions.clone()) {
             return Ok(None);
         } else if sync.status == SyncStatusCode::Synced && !engine.options.observe {
-            return update_revision(engine, app, pinned, lane).boxed().await.map(|()| None);
+            return update_revision(engine, app, resolved, lane).boxed().await.map(|()| None);
         }
     }
 
     if refresh == Refresh::Hard {
-        memory.recall = Recall::default();
+        memory.memos = Memos::default();
     }
     scope.live.in_turn(|| pass::run(engine, scope, memory, target).boxed()).await
 }
@@ -137,7 +137,7 @@ async fn render(
 
     let (name, applications) = (app.metadata.object_name(), engine.hub.applications());
     let is_outdated = || applications.get(&name).is_none_or(|now| !Arc::ptr_eq(&now, app));
-    let changed = &engine.roster.slot(&name).nudge;
+    let changed = &engine.worklist.slot(&name).interrupt;
     engine.warm_up.run(&engine.sources, scope, changed, is_outdated, refresh, render).boxed().await
 }
 
@@ -146,28 +146,29 @@ async fn render(
 async fn update_revision(
     engine: &Engine,
     app: &Application,
-    pinned: &RequestedSources,
+    resolved: &RequestedSources,
     lane: Lane,
 ) -> Result<(), WriteError> {
     if lane == Lane::Urgent {
-        engine.roster.backlog.add(app.metadata.object_name());
+        engine.worklist.backlog.add(app.metadata.object_name());
         return Ok(());
     }
 
     let mut status = app.status.clone();
-    (status.sync.revision, status.sync.revisions) = pinned.revision_fields();
+    (status.sync.revision, status.sync.revisions) = resolved.revision_fields();
     engine.writer().write(app, &Update::of(status)).await.map(drop)
 }
 
 fn requested_refresh(app: &Application) -> Option<Refresh> {
     let unstarted = app.status.operation_state.as_ref().is_none_or(|it| it.phase.is_finished());
     let mut requests = app.operation.iter().flat_map(|operation| &operation.sync);
-    let unpinned = |sync: &SyncOperation| sync.revision.is_empty() && sync.revisions.is_empty();
+    let is_unresolved =
+        |sync: &SyncOperation| sync.revision.is_empty() && sync.revisions.is_empty();
 
     match app.metadata.annotation(REFRESH) {
         Some("hard") => Some(Refresh::Hard),
         Some(_) => Some(Refresh::Normal),
         // Whoever asks for a sync means the branch as it is now.
-        None => (unstarted && requests.any(unpinned)).then_some(Refresh::Normal),
+        None => (unstarted && requests.any(is_unresolved)).then_some(Refresh::Normal),
     }
 }

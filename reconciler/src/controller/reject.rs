@@ -27,7 +27,7 @@ pub(super) async fn reject(
         Update { refreshed: true, ..Update::of(status_of(engine, app, None, &findings)) };
     let (timeout, mut again) = (engine.options.sync_timeout, None);
     if let Some(mut state) = operation::current(app, Time::now()) {
-        hold_up(&mut state, app, problem, timeout);
+        report_blocked(&mut state, app, problem, timeout);
         if state.phase.is_finished() {
             update.operation = OperationChange::Clear;
         } else {
@@ -40,7 +40,7 @@ pub(super) async fn reject(
 }
 
 /// Lets the operation wait for the problem to pass, or ends it.
-fn hold_up(
+fn report_blocked(
     state: &mut OperationState,
     app: &Application,
     problem: &Problem,

@@ -31,7 +31,7 @@ async fn dispatch(engine: &Arc<Engine>) {
     let mut passes = JoinSet::new();
     loop {
         tokio::select! {
-            work = engine.roster.queue.next() => {
+            work = engine.worklist.queue.next() => {
                 let engine = engine.clone();
                 engine.counters.active.inc();
                 passes.spawn(async move {
@@ -47,7 +47,7 @@ async fn dispatch(engine: &Arc<Engine>) {
 async fn work_off_backlog(engine: &Arc<Engine>) {
     let mut passes = JoinSet::new();
     loop {
-        let work = engine.roster.backlog.next().await;
+        let work = engine.worklist.backlog.next().await;
         let deadline = Instant::now() + RIGHT_OF_WAY;
         while engine.counters.active.get() > 0 && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(25)).await;
@@ -65,12 +65,14 @@ async fn reconcile(engine: &Engine, name: &ObjectName, lane: Lane) {
         .catch_unwind()
         .instrument(span)
         .await;
+
     let again = outcome.unwrap_or_else(|_| {
         tracing::error!(application = %name, "the pass panicked; this is a bug in Argosy");
-        engine.roster.release(name);
+        engine.worklist.forget(name);
         Some(AFTER_PANIC)
     });
+
     if let Some(delay) = again {
-        engine.roster.queue.add_after(name.clone(), delay);
+        engine.worklist.queue.add_after(name.clone(), delay);
     }
 }

@@ -12,29 +12,32 @@ use argosy_model::{Application, RepoKey};
 use argosy_sources::SourceEvent;
 
 use super::Engine;
-use super::memory::Roster;
+use super::memory::Worklist;
 use crate::sync::hooks;
 
 pub async fn follow(engine: &Arc<Engine>) {
-    let (hub, roster) = (&engine.hub, &engine.roster);
+    let (hub, worklist) = (&engine.hub, &engine.worklist);
     let weak = Arc::downgrade(engine);
     let _applications = hub.applications().subscribe(move |change| {
         weak.upgrade().inspect(|engine| on_application(engine, change));
     });
-    let by_project = roster.clone();
+    let by_project = worklist.clone();
+
     // A global project changes others than itself, and a pass with nothing new costs next to nothing.
     let _projects = hub.projects().subscribe(move |change| {
         if change.old.as_ref().map(|old| &old.spec) != change.new.as_ref().map(|new| &new.spec) {
             by_project.queue_where(|_| true);
         }
     });
-    let weak = Arc::downgrade(roster);
+
+    let weak = Arc::downgrade(worklist);
     engine.sources.subscribe(move |event| {
-        weak.upgrade().inspect(|roster| on_source(roster, event));
+        weak.upgrade().inspect(|worklist| on_source(worklist, event));
     });
+
     let (mut config, mut ownership) = (hub.config_changes(), hub.ownership().changes());
     loop {
-        roster.queue_where(|_| true);
+        worklist.queue_where(|_| true);
         let changed = tokio::select! {
             changed = config.changed() => changed,
             changed = ownership.changed() => changed,
@@ -46,21 +49,21 @@ pub async fn follow(engine: &Arc<Engine>) {
 }
 
 fn on_application(engine: &Arc<Engine>, change: &Change<Application>) {
-    engine.roster.nudge(&change.name);
+    engine.worklist.interrupt(&change.name);
     match (&change.old, &change.new) {
         (Some(old), Some(new)) if old.metadata.uid == new.metadata.uid => {
             if engine.options.observe || matters(old, new) {
-                engine.roster.disturb(change.name.clone());
+                engine.worklist.disturb(change.name.clone());
             }
         }
         (old, _) => {
             if let Some(old) = old {
                 if old.metadata.deletion_timestamp.is_none() && !old.status.resources.is_empty() {
-                    engine.roster.note_departure(change.name.clone());
+                    engine.worklist.note_departure(change.name.clone());
                 }
-                tokio::spawn(bury(engine.clone(), old.clone()));
+                tokio::spawn(finish_deleted(engine.clone(), old.clone()));
             }
-            engine.roster.disturb(change.name.clone());
+            engine.worklist.disturb(change.name.clone());
         }
     }
 }
@@ -75,11 +78,13 @@ fn matters(old: &Application, new: &Application) -> bool {
             status.operation_state.as_ref().map(|state| state.phase),
         )
     };
+
     let lost_record =
         annotation(old, SYNC_RECORD).is_some() && annotation(new, SYNC_RECORD).is_none();
     // Our own write removes the refresh annotation.
     let refresh =
         annotation(new, REFRESH).is_some() && annotation(old, REFRESH) != annotation(new, REFRESH);
+
     refresh
         || lost_record
         || old.spec != new.spec
@@ -95,7 +100,7 @@ fn matters(old: &Application, new: &Application) -> bool {
 
 /// An Application without a finalizer can vanish in the middle of a sync. Its hooks would keep
 /// our finalizer, and their namespace could never be deleted.
-async fn bury(engine: Arc<Engine>, app: Arc<Application>) {
+async fn finish_deleted(engine: Arc<Engine>, app: Arc<Application>) {
     let Ok(cluster) = engine.hub.config().cluster_for(&app.spec.destination) else { return };
     engine.counters.forget(&app, &cluster.server);
     let unfinished = app.status.operation_state.iter().filter(|state| !state.phase.is_finished());
@@ -109,23 +114,24 @@ async fn bury(engine: Arc<Engine>, app: Arc<Application>) {
         return;
     }
     let Ok(scope) = engine.scope(app) else { return };
+
     for hook in hooks {
-        if let Err(error) = hooks::release(&scope.live, &hook).await {
+        if let Err(error) = hooks::remove_finalizer(&scope.live, &hook).await {
             tracing::warn!(%hook, %error, "could not release the hook of a deleted Application");
         }
     }
 }
 
-fn on_source(roster: &Roster, event: &SourceEvent) {
+fn on_source(worklist: &Worklist, event: &SourceEvent) {
     match event {
-        SourceEvent::Polled => roster.queue_where(|_| true),
+        SourceEvent::Polled => worklist.queue_where(|_| true),
         SourceEvent::Changed(repository) => {
             let mut known: HashMap<String, bool> = HashMap::new();
             let mut is_changed = |url: &String| match known.get(url) {
                 Some(&changed) => changed,
                 None => *known.entry(url.clone()).or_insert(RepoKey::new(url) == *repository),
             };
-            roster.queue_where(|app| {
+            worklist.queue_where(|app| {
                 app.spec.deployed_sources().iter().any(|source| is_changed(&source.repo_url))
             });
         }

@@ -25,12 +25,12 @@ impl Default for WarmUp {
 
 impl WarmUp {
     /// Runs `render` in its turn, or at once if the Application's sources change. `None` if the
-    /// Application itself has changed meanwhile, which `nudge` must tell of as well.
+    /// Application itself has changed meanwhile, which `interrupt` must tell of as well.
     pub async fn run<T>(
         &self,
         sources: &Sources,
         scope: &Scope,
-        nudge: &Notify,
+        interrupt: &Notify,
         is_outdated: impl Fn() -> bool,
         refresh: Refresh,
         render: impl Future<Output = T>,
@@ -39,14 +39,16 @@ impl WarmUp {
         while permit.is_none() && only_confirms(sources, scope, refresh).await {
             tokio::select! {
                 acquired = &mut turn => permit = Some(acquired),
-                () = nudge.notified() => if is_outdated() { return None },
+                () = interrupt.notified() => if is_outdated() { return None },
             }
         }
+
         drop(turn);
         let mut render = pin!(render);
         if let Ok(rendered) = tokio::time::timeout(LONGEST_TURN, &mut render).await {
             return Some(rendered);
         }
+
         drop(permit);
         Some(render.await)
     }

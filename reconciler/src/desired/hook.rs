@@ -1,13 +1,9 @@
 //! Argo CD's hook annotations, and Helm's where an object has none of Argo CD's.
 
+use argosy_model::names::annotation;
 use serde_json::Value;
 
 use crate::object::Object;
-
-const HOOK: &str = "argocd.argoproj.io/hook";
-const DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
-const HELM_HOOK: &str = "helm.sh/hook";
-const HELM_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Phase {
@@ -58,13 +54,15 @@ pub enum Role {
 
 impl Role {
     pub fn of(object: &Value) -> Self {
-        let mut phases: Vec<Phase> = if object.annotation(HOOK).is_some() {
-            object.annotation_list(HOOK).filter_map(Phase::from_argo).collect()
-        } else if object.annotation(HELM_HOOK).is_some_and(|hook| hook != "crd-install") {
-            object.annotation_list(HELM_HOOK).filter_map(Phase::from_helm).collect()
+        let mut phases: Vec<Phase> = if object.annotation(annotation::HOOK).is_some() {
+            object.annotation_list(annotation::HOOK).filter_map(Phase::from_argo).collect()
+        } else if object.annotation(annotation::HELM_HOOK).is_some_and(|hook| hook != "crd-install")
+        {
+            object.annotation_list(annotation::HELM_HOOK).filter_map(Phase::from_helm).collect()
         } else {
             return Self::Resource;
         };
+
         phases.sort();
         phases.dedup();
         if phases.is_empty() { Self::Skipped } else { Self::Hook(phases) }
@@ -88,8 +86,9 @@ pub enum DeletePolicy {
 
 impl DeletePolicy {
     pub fn applies_to(self, hook: &Value) -> bool {
-        let words =
-            hook.annotation_list(DELETE_POLICY).chain(hook.annotation_list(HELM_DELETE_POLICY));
+        let words = hook
+            .annotation_list(annotation::HOOK_DELETE_POLICY)
+            .chain(hook.annotation_list(annotation::HELM_HOOK_DELETE_POLICY));
         let policies: Vec<Self> = words.filter_map(Self::parse).collect();
         policies.contains(&self) || (policies.is_empty() && self == Self::BeforeCreation)
     }

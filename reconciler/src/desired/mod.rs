@@ -64,6 +64,7 @@ impl Manifest {
         if let Some(defect) = &self.defect {
             return Err(ApplyError::invalid(defect));
         }
+
         let (kind, api_version) = (&self.key.kind, self.body.text("apiVersion"));
         discovery.find(&self.key.group, self.body.version(), kind).ok_or_else(|| {
             ApplyError::invalid(format!(
@@ -193,9 +194,11 @@ impl Placement<'_> {
         } else if object.meta("namespace").is_empty() && !self.namespace.is_empty() {
             object.child("metadata").set("namespace", self.namespace);
         }
+
         let flaw = normalize::normalize(&mut object).err();
         let mut manifest = Manifest::new(object);
         manifest.defect = flaw.or_else(|| unaddressable(&manifest, namespaced));
+
         let tracking = &self.settings.tracking;
         tracking.mark(&mut manifest.body, &manifest.key, self.instance, self.namespace);
         manifest

@@ -93,6 +93,7 @@ fn is_known(option: &str) -> bool {
         "SkipDryRunOnMissingResource",
         "Validate",
     ];
+
     match option.split_once('=') {
         Some(
             ("Prune" | "Delete", "true" | "false" | "confirm")

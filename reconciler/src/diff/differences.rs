@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use argosy_model::path::{Path, Step};
+use argosy_model::path::{Path, Segment};
 use serde_json::Value;
 
 use super::ownership::last_writer;
@@ -31,21 +31,24 @@ pub fn differences(before: &Value, after: &Value, live: &Value) -> Vec<Differenc
     let mut paths = Vec::new();
     collect(before, after, &mut Path::new(), &mut paths);
     let describe = |path: &Path| Difference {
-        path: spell(path),
+        path: display_path(path),
         manager: last_writer(path, live).map(str::to_owned),
     };
     paths.iter().map(describe).collect()
 }
 
 fn collect(before: &Value, after: &Value, path: &mut Path, found: &mut Vec<Path>) {
-    let steps: BTreeSet<Step> = match (before, after) {
+    let steps: BTreeSet<Segment> = match (before, after) {
         _ if before == after => return,
         (Value::Object(a), Value::Object(b)) => {
-            a.keys().chain(b.keys()).map(|name| Step::field(name)).collect()
+            a.keys().chain(b.keys()).map(|name| Segment::field(name)).collect()
         }
-        (Value::Array(a), Value::Array(b)) => (0..a.len().max(b.len())).map(Step::Index).collect(),
+        (Value::Array(a), Value::Array(b)) => {
+            (0..a.len().max(b.len())).map(Segment::Index).collect()
+        }
         _ => return found.push(path.clone()),
     };
+
     for step in steps {
         let [before, after] = [before, after].map(|value| step.get(value).unwrap_or(&Value::Null));
         path.push(step);
@@ -54,16 +57,17 @@ fn collect(before: &Value, after: &Value, path: &mut Path, found: &mut Vec<Path>
     }
 }
 
-fn spell(path: &Path) -> String {
+fn display_path(path: &Path) -> String {
     let mut text = String::new();
     for step in path {
         // Writing to a String cannot fail.
         let _ = match step {
-            Step::Index(at) => write!(text, "[{at}]"),
-            Step::Field(name) if name.contains('.') => write!(text, "[{name:?}]"),
-            Step::Field(name) if text.is_empty() => write!(text, "{name}"),
-            Step::Field(name) => write!(text, ".{name}"),
+            Segment::Index(at) => write!(text, "[{at}]"),
+            Segment::Field(name) if name.contains('.') => write!(text, "[{name:?}]"),
+            Segment::Field(name) if text.is_empty() => write!(text, "{name}"),
+            Segment::Field(name) => write!(text, ".{name}"),
         };
     }
+
     text
 }

@@ -1,6 +1,6 @@
 //! The `FieldsV1` format of `managedFields`: a tree of `f:name`, `k:{key}` and `v:value` nodes.
 
-use argosy_model::path::{Path, Step};
+use argosy_model::path::{Path, Segment};
 use serde_json::{Map, Value};
 
 /// A node of a field set. The node of a field that the set lacks is absent, and has no children.
@@ -75,20 +75,21 @@ impl<'a> Fields<'a> {
 
     /// The paths in `value` of what this set owns as a whole.
     pub fn leaves(self, value: &Value, path: &mut Path, found: &mut Vec<Path>) {
-        let children: Vec<(Step, Self, &Value)> = match value {
+        let children: Vec<(Segment, Self, &Value)> = match value {
             _ if self.is_leaf() => return found.push(path.clone()),
             _ if !self.is_present() => return,
             Value::Object(fields) => fields
                 .iter()
-                .map(|(name, field)| (Step::field(name), self.field(name), field))
+                .map(|(name, field)| (Segment::field(name), self.field(name), field))
                 .collect(),
             Value::Array(items) => items
                 .iter()
                 .enumerate()
-                .map(|(at, item)| (Step::Index(at), self.item(item), item))
+                .map(|(at, item)| (Segment::Index(at), self.item(item), item))
                 .collect(),
             _ => return,
         };
+
         for (step, node, child) in children {
             path.push(step);
             node.leaves(child, path, found);
@@ -96,11 +97,11 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn members(self) -> impl Iterator<Item = (Member, Self)> + 'a {
+    fn members(self) -> impl Iterator<Item = (PathElement, Self)> + 'a {
         self.0.into_iter().flatten().filter_map(|(name, node)| {
             let member = match name.split_at_checked(2)? {
-                ("k:", key) => Member::Key(serde_json::from_str(key).ok()?),
-                ("v:", value) => Member::Value(serde_json::from_str(value).ok()?),
+                ("k:", key) => PathElement::Key(serde_json::from_str(key).ok()?),
+                ("v:", value) => PathElement::Value(serde_json::from_str(value).ok()?),
                 _ => return None,
             };
             Some((member, Self::new(node)))
@@ -108,12 +109,12 @@ impl<'a> Fields<'a> {
     }
 }
 
-enum Member {
+enum PathElement {
     Key(Map<String, Value>),
     Value(Value),
 }
 
-impl Member {
+impl PathElement {
     fn selects(&self, item: &Value) -> bool {
         match self {
             Self::Key(key) => key.iter().all(|(name, value)| key_field(item, name) == value),
@@ -144,10 +145,12 @@ pub fn unite(set: &mut Value, other: &Value) {
         *set = other.clone().into();
         return;
     };
+
     // A leaf is a member itself, which a node with children has to spell out.
     if node.is_empty() != other.is_empty() {
         node.insert(".".into(), Map::new().into());
     }
+
     for (name, child) in other {
         unite(node.entry(name).or_insert(Value::Null), child);
     }

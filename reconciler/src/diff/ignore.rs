@@ -39,9 +39,11 @@ impl<'a> Ignored<'a> {
                 ignored.queries.push(settings.jq.compile(expression)?);
             }
         }
+
         let known = settings.customized.known_types.iter();
         let known = known.filter(|(of, _)| of.group == key.group && of.kind == key.kind);
         ignored.typed.extend(known.flat_map(|(_, fields)| fields));
+
         let aggregated = key.kind == "ClusterRole" && desired.get("aggregationRule").is_some();
         if aggregated && settings.compare.ignore_aggregated_roles {
             ignored.pointers.push("/rules");
@@ -80,7 +82,7 @@ impl<'a> Ignored<'a> {
         }
 
         let (mut aligned, source) = (desired.clone(), content(live.clone(), false));
-        self.typed.iter().for_each(|field| field.respell(&mut aligned, &source));
+        self.typed.iter().for_each(|field| field.normalize(&mut aligned, &source));
 
         let (ours, theirs) = (self.paths(desired), self.paths(&source));
         path::graft(&mut aligned, &ours, &source, &theirs, Graft::Always);

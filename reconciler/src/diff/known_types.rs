@@ -19,7 +19,7 @@ pub struct KnownField {
 }
 
 #[derive(Clone, Copy)]
-enum Holds {
+enum ValueType {
     Quantities,
     Duration,
     Structure,
@@ -27,46 +27,46 @@ enum Holds {
 
 impl KnownField {
     /// Gives `desired` the live spelling of each value here that means the same.
-    pub fn respell(&self, desired: &mut Value, live: &Value) {
-        let holds = match self.r#type.as_str() {
-            "core/Quantity" | "core/v1/ResourceList" => Holds::Quantities,
-            "meta/v1/Duration" => Holds::Duration,
-            _ => Holds::Structure,
+    pub fn normalize(&self, desired: &mut Value, live: &Value) {
+        let value_type = match self.r#type.as_str() {
+            "core/Quantity" | "core/v1/ResourceList" => ValueType::Quantities,
+            "meta/v1/Duration" => ValueType::Duration,
+            _ => ValueType::Structure,
         };
-        respell(desired, live, &self.field.split('.').collect::<Vec<_>>(), holds);
+        normalize(desired, live, &self.field.split('.').collect::<Vec<_>>(), value_type);
     }
 }
 
-fn respell(desired: &mut Value, live: &Value, path: &[&str], holds: Holds) {
+fn normalize(desired: &mut Value, live: &Value, path: &[&str], value_type: ValueType) {
     match (desired, path.split_first()) {
         (Value::Array(items), _) => {
             for (at, item) in items.iter_mut().enumerate() {
-                respell(item, &live[at], path, holds);
+                normalize(item, &live[at], path, value_type);
             }
         }
         (desired, Some((name, rest))) => {
             if let Some(field) = desired.get_mut(name) {
-                respell(field, &live[name], rest, holds);
+                normalize(field, &live[name], rest, value_type);
             }
         }
         (Value::Object(fields), None) => {
             for (name, field) in fields {
                 let of_quantities = QUANTITY_FIELDS.contains(&name.as_str());
-                let holds = if of_quantities { Holds::Quantities } else { holds };
-                respell(field, &live[name], path, holds);
+                let value_type = if of_quantities { ValueType::Quantities } else { value_type };
+                normalize(field, &live[name], path, value_type);
             }
         }
-        (desired, None) if mean_the_same(desired, live, holds) => desired.clone_from(live),
+        (desired, None) if mean_the_same(desired, live, value_type) => desired.clone_from(live),
         _ => {}
     }
 }
 
-fn mean_the_same(a: &Value, b: &Value, holds: Holds) -> bool {
+fn mean_the_same(a: &Value, b: &Value, value_type: ValueType) -> bool {
     let span = |value: &Value| duration::parse(value.as_str()?).ok();
-    match holds {
-        Holds::Quantities => nanos(a).is_some_and(|amount| Some(amount) == nanos(b)),
-        Holds::Duration => span(a).is_some_and(|length| Some(length) == span(b)),
-        Holds::Structure => false,
+    match value_type {
+        ValueType::Quantities => nanos(a).is_some_and(|amount| Some(amount) == nanos(b)),
+        ValueType::Duration => span(a).is_some_and(|length| Some(length) == span(b)),
+        ValueType::Structure => false,
     }
 }
 
@@ -82,6 +82,7 @@ fn nanos(quantity: &Value) -> Option<i128> {
         None if binary.is_some() => 9,
         None => suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.checked_add(9)?,
     };
+
     let tens = u32::try_from(tens.checked_sub(fraction.len().try_into().ok()?)?).ok()?;
     let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
     digits.checked_mul(10_i128.checked_pow(tens)?)?.checked_mul(1 << (10 * binary.unwrap_or(0)))
@@ -93,8 +94,8 @@ mod tests {
 
     use super::*;
 
-    fn respelled(field: &str, r#type: &str, mut desired: Value, live: &Value) -> Value {
-        KnownField { field: field.into(), r#type: r#type.into() }.respell(&mut desired, live);
+    fn normalized(field: &str, r#type: &str, mut desired: Value, live: &Value) -> Value {
+        KnownField { field: field.into(), r#type: r#type.into() }.normalize(&mut desired, live);
         desired
     }
 
@@ -110,7 +111,7 @@ mod tests {
             ("meta/v1/Duration", json!("90m"), "1h30m0s", true),
             ("meta/v1/Duration", json!("1h"), "2h0m0s", false),
         ] {
-            let found = respelled("a", kind, json!({"a": git}), &json!({"a": live}));
+            let found = normalized("a", kind, json!({"a": git}), &json!({"a": live}));
             assert_eq!(found["a"] == live, same, "{git} and {live}");
         }
     }
@@ -122,7 +123,7 @@ mod tests {
                 {"resources": {"limits": {"cpu": cpu}}, "env": [{"value": variable}]}]}}]})
         };
         assert_eq!(
-            respelled("steps.pod", "core/v1/PodSpec", steps("1000m", "1000m"), &steps("1", "1")),
+            normalized("steps.pod", "core/v1/PodSpec", steps("1000m", "1000m"), &steps("1", "1")),
             steps("1", "1000m")
         );
     }

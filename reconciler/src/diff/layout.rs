@@ -7,13 +7,14 @@
 use argosy_model::ObjectKey;
 
 /// The groups whose kinds have lists with keys, or unions.
-const BUILT_IN: [&str; 7] = [
+const BUILT_IN: [&str; 8] = [
     "",
     "admissionregistration.k8s.io",
     "apps",
     "apps.openshift.io",
     "batch",
     "policy",
+    "resource.k8s.io",
     "storage.k8s.io",
 ];
 const HANDLERS: &[&str] = &["exec", "grpc", "httpGet", "sleep", "tcpSocket"];

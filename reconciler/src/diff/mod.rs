@@ -68,6 +68,7 @@ pub fn content(mut object: Value, with_status: bool) -> Value {
     if let Some(annotations) = object.pointer_mut("/metadata/annotations") {
         annotations.unset(argosy_model::names::annotation::LAST_APPLIED);
     }
+
     strip_server_metadata(&mut object);
     if !with_status {
         object.unset("status");

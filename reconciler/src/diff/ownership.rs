@@ -1,7 +1,7 @@
 //! Who set which field of a live object, and what we set last time.
 
 use argosy_model::names::annotation::LAST_APPLIED;
-use argosy_model::path::{Path, Step};
+use argosy_model::path::{Path, Segment};
 use serde_json::{Value, json};
 
 use super::fields::{Fields, unite};
@@ -121,6 +121,7 @@ impl<'a> Ownership<'a> {
             "manager": APPLY_MANAGER, "operation": "Apply", "fieldsType": "FieldsV1",
             "apiVersion": newest["apiVersion"], "fieldsV1": union(self.ours()),
         });
+
         if let Some(time) = newest.get("time") {
             entry.set("time", time.clone());
         }
@@ -165,13 +166,14 @@ pub(super) fn last_writer<'a>(path: &Path, live: &'a Value) -> Option<&'a str> {
                 return true;
             }
             node = match step {
-                Step::Field(name) => node.field(name),
-                Step::Index(_) => node.item(child),
+                Segment::Field(name) => node.field(name),
+                Segment::Index(_) => node.item(child),
             };
             value = child;
         }
         node.is_present()
     };
+
     let owners = items(&live["metadata"]["managedFields"]).iter().filter(owns);
     owners.max_by_key(|entry| entry.text("time")).map(|entry| entry.text("manager"))
 }

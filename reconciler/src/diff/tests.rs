@@ -53,6 +53,7 @@ fn what_git_dropped_goes_and_what_it_never_named_stays_with_its_map() {
             ["{a: x}", "{}", "{a: x}", "{}"],
         ],
     );
+
     assert_merges(
         "v1 Service",
         "metadata: _",
@@ -140,6 +141,7 @@ fn one_choice_takes_the_place_of_another_whoever_made_that() {
             ["{serviceAccountName: a}", "{}", "{serviceAccountName: a, serviceAccount: a}", "{}"],
         ],
     );
+
     assert_merges(
         "apps/v1 StatefulSet",
         "spec: {updateStrategy: _}",
@@ -228,6 +230,7 @@ fn ignored_places_take_their_live_values() {
     );
     let value = r#".spec.env[] | select(.name == "BUILD") | .value"#;
     let item = r#".spec.env[] | select(.name == "BUILD")"#;
+
     for (rule, field, expected) in [
         (json!({"jsonPointers": ["/spec/replicas"]}), "replicas", json!(3)),
         (json!({"jsonPointers": ["/spec/replicas"], "name": "other"}), "replicas", json!(1)),
@@ -256,6 +259,7 @@ fn jq_that_is_invalid_or_could_run_for_ever_is_refused() {
             .unwrap_err();
         assert!(error.to_string().contains(problem), "{error}");
     }
+
     let harmless = r#".spec.env[]?.range | select(. == "def * #")"#;
     assert!(aligned(json!({"jqPathExpressions": [harmless]}), &json!({}), &json!({})).is_ok());
 }
@@ -276,6 +280,7 @@ fn a_known_type_is_respelled_in_its_own_kind_alone() {
         "- {field: spec.size, type: core/Quantity}",
     )]);
     let (git, live) = (json!({"spec": {"size": "1024Mi"}}), json!({"spec": {"size": "1Gi"}}));
+
     for (kind, expected) in [("Disk", &live), ("Tape", &git)] {
         let key = ObjectKey::new("example.com", kind, "shop", "web");
         let ignored = Ignored::in_object(&key, &git, &[], &settings).unwrap();

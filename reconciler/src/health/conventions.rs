@@ -19,6 +19,7 @@ pub fn assess(object: &Value) -> Option<HealthStatus> {
     if let Some(reconciling) = holding(object, "Reconciling") {
         return Some(progressing(explanation(reconciling)));
     }
+
     // Ready=False does not say whether waiting will help. Only Stalled does.
     match ready["status"].as_str()? {
         "True" => Some(healthy(explanation(ready))),

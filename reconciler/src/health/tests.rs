@@ -75,6 +75,7 @@ fn wildcards_and_open_libraries_come_from_the_single_key() {
         let rules = rules(&json!({"resource.customizations": entry(open)}));
         rules.assess(&ready("apps/v1", "Deployment")).unwrap().health.status
     };
+
     assert_eq!(
         (status(true), status(false)),
         (HealthStatusCode::Missing, HealthStatusCode::Unknown)
@@ -93,6 +94,7 @@ fn a_script_that_fails_gives_unknown_and_says_why() {
         assert_eq!(health.status, HealthStatusCode::Unknown);
         assert!(health.message.contains(cause), "{}", health.message);
     }
+
     assert_eq!(
         rules(&json!({"resource.customizations.health.Pod": "return return"})).problems().len(),
         1

@@ -55,6 +55,7 @@ impl Provenance {
                 None => rest.push(line),
             }
         }
+
         Self {
             repo_url: without_credentials(repo_url),
             dry_sha: dry_sha.to_owned(),
@@ -81,6 +82,7 @@ impl Provenance {
         };
         let name = setting("commit.author.name", "Argosy");
         let synced = &hydrator.sync_source.target_branch;
+
         Ok(Publication {
             branch: branch.to_owned(),
             forked_from: (synced != branch).then(|| synced.clone()),
@@ -113,6 +115,7 @@ impl Provenance {
         if let Some(text) = config.setting("sourceHydrator.commitMessageTemplate") {
             return Template::parse(text, &Options::default())?.render(&json!({"metadata": self}));
         }
+
         let Self { dry_sha, subject, body, author, .. } = self;
         let others = self.references.iter().filter_map(|each| each["commit"]["author"].as_str());
         let credits = others.chain([author.as_str()]).map(|name| format!("Co-authored-by: {name}"));

@@ -75,6 +75,7 @@ impl Hydrator {
             }
             _ => {}
         });
+
         let (mut config, mut ownership) =
             (self.hub.config_changes(), self.hub.ownership().changes());
         loop {

@@ -18,7 +18,7 @@ use crate::status::shorten;
 const RETRY: Duration = Duration::from_secs(15);
 
 /// An Application that may write to its folder of the branch.
-struct Member {
+struct Contributor {
     app: Arc<Application>,
     hydrator: SourceHydrator,
     project: Arc<AppProject>,
@@ -49,9 +49,9 @@ pub(super) async fn run(engine: &Hydrator, branch: &Branch) -> Option<Duration> 
 }
 
 async fn attempt(engine: &Hydrator, branch: &Branch) -> Result<Option<Duration>, ApiError> {
-    let members = admit(engine, branch).await?;
+    let contributors = admit(engine, branch).await?;
     let mut dry_sha = String::new();
-    let (stage, again) = match hydrate(engine, branch, &members, &mut dry_sha).await {
+    let (stage, again) = match hydrate(engine, branch, &contributors, &mut dry_sha).await {
         Ok(None) => return Ok(None),
         Ok(Some(commit)) => (Stage::Hydrated(commit), None),
         Err(Failure::Status(error)) => return Err(error),
@@ -60,40 +60,45 @@ async fn attempt(engine: &Hydrator, branch: &Branch) -> Result<Option<Duration>,
             (Stage::Failed(shorten(failure.to_string())), passing.then_some(RETRY))
         }
     };
-    for member in &members {
-        report(engine, &member.app, &dry_sha, &stage).await?;
+
+    for contributor in &contributors {
+        report(engine, &contributor.app, &dry_sha, &stage).await?;
     }
     Ok(again)
 }
 
 /// The Applications on the branch. Those that may not write to it are told why, and hold up no
 /// other. Of two that want one folder, the older has it.
-async fn admit(engine: &Hydrator, branch: &Branch) -> Result<Vec<Member>, ApiError> {
+async fn admit(engine: &Hydrator, branch: &Branch) -> Result<Vec<Contributor>, ApiError> {
     let mut applications = engine.hub.applications().list();
     applications.retain(|app| {
         app.spec.source_hydrator.is_some() && app.metadata.deletion_timestamp.is_none()
     });
     applications.sort_by_key(|app| app.metadata.creation_timestamp);
-    let mut members: Vec<Member> = Vec::new();
+
+    let mut contributors: Vec<Contributor> = Vec::new();
     for app in applications {
         let Some(hydrator) = app.spec.source_hydrator.as_deref() else { continue };
         let own = Branch::of(hydrator);
         if (&own.repository, &own.name) != (&branch.repository, &branch.name) {
             continue;
         }
-        match Member::new(engine, &app, hydrator, &members) {
-            Ok(member) => members.push(member),
+        match Contributor::new(engine, &app, hydrator, &contributors) {
+            Ok(contributor) => contributors.push(contributor),
             Err(reason) if own == *branch => {
                 report(engine, &app, "", &Stage::Failed(reason)).await?;
             }
             Err(_) => {}
         }
     }
-    members.retain(|member| member.hydrator.dry_source.target_revision == branch.dry_revision);
-    Ok(members)
+
+    contributors.retain(|contributor| {
+        contributor.hydrator.dry_source.target_revision == branch.dry_revision
+    });
+    Ok(contributors)
 }
 
-impl Member {
+impl Contributor {
     fn new(
         engine: &Hydrator,
         app: &Arc<Application>,
@@ -109,6 +114,7 @@ impl Member {
         if !project.permits_repo(&hydrator.dry_source.repo_url) {
             return Err(format!("project {name} does not allow the dry source's repository"));
         }
+
         let folder = layout::folder(hydrator)?;
         if let Some(other) = older.iter().find(|other| layout::overlap(&other.folder, &folder)) {
             return Err(format!(
@@ -116,6 +122,7 @@ impl Member {
                 other.app.metadata.name, other.folder
             ));
         }
+
         Ok(Self { app: app.clone(), hydrator: hydrator.clone(), project, folder })
     }
 }
@@ -124,35 +131,42 @@ impl Member {
 async fn hydrate(
     engine: &Hydrator,
     branch: &Branch,
-    members: &[Member],
+    contributors: &[Contributor],
     dry_sha: &mut String,
 ) -> Result<Option<String>, Failure> {
-    let Some(first) = members.first() else { return Ok(None) };
+    let Some(first) = contributors.first() else { return Ok(None) };
     let (url, project) = (&first.hydrator.dry_source.repo_url, first.app.spec.project_name());
-    let refresh =
-        members.iter().map(|member| requested_refresh(&member.app)).max().unwrap_or_default();
+    let refresh = contributors
+        .iter()
+        .map(|contributor| requested_refresh(&contributor.app))
+        .max()
+        .unwrap_or_default();
+
     engine
         .sources
         .snapshot(url, &branch.dry_revision, project, refresh)
         .await?
         .revision()
         .clone_into(dry_sha);
+
     let dry_sha = dry_sha.as_str();
     if refresh == Refresh::Cached
-        && members.iter().all(|member| status::has_reached(&member.app, dry_sha))
+        && contributors.iter().all(|contributor| status::has_reached(&contributor.app, dry_sha))
     {
         return Ok(None);
     }
-    for member in members {
-        report(engine, &member.app, dry_sha, &Stage::Hydrating).await?;
+
+    for contributor in contributors {
+        report(engine, &contributor.app, dry_sha, &Stage::Hydrating).await?;
     }
+
     let provenance =
         Provenance::new(url, dry_sha, &engine.sources.commit(url, dry_sha, project).await?);
     let mut publication =
         provenance.publication(&first.hydrator, &branch.name, &engine.hub.config())?;
-    let folders = members.iter().map(|member| render(engine, member, &provenance));
+    let folders = contributors.iter().map(|contributor| render(engine, contributor, &provenance));
     publication.folders = try_join_all(folders).await?.into_iter().collect();
-    publish(engine, branch, members, &publication).await.map(Some)
+    publish(engine, branch, contributors, &publication).await.map(Some)
 }
 
 fn requested_refresh(app: &Application) -> Refresh {
@@ -166,10 +180,10 @@ fn requested_refresh(app: &Application) -> Refresh {
 /// Without a cluster's capabilities, so that the result follows from the dry commit alone.
 async fn render(
     engine: &Hydrator,
-    member: &Member,
+    contributor: &Contributor,
     provenance: &Provenance,
 ) -> Result<(String, argosy_sources::Files), Failure> {
-    let Member { app, hydrator, project, folder } = member;
+    let Contributor { app, hydrator, project, folder } = contributor;
     let hard = requested_refresh(app) == Refresh::Hard;
     let request = RenderRequest {
         app,
@@ -180,6 +194,7 @@ async fn render(
         capabilities: None,
         refresh: if hard { Refresh::Hard } else { Refresh::Cached },
     };
+
     let rendered = engine.sources.render(request).await;
     let rendered = rendered.map_err(|cause| Failure::Render(app.metadata.name.clone(), cause))?;
     let objects: Vec<_> =
@@ -191,17 +206,19 @@ async fn render(
 async fn publish(
     engine: &Hydrator,
     branch: &Branch,
-    members: &[Member],
+    contributors: &[Contributor],
     publication: &Publication,
 ) -> Result<String, Failure> {
     let ownership = engine.hub.ownership();
     let Some(first) =
-        members.first().filter(|_| ownership.is_fresh() && ownership.owns(&branch.claim()))
+        contributors.first().filter(|_| ownership.is_fresh() && ownership.owns(&branch.claim()))
     else {
         return Err(ApiError::Fenced.into());
     };
+
     let project = first.app.spec.project_name();
-    let shared = members.iter().any(|member| member.app.spec.project_name() != project);
+    let shared =
+        contributors.iter().any(|contributor| contributor.app.spec.project_name() != project);
     let url = &first.hydrator.dry_source.repo_url;
     Ok(engine.sources.publish(url, if shared { "" } else { project }, publication).await?)
 }
@@ -220,6 +237,7 @@ async fn report(
     else {
         return Ok(());
     };
+
     match store.patch(&name, Patch::Merge(&patch), &WriteOptions::default()).await {
         Err(error) if !error.is_not_found() => Err(error),
         _ => Ok(()),

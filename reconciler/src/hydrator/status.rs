@@ -43,6 +43,7 @@ pub(super) fn patch(
         source_hydrator: judged.spec.source_hydrator.as_deref()?.clone(),
         ..HydrateOperation::default()
     };
+
     let mut operation = match stage {
         Stage::Hydrating if known.is_some() => return None,
         Stage::Hydrating => HydrateOperation { phase: "Hydrating".into(), ..begun },
@@ -58,6 +59,7 @@ pub(super) fn patch(
             HydrateOperation { phase: HYDRATED.into(), hydrated_sha: commit.clone(), ..begun }
         }
     };
+
     let mut annotations = json!({});
     if !matches!(stage, Stage::Hydrating) {
         operation.finished_at = known.and_then(|known| known.finished_at);
@@ -68,6 +70,7 @@ pub(super) fn patch(
             annotations[HYDRATE] = Value::Null;
         }
     }
+
     // The replica that syncs the Application may not have seen the push.
     if matches!(stage, Stage::Hydrated(commit) if *commit != current.status.sync.revision)
         && status.last_successful_operation != stored.last_successful_operation
@@ -75,6 +78,7 @@ pub(super) fn patch(
     {
         annotations[REFRESH] = "normal".into();
     }
+
     status.current_operation = Some(Box::new(operation));
     let change = merge_diff(&json!(stored), &json!(status));
     (change.is_some() || annotations != json!({})).then(|| {

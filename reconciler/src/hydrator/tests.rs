@@ -24,6 +24,7 @@ fn published(message: &str, settings: &Value) -> argosy_sources::Publication {
     let settings =
         ConfigMap::from_value(&json!({"metadata": {"name": "argocd-cm"}, "data": settings}));
     let config = Config::new("argocd", [Arc::new(settings)], []);
+
     Provenance::new(&hydrator.dry_source.repo_url, SHA, &commit)
         .publication(&hydrator, "env", &config)
         .unwrap()
@@ -83,6 +84,7 @@ fn a_repeated_outcome_is_not_written_again() {
         app = Application::from_value(stored).unwrap();
         (patch.is_some(), status::has_reached(&app, SHA))
     };
+
     assert_eq!(write(Stage::Hydrating), (true, false));
     assert_eq!(write(Stage::Failed("no".into())), (true, false));
     assert_eq!(write(Stage::Hydrating), (false, false));

@@ -12,10 +12,10 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use super::census::Census;
 use super::index::Lookup;
+use super::inventory::Inventory;
 use super::kind::{KindWatch, Site};
-use super::orphans::{OrphanHold, OrphanWatches};
+use super::orphans::{OrphanGuard, OrphanWatches};
 use super::{LiveError, LiveObject, Wake};
 use crate::tracking::Tracking;
 
@@ -31,7 +31,7 @@ pub struct LiveCluster {
     watches: Mutex<HashMap<WatchKey, Weak<KindWatch>>>,
     capabilities: Mutex<Option<(Arc<Discovery>, Arc<Capabilities>)>>,
     orphans: OrphanWatches,
-    census: Census,
+    inventory: Inventory,
     turns: Semaphore,
 }
 
@@ -59,13 +59,13 @@ pub struct Live {
 }
 
 /// Keeps watches running, and their changes coming to one Application.
-pub struct Hold {
+pub struct WatchGuard {
     instance: String,
     watches: Vec<Arc<KindWatch>>,
     wants: Vec<(Arc<KindWatch>, ObjectName)>,
 }
 
-impl Drop for Hold {
+impl Drop for WatchGuard {
     fn drop(&mut self) {
         for (watch, name) in &self.wants {
             watch.with_index(|index| index.unwant(name, &self.instance));
@@ -73,7 +73,7 @@ impl Drop for Hold {
     }
 }
 
-impl Hold {
+impl WatchGuard {
     pub fn new(instance: &str) -> Self {
         Self { instance: instance.to_owned(), watches: Vec::new(), wants: Vec::new() }
     }
@@ -104,7 +104,7 @@ impl LiveCluster {
             watches: Mutex::default(),
             capabilities: Mutex::default(),
             orphans: OrphanWatches::default(),
-            census: Census::default(),
+            inventory: Inventory::default(),
             turns: Semaphore::new(TURNS),
         }
     }
@@ -159,15 +159,15 @@ impl LiveCluster {
         namespace: &str,
         instance: &str,
         watched: impl Fn(&ApiResource) -> bool,
-    ) -> OrphanHold {
+    ) -> OrphanGuard {
         let scope = if self.namespaces.is_empty() { "" } else { namespace };
         let resources =
             discovery.resources().filter(|resource| resource.namespaced && watched(resource));
-        self.orphans.hold(&self.site, resources, scope, namespace, instance)
+        self.orphans.watch(&self.site, resources, scope, namespace, instance)
     }
 
     /// One of the instance's objects of each kind in each namespace, as of `since` or later.
-    pub async fn census(
+    pub async fn inventory(
         &self,
         instance: &str,
         since: Instant,
@@ -181,15 +181,19 @@ impl LiveCluster {
             places.extend(namespaces.iter().map(|namespace| (resource.clone(), namespace.clone())));
         }
 
-        Ok(self.census.samples(&self.site, instance, since, places).await)
+        Ok(self.inventory.samples(&self.site, instance, since, places).await)
     }
 
-    /// Fills `hold` even when it fails, so that a failing watch keeps trying.
-    pub async fn view(&self, interest: &Interest<'_>, hold: &mut Hold) -> Result<Live, LiveError> {
-        match self.view_through(self.discovery().await?, interest, hold).await {
+    /// Fills `watch_guard` even when it fails, so that a failing watch keeps trying.
+    pub async fn view(
+        &self,
+        interest: &Interest<'_>,
+        watch_guard: &mut WatchGuard,
+    ) -> Result<Live, LiveError> {
+        match self.view_through(self.discovery().await?, interest, watch_guard).await {
             Err(LiveError::Watch { gone: true, .. } | LiveError::GroupUnavailable { .. }) => {
-                hold.watches.retain(|watch| !watch.is_gone());
-                self.view_through(self.rediscover().await?, interest, hold).await
+                watch_guard.watches.retain(|watch| !watch.is_gone());
+                self.view_through(self.rediscover().await?, interest, watch_guard).await
             }
             outcome => outcome,
         }
@@ -199,50 +203,54 @@ impl LiveCluster {
         &self,
         discovery: Arc<Discovery>,
         interest: &Interest<'_>,
-        hold: &mut Hold,
+        watch_guard: &mut WatchGuard,
     ) -> Result<Live, LiveError> {
         let mut watches = Vec::new();
         for address in interest.objects.iter().chain(&interest.former) {
             let watch = self.start_watch(address, &discovery)?;
             if let Some(watch) = &watch {
-                hold.keep(watch);
+                watch_guard.keep(watch);
             }
             watches.push(watch);
         }
-        for watch in &hold.watches {
+
+        for watch in &watch_guard.watches {
             watch.ready().await?;
         }
-        let mut objects = self.owned(hold);
+
+        let mut objects = self.owned(watch_guard);
         for (address, watch) in interest.objects.iter().zip(&watches) {
             if let Some(watch) = watch
                 && !address.key.name.is_empty()
                 && !objects.contains_key(&address.key)
-                && let Some(object) = self.look(watch, &address.key, hold).await?
+                && let Some(object) = self.look(watch, &address.key, watch_guard).await?
             {
                 objects.insert(address.key.clone(), object);
             }
         }
+
         Ok(Live { objects, discovery })
     }
 
     /// The Application's objects in every current watch, whoever started it.
-    fn owned(&self, hold: &mut Hold) -> BTreeMap<ObjectKey, Arc<LiveObject>> {
+    fn owned(&self, watch_guard: &mut WatchGuard) -> BTreeMap<ObjectKey, Arc<LiveObject>> {
         let watches: Vec<_> = self.watches.lock().values().filter_map(Weak::upgrade).collect();
         let mut objects = BTreeMap::new();
         for watch in watches {
-            if !hold.has(&watch) && !watch.is_current() {
+            if !watch_guard.has(&watch) && !watch.is_current() {
                 continue;
             }
             let (ApiResource { group, kind, .. }, before) = (watch.resource(), objects.len());
             watch.with_index(|index| {
-                objects.extend(index.owned_by(&hold.instance).map(|(name, object)| {
+                objects.extend(index.owned_by(&watch_guard.instance).map(|(name, object)| {
                     (ObjectKey::new(group, kind, &name.namespace, &name.name), object.clone())
                 }));
             });
             if objects.len() > before {
-                hold.keep(&watch);
+                watch_guard.keep(&watch);
             }
         }
+
         objects
     }
 
@@ -251,14 +259,15 @@ impl LiveCluster {
         &self,
         watch: &Arc<KindWatch>,
         key: &ObjectKey,
-        hold: &mut Hold,
+        watch_guard: &mut WatchGuard,
     ) -> Result<Option<Arc<LiveObject>>, LiveError> {
         let name = ObjectName::new(&key.namespace, &key.name);
         let lookup = watch.with_index(|index| {
-            index.want(&name, &hold.instance);
+            index.want(&name, &watch_guard.instance);
             index.get(&name)
         });
-        hold.wants.push((watch.clone(), name.clone()));
+        watch_guard.wants.push((watch.clone(), name.clone()));
+
         match lookup {
             Lookup::Found(object) => Ok(Some(object)),
             Lookup::Absent => Ok(None),
@@ -294,9 +303,11 @@ impl LiveCluster {
             }
             return Ok(None);
         };
+
         if resource.namespaced == namespace.is_empty() {
             return Ok(None);
         }
+
         let key = self.watch_key(&address.key);
         let mut watches = self.watches.lock();
         let running = watches.get(&key).and_then(Weak::upgrade).filter(|watch| !watch.is_gone());
@@ -327,6 +338,7 @@ impl LiveCluster {
         let key = group
             .contains('.')
             .then(|| ObjectKey::new("apiextensions.k8s.io", "CustomResourceDefinition", "", ""))?;
+
         match self
             .watch_of(&key)?
             .with_index(|index| index.get(&ObjectName::new("", format!("{plural}.{group}"))))

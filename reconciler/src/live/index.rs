@@ -14,7 +14,7 @@ pub struct Index {
     objects: HashMap<ObjectName, Arc<LiveObject>>,
     by_owner: HashMap<Box<str>, BTreeSet<ObjectName>>,
     untracked: HashSet<u64>,
-    /// Who waits on an object that is not marked as theirs. An entry is one [`super::Hold`]'s.
+    /// Who waits on an object that is not marked as theirs. An entry is one [`super::WatchGuard`]'s.
     wanted: HashMap<ObjectName, Vec<Box<str>>>,
     /// During a list: the objects that it has yet to confirm.
     unconfirmed: HashSet<ObjectName>,
@@ -73,6 +73,7 @@ impl Index {
         if version != 0 && known >= version && !listed {
             return false;
         }
+
         let keep = tracked || self.wanted.contains_key(name);
         if !keep {
             self.replace(name, None);
@@ -87,6 +88,7 @@ impl Index {
             .objects
             .get(name)
             .is_some_and(|known| version != 0 && known.resource_version > version);
+
         if !recreated {
             self.untracked.remove(&digest(name));
             self.replace(name, None);
@@ -126,6 +128,7 @@ impl Index {
         if let Some(at) = instances.iter().position(|other| **other == *instance) {
             instances.swap_remove(at);
         }
+
         if instances.is_empty() {
             self.wanted.remove(name);
             if self.objects.get(name).is_some_and(|object| object.owner.is_none()) {
@@ -144,6 +147,7 @@ impl Index {
         if old.is_none() && owner.is_none() {
             return;
         }
+
         if let Some(former) = old.and_then(|old| old.owner.clone()) {
             if self
                 .by_owner
@@ -154,6 +158,7 @@ impl Index {
             }
             self.affected.push(former);
         }
+
         if let Some(owner) = owner.flatten() {
             self.by_owner.entry(owner.clone()).or_default().insert(name.clone());
             self.affected.push(owner);
@@ -226,7 +231,7 @@ mod tests {
         index.begin_list();
         index.end_list();
         assert_eq!(version(&index), None);
-        assert_eq!(index.take_affected(), ["cart".into()]);
+        assert_eq!(index.take_affected(), [Box::<str>::from("cart")]);
     }
 
     #[test]
@@ -238,7 +243,7 @@ mod tests {
         index.want(&name(), "cart");
         deliver(&mut index, untracked(2));
         assert!(matches!(index.get(&name()), Lookup::Found(_)));
-        assert_eq!(index.take_affected(), ["cart".into()]);
+        assert_eq!(index.take_affected(), [Box::<str>::from("cart")]);
 
         index.unwant(&name(), "cart");
         assert!(matches!(index.get(&name()), Lookup::Untracked));

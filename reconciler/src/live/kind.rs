@@ -76,6 +76,7 @@ impl KindWatch {
         if self.is_current() {
             return Ok(());
         }
+
         let mut feed = self.cache.feed.subscribe();
         let listed = async { drop(feed.wait_for(|feed| !matches!(feed, Feed::Listing)).await) };
         let _ = tokio::time::timeout(LIST_PATIENCE, listed).await;
@@ -84,6 +85,7 @@ impl KindWatch {
             Feed::Listing => ("the list is not complete yet".to_owned(), false),
             Feed::Failing { message, gone } => (message, gone),
         };
+
         let (server, kind) = (self.cache.site.server.clone(), self.resource().kind.clone());
         Err(LiveError::Watch { server, kind, message, gone })
     }
@@ -192,6 +194,7 @@ impl Cache {
                 return Ok(Some(Feed::Failing { message, gone }));
             }
         }
+
         Ok(None)
     }
 
@@ -216,6 +219,7 @@ impl Cache {
         let mut affected = index.take_affected();
         drop(index);
         affected.dedup();
+
         for instance in affected {
             self.site.wake.instance(&instance);
         }

@@ -1,12 +1,12 @@
 //! What is on the destination clusters, kept current by watches.
 //!
-//! A kind is watched for as long as some Application has a [`Hold`] on it. Only objects that
+//! A kind is watched for as long as some Application has a [`WatchGuard`] on it. Only objects that
 //! are tracked or wanted are kept; of the others just a hash of the name, which says whether it
 //! is worth looking before creating.
 
-mod census;
 mod cluster;
 mod index;
+mod inventory;
 mod kind;
 mod object;
 mod orphans;
@@ -17,9 +17,9 @@ use std::sync::{Arc, Weak};
 use argosy_cluster::Connection;
 use parking_lot::Mutex;
 
-pub use self::cluster::{Address, Hold, Interest, Live, LiveCluster};
+pub use self::cluster::{Address, Interest, Live, LiveCluster, WatchGuard};
 pub use self::object::LiveObject;
-pub use self::orphans::OrphanHold;
+pub use self::orphans::OrphanGuard;
 use crate::tracking::Tracking;
 
 /// Told when something that Applications were compared with has changed.
@@ -64,6 +64,7 @@ impl LiveClusters {
         {
             return cluster;
         }
+
         let server = server.clone();
         let cluster =
             Arc::new(LiveCluster::new(connection, namespaces, tracking, self.wake.clone()));

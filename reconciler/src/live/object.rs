@@ -34,9 +34,11 @@ impl LiveObject {
         let owner = tracking
             .owner(&ObjectKey::of(&object), |key| object.annotation(key), label)
             .map(Box::from);
+
         if let Some(Value::Array(entries)) = object.pointer_mut("/metadata/managedFields") {
             entries.retain(|entry| entry["subresource"] != "status");
         }
+
         Self {
             uid: object.meta("uid").into(),
             resource_version: object.meta("resourceVersion").parse().unwrap_or(0),

@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use argosy_cluster::{ApiResource, ListOptions, WatchEvent, watch};
+use argosy_model::names::annotation;
 use argosy_model::{GroupKind, ObjectKey, ObjectName};
 use futures::StreamExt;
 use parking_lot::Mutex;
@@ -35,7 +36,7 @@ struct RootWatch {
 }
 
 /// Keeps the watches running, and one Application told of changes in its namespace.
-pub struct OrphanHold {
+pub struct OrphanGuard {
     watches: Vec<Arc<RootWatch>>,
     listeners: Listeners,
     namespace: String,
@@ -43,14 +44,14 @@ pub struct OrphanHold {
 }
 
 impl OrphanWatches {
-    pub(super) fn hold<'a>(
+    pub(super) fn watch<'a>(
         &self,
         site: &Arc<Site>,
         resources: impl Iterator<Item = &'a ApiResource>,
         scope: &str,
         namespace: &str,
         instance: &str,
-    ) -> OrphanHold {
+    ) -> OrphanGuard {
         let mut running = self.watches.lock();
         let watches = resources.filter(|resource| resource.supports("watch")).map(|resource| {
             let slot = running.entry((resource.group_kind(), scope.to_owned())).or_default();
@@ -60,10 +61,11 @@ impl OrphanWatches {
                 watch
             })
         });
+
         let watches = watches.collect();
         self.listeners.lock().entry(namespace.to_owned()).or_default().push(instance.into());
         let (listeners, namespace) = (self.listeners.clone(), namespace.to_owned());
-        OrphanHold { watches, listeners, namespace, instance: instance.into() }
+        OrphanGuard { watches, listeners, namespace, instance: instance.into() }
     }
 
     fn start(&self, site: &Arc<Site>, resource: &ApiResource, scope: &str) -> RootWatch {
@@ -74,12 +76,13 @@ impl OrphanWatches {
             roots: roots.clone(),
             listeners: self.listeners.clone(),
         };
+
         let task = AbortOnDropHandle::new(tokio::spawn(follower.follow(scope.to_owned())));
         RootWatch { kind: resource.group_kind(), roots, _task: task }
     }
 }
 
-impl OrphanHold {
+impl OrphanGuard {
     /// The top-level objects of the namespace, each with the instance that it is marked for.
     pub async fn roots(&self) -> Vec<(ObjectKey, Option<Box<str>>)> {
         let deadline = tokio::time::Instant::now() + LIST_PATIENCE;
@@ -105,17 +108,19 @@ impl OrphanHold {
                 },
             ));
         }
+
         found
     }
 }
 
-impl Drop for OrphanHold {
+impl Drop for OrphanGuard {
     fn drop(&mut self) {
         let mut listeners = self.listeners.lock();
         let Some(instances) = listeners.get_mut(&self.namespace) else { return };
         if let Some(at) = instances.iter().position(|other| *other == self.instance) {
             instances.swap_remove(at);
         }
+
         if instances.is_empty() {
             listeners.remove(&self.namespace);
         }
@@ -170,6 +175,7 @@ impl Follower {
                 None => roots.remove(&name).is_some(),
             }
         });
+
         if changed {
             let instances = self.listeners.lock().get(&name.namespace).cloned();
             instances.iter().flatten().for_each(|instance| self.site.wake.instance(instance));
@@ -178,7 +184,7 @@ impl Follower {
 
     fn read(&self, json: &[u8]) -> Option<(ObjectName, Option<Root>)> {
         let Header { metadata } = serde_json::from_slice(json).ok()?;
-        let account_token = metadata.annotation("kubernetes.io/service-account.name").is_some();
+        let account_token = metadata.annotation(annotation::SERVICE_ACCOUNT_NAME).is_some();
         let owner = || Root(metadata.owner(&self.resource, &self.site.tracking).map(Box::from));
         Some((metadata.object_name(), (!metadata.is_dependent() && !account_token).then(owner)))
     }

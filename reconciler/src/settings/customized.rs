@@ -35,6 +35,7 @@ impl Customized {
             customized.ignore(&kind, keys.parse(COMBINED_KEY, &customization.ignore_differences));
             customized.known_types.push((kind, customization.known_type_fields));
         }
+
         for (key, text) in keys.config.settings() {
             if let Some(subject) = key.strip_prefix(IGNORED_KEYS) {
                 let subject = if subject == "all" { "*_*" } else { subject };
@@ -43,6 +44,7 @@ impl Customized {
                 customized.known_types.push((kind_of(subject, '_'), keys.parse(key, text)));
             }
         }
+
         customized
     }
 
@@ -70,6 +72,7 @@ mod tests {
             ("resource.customizations.ignoreDifferences.all", "jsonPointers: [/c]"),
             ("resource.customizations.ignoreDifferences.apps_Deployment", "jsonPointers: [/d]"),
         ]);
+
         let rules = settings.customized.ignored.iter();
         let rules: Vec<_> =
             rules.map(|r| format!("{}/{} {}", r.group, r.kind, r.json_pointers[0])).collect();

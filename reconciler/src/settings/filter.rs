@@ -47,6 +47,7 @@ mod tests {
             ("resource.inclusions", "- {apiGroups: ['', apps], clusters: ['https://edge-*']}"),
             ("resource.exclusions", "- {apiGroups: [''], kinds: [Secret]}"),
         ]);
+
         for (group, kind, server, excluded) in [
             ("", "Secret", "https://edge-1", true),
             ("", "ConfigMap", "https://edge-1", false),

@@ -120,6 +120,7 @@ impl Keys<'_> {
                 Method::Annotation
             }
         };
+
         let label_key = match self.text("application.instanceLabelKey") {
             "" => Tracking::default().label_key,
             key => key.to_owned(),
@@ -153,6 +154,7 @@ mod tests {
             let errors = Settings::of(&[(key, value)]).errors;
             assert!(errors.len() == 1 && errors[0].to_string().contains(key), "{errors:?}");
         }
+
         assert_eq!(Settings::of(&[("resource.exclusions", "")]).check(), Ok(()));
     }
 

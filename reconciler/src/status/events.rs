@@ -16,9 +16,11 @@ pub fn record(hub: &Hub, counters: &Counters, before: &Application, after: &Appl
     let operation =
         new.operation_state.as_deref().filter(|_| old.operation_state != new.operation_state);
     let started = operation.filter(|_| !was_running);
+
     if let Some(state) = started {
         announce(EventKind::Normal, "OperationStarted", start_of(state));
     }
+
     if let Some(state) = operation.filter(|state| state.phase.is_finished()) {
         let kind = if state.phase == OperationPhase::Succeeded {
             EventKind::Normal
@@ -32,6 +34,7 @@ pub fn record(hub: &Hub, counters: &Counters, before: &Application, after: &Appl
         );
         counters.synced(hub, after, state);
     }
+
     // That an automated sync has started says already that the Application is OutOfSync.
     let implied = started.is_some_and(|state| state.operation.initiated_by.automated);
     if (old.sync.status, old.health.status) != (new.sync.status, new.health.status) && !implied {
@@ -55,7 +58,7 @@ fn start_of(state: &OperationState) -> String {
 }
 
 fn destination(state: &OperationState) -> String {
-    RequestedSources::pinned_by(state)
-        .map(|pinned| format!(" to {}", pinned.revisions.join(", ")))
+    RequestedSources::recorded_in(state)
+        .map(|resolved| format!(" to {}", resolved.revisions.join(", ")))
         .unwrap_or_default()
 }

@@ -58,15 +58,18 @@ impl Findings {
         } else {
             SyncStatusCode::Synced
         };
+
         let mut findings =
             Self { sync, conditions: comparison.desired.warnings.clone(), ..Self::default() };
         findings.warn_of_options(options.unknown(), "the Application");
         for manifest in comparison.desired.resources.values() {
             findings.add_desired(manifest, comparison, options.on(&manifest.body), scope);
         }
+
         for leftover in &comparison.leftovers {
             findings.add_leftover(leftover, comparison, options);
         }
+
         findings.resources.sort_by_cached_key(ResourceStatus::key);
         findings.assess(&comparison.live, app);
         findings
@@ -80,6 +83,7 @@ impl Findings {
             requires_pruning: false,
             ..resource.clone()
         };
+
         let (resources, summary) =
             (stored.resources.iter().map(forget).collect(), stored.summary.clone());
         Self { resources, summary, conditions: vec![cause], ..Self::default() }
@@ -107,9 +111,11 @@ impl Findings {
                 self.health = health.status;
             }
         }
+
         if expected > 0 && found == 0 {
             self.health = HealthStatusCode::Missing;
         }
+
         let (images, external_urls) =
             (images.into_iter().cloned().collect(), urls.into_iter().cloned().collect());
         self.summary = ApplicationSummary { external_urls, images };
@@ -185,11 +191,13 @@ impl Findings {
         if !comparison.is_extraneous(object) {
             return self.resources.push(ResourceStatus { hook: true, ..listing(object, options) });
         }
+
         let tolerated =
             object.body.annotation_list(COMPARE_OPTIONS).any(|option| option == "IgnoreExtraneous");
         if !tolerated {
             self.sync = SyncStatusCode::OutOfSync;
         }
+
         if !tolerated && !comparison.is_deleting(&object.key) {
             let remedy = if is_protected { Remedy::Spare } else { Remedy::Prune };
             self.discrepancies.push(Discrepancy {
@@ -198,6 +206,7 @@ impl Findings {
                 detail: "not in Git".into(),
             });
         }
+
         let status = Some(SyncStatusCode::OutOfSync);
         self.resources.push(ResourceStatus {
             status,

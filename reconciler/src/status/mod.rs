@@ -74,9 +74,11 @@ pub fn with_findings(
         (app.spec.destination.clone(), app.spec.ignore_differences.clone());
     let compared_to = ComparedTo { source, sources, destination, ignore_differences };
     status.sync = SyncStatus { status: findings.sync, revision, revisions, compared_to };
+
     if let Some(types) = basis.source_types {
-        (status.source_type, status.source_types) = basis.sources.spell(&types);
+        (status.source_type, status.source_types) = basis.sources.as_fields(&types);
     }
+
     if status.health.status != findings.health || status.health.last_transition_time.is_none() {
         status.health = HealthStatus {
             status: findings.health,
@@ -84,6 +86,7 @@ pub fn with_findings(
             last_transition_time: Some(now),
         };
     }
+
     status.resources.clone_from(&findings.resources);
     status.summary = findings.summary.clone();
     // Empty means that each resource's health is in the status, not in Argo CD's cache.
@@ -97,6 +100,7 @@ pub fn set_conditions(status: &mut ApplicationStatus, mut conditions: Vec<Condit
     conditions
         .sort_by(|a, b| (!a.kind.ends_with("Error"), a).cmp(&(!b.kind.ends_with("Error"), b)));
     conditions.dedup();
+
     let dated = conditions.into_iter().take(MAX_CONDITIONS).map(|Condition { kind, message }| {
         let known =
             status.conditions.iter().find(|known| known.kind == kind && known.message == message);
@@ -170,6 +174,7 @@ mod tests {
             warnings.chain([Condition::new(SYNC_ERROR, "é".repeat(9_000))]).collect(),
             at(1),
         );
+
         assert_eq!(status.conditions.len(), MAX_CONDITIONS);
         assert_eq!(status.conditions[0].kind, SYNC_ERROR);
         assert!(status.conditions[0].message.len() <= MAX_MESSAGE);

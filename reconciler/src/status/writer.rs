@@ -93,6 +93,7 @@ impl StatusWriter<'_> {
                 None => store.fetch(&name).await.map_err(WriteError::Api)?,
             };
         }
+
         Err(WriteError::Outdated)
     }
 }
@@ -115,30 +116,37 @@ fn patch(
         }
         _ => {}
     }
+
     let request = |app: &Application| app.metadata.annotations.get(REFRESH).cloned();
     let answers =
         update.refreshed && request(current).is_some() && request(current) == request(base);
     if answers {
         patch.child("metadata").child("annotations").set(REFRESH, Value::Null);
     }
+
     if update.record.is_some() && update.record != SyncRecord::of(current) {
         let record = json!(update.record).to_string();
         patch.child("metadata").child("annotations").set(SYNC_RECORD, record);
     }
+
     if let Some(recent) = EndedOperation::list_for(current, &status, now) {
         let recent = json!(recent).to_string();
         patch.child("metadata").child("annotations").set(RECENT_OPERATIONS, recent);
     }
+
     if let Some(finalizers) = finalizers(current, update) {
         patch.child("metadata").set("finalizers", finalizers);
     }
+
     if answers || status != current.status {
         status.reconciled_at = Some(now);
         patch.set("status", status_patch(&current.status, &status));
     }
+
     if patch == json!({}) {
         return Ok(None);
     }
+
     patch.child("metadata").set("resourceVersion", &*current.metadata.resource_version);
     Ok(Some(patch))
 }
@@ -195,6 +203,7 @@ fn finalizers(current: &Application, update: &Update) -> Option<Vec<String>> {
         .filter(|name| !update.remove_finalizers.contains(&name.as_str()))
         .cloned()
         .collect();
+
     if current.metadata.deletion_timestamp.is_none() {
         after.extend(
             update
@@ -204,6 +213,7 @@ fn finalizers(current: &Application, update: &Update) -> Option<Vec<String>> {
                 .filter(|name| !before.contains(name)),
         );
     }
+
     (after != *before).then_some(after)
 }
 
@@ -219,6 +229,7 @@ fn status_patch(stored: &ApplicationStatus, next: &ApplicationStatus) -> Value {
             fill(patch.child(field), whole);
         }
     }
+
     patch
 }
 
@@ -233,14 +244,19 @@ fn fill(patch: &mut Value, whole: Value) {
 
 #[cfg(test)]
 mod tests {
-    use argosy_model::{Operation, SyncStatusCode};
+    use argosy_model::{OperationState, SyncStatusCode};
 
     use super::*;
-    use crate::sync::operation::begin;
 
     fn running() -> Application {
         let mut app = Application { operation: Some(Box::default()), ..Application::default() };
-        app.status.operation_state = Some(Box::new(begin(Operation::default(), Time::now())));
+        let state = OperationState {
+            phase: OperationPhase::Running,
+            started_at: Some(Time::now()),
+            ..OperationState::default()
+        };
+
+        app.status.operation_state = Some(Box::new(state));
         app
     }
 
@@ -259,6 +275,7 @@ mod tests {
         let (base, mut current) = (running(), running());
         current.status.operation_state.clone_from(&base.status.operation_state);
         current.status.operation_state.as_mut().unwrap().phase = OperationPhase::Terminating;
+
         let mut update = Update::of(base.status.clone());
         update.status.operation_state.as_mut().unwrap().message = "waiting".into();
         assert_eq!(
@@ -292,6 +309,7 @@ mod tests {
         let mut update = Update { refreshed: true, ..Update::of(ApplicationStatus::default()) };
         update.status.sync.status = SyncStatusCode::Synced;
         assert!(patch_for(&before, &asking, &update)["metadata"].get("annotations").is_none());
+
         assert_eq!(
             patch_for(&asking, &asking, &update)["metadata"]["annotations"],
             json!({REFRESH: null})

@@ -8,7 +8,7 @@ use argosy_model::{ObjectKey, ResultCode};
 use serde_json::Value;
 
 use super::hooks;
-use super::ledger::Entry;
+use super::task_results::Entry;
 use crate::apply::{Applied, Apply, ApplyError, Cause, Mode};
 use crate::compare::{Comparison, Judge};
 use crate::desired::{Consent, DeletePolicy, Manifest, Options};
@@ -112,6 +112,7 @@ impl Executor<'_> {
                 live = Some(earlier);
             }
         }
+
         let (discovery, nothing) = (self.discovery_with(hook).await?, Ignored::default());
         let applied = self.request(hook, &nothing, &discovery)?.over(live).await?;
         self.judge.scope.live.record(applied.after);
@@ -128,23 +129,27 @@ impl Executor<'_> {
         if let Some(reason) = self.spared(object, enabled) {
             return Ok(Entry::done(ResultCode::PruneSkipped, reason));
         }
+
         if options.pruning() == Consent::OnConfirmation && !confirmed {
             return Err(Interrupt::Blocked(format!(
                 "waiting for confirmation to prune {}",
                 object.key
             )));
         }
+
         let propagation = match options.value("PrunePropagationPolicy") {
             Some("background") => Propagation::Background,
             Some("orphan") => Propagation::Orphan,
             _ => Propagation::Foreground,
         };
+
         if let Some(live) = self.live(&object.key).filter(|live| !live.deleting)
             && !self.judge.scope.delete(self.client, &object.key, live, propagation).await?
         {
             let reason = "left in place: it is no longer this Application's";
             return Ok(Entry::done(ResultCode::PruneSkipped, reason));
         }
+
         Ok(Entry::done(ResultCode::Pruned, "pruned"))
     }
 
@@ -173,6 +178,7 @@ impl Executor<'_> {
             let (old, new) = (&live["roleRef"], &manifest.body["roleRef"]);
             old["kind"] != new["kind"] || old["name"] != new["name"]
         };
+
         group == "rbac.authorization.k8s.io"
             && kind.ends_with("RoleBinding")
             && self.live_value(&manifest.key).is_some_and(differs)
@@ -230,6 +236,7 @@ impl Executor<'_> {
         if !object.deleting {
             scope.delete(self.client, key, object, propagation).await?;
         }
+
         if scope.live.until_gone(key, &object.uid, Instant::now() + DELETION_PATIENCE).await {
             return Ok(());
         }
@@ -244,12 +251,14 @@ impl Executor<'_> {
         };
         let mut discovery = cluster.discovery().await?;
         let deadline = Instant::now() + DEFINITION_PATIENCE;
+
         while !serves(&discovery) {
             discovery = cluster.rediscover().await?;
             if self.comparison.desired.definition_of(key).is_none() || Instant::now() > deadline {
                 break;
             }
         }
+
         Ok(discovery)
     }
 

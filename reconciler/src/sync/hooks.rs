@@ -18,12 +18,12 @@ const MAX_NAME: usize = 63;
 
 /// One occasion on which hooks run. Both parts come from the Application's stored state, so they
 /// are the same after a restart.
-pub struct Occasion {
+pub struct HookRun {
     pub revision: String,
     pub serial: String,
 }
 
-impl Occasion {
+impl HookRun {
     /// The hook as it is created on this occasion.
     pub fn instantiate(&self, hook: &Manifest, phase: Phase, scope: &Scope) -> Manifest {
         let mut hook = hook.clone();
@@ -37,12 +37,14 @@ impl Occasion {
                 scope.namespace(),
             );
         }
+
         hook.body.annotate(HOOK_ATTEMPT, &format!("{}/{}", phase.as_str(), self.serial));
         let rules = &scope.settings.health;
         if rules.assess(&hook.body).is_some_and(|assessment| rules.counts(&assessment)) {
             let finalizers: Value = hook.body.finalizers().chain([finalizer::HOOK]).collect();
             hook.body.child("metadata").set("finalizers", finalizers);
         }
+
         hook
     }
 
@@ -55,7 +57,7 @@ impl Occasion {
     }
 }
 
-pub fn is_held(hook: &Value) -> bool {
+pub fn has_finalizer(hook: &Value) -> bool {
     hook.finalizers().any(|finalizer| finalizer == finalizer::HOOK)
 }
 
@@ -66,11 +68,11 @@ pub fn is_from(hook: &Manifest, live: &Value) -> bool {
 
 /// Whether `live` was created from this instantiated hook, and its outcome is still unrecorded.
 pub fn is_under_way(hook: &Manifest, live: &Value) -> bool {
-    is_held(live) && is_from(hook, live)
+    has_finalizer(live) && is_from(hook, live)
 }
 
 /// Removes our finalizer from a hook, if it still exists and has it.
-pub async fn release(cluster: &LiveCluster, key: &ObjectKey) -> Result<(), ApplyError> {
+pub async fn remove_finalizer(cluster: &LiveCluster, key: &ObjectKey) -> Result<(), ApplyError> {
     let discovery = cluster.discovery().await?;
     let Some(resource) = discovery.preferred(&key.group, &key.kind) else { return Ok(()) };
     let (client, failed) = (cluster.client(), |error: ApiError| ApplyError::new(&error, &[]));
@@ -81,6 +83,7 @@ pub async fn release(cluster: &LiveCluster, key: &ObjectKey) -> Result<(), Apply
     else {
         return Ok(());
     };
+
     let pointer = format!("/metadata/finalizers/{position}");
     let patch = json!([{"op": "test", "path": pointer, "value": finalizer::HOOK}, {"op": "remove", "path": pointer}]);
     match client
@@ -94,6 +97,7 @@ pub async fn release(cluster: &LiveCluster, key: &ObjectKey) -> Result<(), Apply
         Err(error) if !error.is_not_found() => return Err(failed(error)),
         _ => {}
     }
+
     Ok(())
 }
 
@@ -104,7 +108,7 @@ mod tests {
     #[test]
     fn a_generated_name_is_valid_whatever_the_revision_and_prefix() {
         let name = |revision: &str, prefix: &str| {
-            Occasion { revision: revision.into(), serial: "1700000000".into() }
+            HookRun { revision: revision.into(), serial: "1700000000".into() }
                 .generate_name(prefix, Phase::PreSync)
         };
         assert_eq!(name("0123456789abcdef", "check-"), "check-0123456-presync-1700000000");

@@ -8,17 +8,17 @@
 //!                                             └─ Executor         the writes
 //! ```
 //!
-//! The tasks are planned afresh on every pass, from the pinned revision and the live objects, so
+//! The tasks are planned afresh on every pass, from the resolved revision and the live objects, so
 //! a restart loses nothing but time.
 
 mod executor;
 pub mod hooks;
-mod ledger;
 mod namespace;
 pub mod operation;
 mod preflight;
 mod run;
 mod step;
+mod task_results;
 mod tasks;
 #[cfg(test)]
 mod tests;

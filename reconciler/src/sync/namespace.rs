@@ -30,6 +30,7 @@ impl NamespaceTask {
         if key.name.is_empty() || !executor.options.enabled("CreateNamespace") {
             return Ok(None);
         }
+
         // A manifest of the namespace has the last word on its metadata.
         let metadata = scope
             .managed_namespace_metadata()
@@ -38,6 +39,7 @@ impl NamespaceTask {
         if metadata.is_none() && in_use {
             return Ok(None);
         }
+
         let live = match scope.live.client().get(&ApiResource::namespaces(), "", &key.name).await {
             // An installation that may not see namespaces works in those that it was given.
             Err(error) if error.is_forbidden() && metadata.is_none() => return Ok(None),
@@ -46,15 +48,18 @@ impl NamespaceTask {
         let mut body = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
         body.child("metadata").set("name", &*key.name);
         normalize(&mut body).map_err(ApplyError::invalid)?;
+
         let manifest = Manifest::new(body);
         let settled = |live: &Value| {
             metadata.is_none()
                 || (diff::merge(&manifest, &Ignored::default(), live, METHOD) == *live
                     && diff::is_recorded(&manifest, &Ignored::default(), live, METHOD))
         };
+
         if live.as_ref().is_some_and(settled) {
             return Ok(None);
         }
+
         let stage = Stage { phase: Phase::PreSync, wave: i64::MIN };
         Ok(Some(Self {
             task: Task { stage, action: Action::Apply, manifest: Cow::Owned(manifest) },
@@ -76,6 +81,7 @@ impl NamespaceTask {
             mode: Mode::Write,
             validate: true,
         };
+
         apply.over(self.live.clone()).await?;
         Ok(if self.live.is_some() { "configured" } else { "created" })
     }

@@ -1,4 +1,4 @@
-//! The life of an operation: begun, pinned to a revision, retried, concluded, put in the history.
+//! The life of an operation: begun, resolved to a revision, retried, concluded, put in the history.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use argosy_model::{
 };
 use chrono::{DateTime, Utc};
 
-use super::hooks::Occasion;
+use super::hooks::HookRun;
 use crate::status::{Discrepancy, shorten};
 
 const DEFAULT_HISTORY_LIMIT: usize = 10;
@@ -92,23 +92,23 @@ pub fn reason_to_stop(
 }
 
 /// From here on, the operation stays at these revisions, wherever the branches go.
-pub fn pin(state: &mut OperationState, pinned: &RequestedSources, app: &Application) {
+pub fn record_sources(state: &mut OperationState, resolved: &RequestedSources, app: &Application) {
     let result = state.sync_result.get_or_insert_default();
-    (result.source, result.sources) = pinned.source_fields();
-    (result.revision, result.revisions) = pinned.revision_fields();
+    (result.source, result.sources) = resolved.source_fields();
+    (result.revision, result.revisions) = resolved.revision_fields();
     result.managed_namespace_metadata = app.spec.managed_namespace_metadata().cloned();
 }
 
-pub(super) fn occasion(state: &OperationState) -> Occasion {
-    let revision =
-        RequestedSources::pinned_by(state).and_then(|pinned| pinned.revisions.into_iter().next());
+pub(super) fn hook_run(state: &OperationState) -> HookRun {
+    let revision = RequestedSources::recorded_in(state)
+        .and_then(|resolved| resolved.revisions.into_iter().next());
     let started = state.started_at.map_or(0, |time| time.0.timestamp());
     let serial = if state.retry_count > 0 {
         format!("{started}-{}", state.retry_count)
     } else {
         started.to_string()
     };
-    Occasion { revision: revision.unwrap_or_default(), serial }
+    HookRun { revision: revision.unwrap_or_default(), serial }
 }
 
 /// Ends the attempt: for good, or until [`next_attempt`] if it failed and has retries left.
@@ -132,6 +132,7 @@ pub fn conclude(state: &mut OperationState, outcome: Outcome, now: Time) {
         Outcome::Error(message) => (OperationPhase::Error, after_retries(message, count)),
         Outcome::Terminated(message) => (OperationPhase::Failed, shorten(message)),
     };
+
     if state.phase == OperationPhase::Succeeded {
         for result in state.sync_result.iter_mut().flat_map(|result| &mut result.resources) {
             if result.hook_phase == Some(OperationPhase::Error) {
@@ -167,10 +168,10 @@ fn backoff(strategy: &RetryStrategy, retry: i64) -> Duration {
     let backoff = strategy.backoff.clone().unwrap_or_default();
     let first = duration::parse(&backoff.duration).unwrap_or(Duration::from_secs(5));
     let longest = duration::parse(&backoff.max_duration).unwrap_or(Duration::from_mins(3));
-    let factor = u32::try_from(backoff.factor.unwrap_or(2).max(1)).unwrap_or(u32::MAX);
-    let growth = factor.saturating_pow(u32::try_from((retry - 1).max(0)).unwrap_or(u32::MAX));
+    let pauses = argosy_model::backoff::Backoff::new(first, backoff.factor.unwrap_or(2), longest);
+
     // Times are stored in whole seconds, so a shorter pause would be none.
-    first.saturating_mul(growth).min(longest).max(Duration::from_secs(1))
+    pauses.after(retry.max(1).try_into().unwrap_or(u32::MAX)).max(Duration::from_secs(1))
 }
 
 pub fn begin_next_attempt(state: &mut OperationState) {
@@ -179,6 +180,7 @@ pub fn begin_next_attempt(state: &mut OperationState) {
     if let Some(result) = &mut state.sync_result {
         result.resources.clear();
     }
+
     if state.operation.retry.refresh
         && let Some(request) = &mut state.operation.sync
     {
@@ -195,12 +197,14 @@ pub fn record_in_history(status: &mut ApplicationStatus, limit: Option<i64>) {
     else {
         return;
     };
+
     let whole = state
         .operation
         .sync
         .as_ref()
         .is_some_and(|request| !request.dry_run && request.resources.is_empty());
     let Some(result) = state.sync_result.as_ref().filter(|_| whole) else { return };
+
     status.history.push(RevisionHistory {
         id: status.history.last().map_or(0, |last| last.id.saturating_add(1)),
         revision: result.revision.clone(),
@@ -211,6 +215,7 @@ pub fn record_in_history(status: &mut ApplicationStatus, limit: Option<i64>) {
         deployed_at: state.finished_at,
         initiated_by: state.operation.initiated_by.clone(),
     });
+
     let limit =
         limit.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(DEFAULT_HISTORY_LIMIT);
     status.history.drain(..status.history.len().saturating_sub(limit));

@@ -42,6 +42,7 @@ impl Executor<'_> {
                 _ => {}
             }
         }
+
         Ok(rejected)
     }
 
@@ -59,6 +60,7 @@ impl Executor<'_> {
         if task.action == Action::Prune || self.awaits_definition(manifest) {
             return Ok(());
         }
+
         manifest.resource(discovery)?;
         let options = self.options.on(&manifest.body);
         let exists = self.comparison.live.contains_key(task.key());
@@ -71,12 +73,14 @@ impl Executor<'_> {
         if judged || starts_afresh || self.awaits_namespace(manifest, new_namespace) {
             return Ok(());
         }
+
         let respected = self
             .judge
             .ignored(manifest)
             .ok()
             .filter(|_| options.enabled("RespectIgnoreDifferences"));
         let respected = respected.unwrap_or_default();
+
         self.judge
             .dry_run(manifest, self.live_value(task.key()), &respected, discovery)
             .await

@@ -7,15 +7,15 @@ use argosy_model::{OperationPhase, OperationState, ResultCode, SyncOperation};
 use futures::{FutureExt, StreamExt, stream};
 
 use super::executor::{Executor, Interrupt};
-use super::hooks::{self, Occasion};
-use super::ledger::{Entry, Ledger};
+use super::hooks::{self, HookRun};
 use super::namespace::NamespaceTask;
 use super::operation::{self, Outcome};
-use super::step::{self, Step};
+use super::step::{self, NextAction};
+use super::task_results::{Entry, TaskResults};
 use super::tasks::{self, Action, Task};
 use crate::compare::{Comparison, Generation, Judge, PARALLEL_REQUESTS};
 use crate::desired::{DeletePolicy, Desired, Options};
-use crate::live::{Hold, LiveObject};
+use crate::live::{LiveObject, WatchGuard};
 
 const RETRY_UNAVAILABLE: Duration = Duration::from_secs(2);
 /// How long the end of a sync waits for controllers to react, to report both in one write.
@@ -36,7 +36,7 @@ pub struct Run<'a> {
     desired: &'a Desired,
     client: Client,
     request: SyncOperation,
-    occasion: Occasion,
+    attempt: HookRun,
     prunes_confirmed: bool,
 }
 
@@ -51,24 +51,29 @@ impl<'a> Run<'a> {
             desired,
             client: judge.scope.writer()?,
             request: state.operation.sync.clone().ok_or("the operation asks for no sync")?,
-            occasion: operation::occasion(state),
+            attempt: operation::hook_run(state),
             prunes_confirmed: judge.scope.deletion_approved_since(state.started_at),
         })
     }
 
     /// Takes one step, and records its results in `state`.
-    pub async fn advance(&self, state: &mut OperationState, hold: &mut Option<Hold>) -> Progress {
-        let comparison = match Comparison::new(self.desired, self.judge, hold).await {
+    pub async fn advance(
+        &self,
+        state: &mut OperationState,
+        watch_guard: &mut Option<WatchGuard>,
+    ) -> Progress {
+        let comparison = match Comparison::new(self.desired, self.judge, watch_guard).await {
             Ok(comparison) => comparison,
             Err(error) if !error.is_transient() => {
                 return Progress::Finished(Outcome::Error(error.to_string()));
             }
             Err(error) => return Progress::Waiting(error.to_string(), Some(RETRY_UNAVAILABLE)),
         };
+
         let results = &mut state.sync_result.get_or_insert_default().resources;
-        let mut ledger = Ledger::new(std::mem::take(results));
-        let progress = self.step(&self.executor(&comparison), &mut ledger).await;
-        *results = ledger.into_results();
+        let mut task_results = TaskResults::new(std::mem::take(results));
+        let progress = self.step(&self.executor(&comparison), &mut task_results).await;
+        *results = task_results.into_results();
         progress.unwrap_or_else(|interrupt| match interrupt {
             Interrupt::Failed(message) => Progress::Finished(Outcome::Failed(message)),
             Interrupt::Blocked(reason) => Progress::Waiting(reason, None),
@@ -83,6 +88,7 @@ impl<'a> Run<'a> {
         } else {
             Options::new(sync_options)
         };
+
         let mut strategies =
             sync_strategy.iter().flat_map(|strategy| strategy.apply.iter().chain(&strategy.hook));
         let force = strategies.any(|strategy| strategy.force);
@@ -92,34 +98,36 @@ impl<'a> Run<'a> {
     async fn step(
         &self,
         executor: &Executor<'_>,
-        ledger: &mut Ledger,
+        task_results: &mut TaskResults,
     ) -> Result<Progress, Interrupt> {
         let (comparison, now) = (executor.comparison, Instant::now());
-        let tasks = self.tasks(executor, ledger);
-        if ledger.is_empty()
-            && let Some(outcome) = self.open(executor, &tasks, ledger).boxed().await?
+        let tasks = self.tasks(executor, task_results);
+        if task_results.is_empty()
+            && let Some(outcome) = self.open(executor, &tasks, task_results).boxed().await?
         {
             return Ok(Progress::Finished(outcome));
         }
-        self.release_recorded_hooks(comparison, &tasks, ledger).boxed().await?;
-        if step::observe(&tasks, ledger, comparison, now) {
+
+        self.unfinalize_recorded_hooks(comparison, &tasks, task_results).boxed().await?;
+        if step::observe(&tasks, task_results, comparison, now) {
             return Ok(Progress::Checkpoint);
         }
-        match step::next(&tasks, ledger) {
-            Step::Run(stage) => {
-                self.run_stage(executor, &stage, ledger).await.map(|()| Progress::Continue)
+
+        match step::next(&tasks, task_results) {
+            NextAction::Run(stage) => {
+                self.run_stage(executor, &stage, task_results).await.map(|()| Progress::Continue)
             }
-            Step::Wait(reason) => {
+            NextAction::Wait(reason) => {
                 let in_grace =
                     comparison.live.values().any(|present| step::is_in_grace(present, now));
                 Ok(Progress::Waiting(reason, in_grace.then_some(step::STATUS_GRACE)))
             }
-            Step::Finish(outcome) => {
+            NextAction::Finish(outcome) => {
                 for (hook, error) in
-                    self.close(comparison, &tasks, ledger, &outcome).boxed().await?
+                    self.close(comparison, &tasks, task_results, &outcome).boxed().await?
                 {
                     let message = format!("it could not be deleted: {error}");
-                    ledger.record(
+                    task_results.record(
                         hook,
                         Entry {
                             phase: OperationPhase::Error,
@@ -132,14 +140,14 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn tasks<'b>(&self, executor: &Executor<'b>, ledger: &Ledger) -> Vec<Task<'b>> {
-        let instantiate =
-            |hook: &_, phase| self.occasion.instantiate(hook, phase, self.judge.scope);
+    fn tasks<'b>(&self, executor: &Executor<'b>, task_results: &TaskResults) -> Vec<Task<'b>> {
+        let instantiate = |hook: &_, phase| self.attempt.instantiate(hook, phase, self.judge.scope);
         let mut tasks =
             tasks::plan(executor.comparison, &self.request, executor.options, instantiate);
+
         if executor.options.enabled("ApplyOutOfSyncOnly") {
             tasks.retain(|task| {
-                !executor.comparison.is_recorded(task.key()) || ledger.phase(task).is_some()
+                !executor.comparison.is_recorded(task.key()) || task_results.phase(task).is_some()
             });
         }
         tasks
@@ -150,27 +158,31 @@ impl<'a> Run<'a> {
         &self,
         executor: &Executor<'_>,
         tasks: &[Task<'_>],
-        ledger: &mut Ledger,
+        task_results: &mut TaskResults,
     ) -> Result<Option<Outcome>, Interrupt> {
         let namespace = NamespaceTask::plan(executor).await?;
         let all = || namespace.iter().map(|namespace| &namespace.task).chain(tasks);
         let mut refused: Vec<_> =
             all().filter_map(|task| Some((task, executor.objection(task)?))).collect();
+
         if refused.is_empty() {
             refused = executor
                 .rejections(tasks, namespace.as_ref().and_then(NamespaceTask::creates))
                 .await?;
         }
+
         if !refused.is_empty() {
             for (task, reason) in refused {
-                ledger.record(task, Entry::failed(reason));
+                task_results.record(task, Entry::failed(reason));
             }
-            return Ok(Some(step::outcome(ledger)));
+            return Ok(Some(step::outcome(task_results)));
         }
+
         if self.request.dry_run {
-            all().for_each(|task| ledger.record(task, self.rehearse(executor, task)));
+            all().for_each(|task| task_results.record(task, self.rehearse(executor, task)));
             return Ok(Some(Outcome::Succeeded));
         }
+
         if let Some(namespace) = &namespace {
             let entry = settle(
                 namespace
@@ -179,8 +191,9 @@ impl<'a> Run<'a> {
                     .map(|verb| Entry::done(ResultCode::Synced, verb))
                     .map_err(Interrupt::from),
             );
-            ledger.record(&namespace.task, entry?);
+            task_results.record(&namespace.task, entry?);
         }
+
         Ok(None)
     }
 
@@ -206,7 +219,7 @@ impl<'a> Run<'a> {
         &self,
         executor: &Executor<'_>,
         stage: &[&Task<'_>],
-        ledger: &mut Ledger,
+        task_results: &mut TaskResults,
     ) -> Result<(), Interrupt> {
         for rank in stage.chunk_by(|a, b| a.rank() == b.rank()) {
             let running: Vec<_> =
@@ -218,7 +231,7 @@ impl<'a> Run<'a> {
                 match settle(outcome) {
                     Ok(entry) => {
                         failed |= entry.phase == OperationPhase::Failed;
-                        ledger.record(task, entry);
+                        task_results.record(task, entry);
                     }
                     Err(reason @ Interrupt::Unavailable(_)) => interrupt = Some(reason),
                     Err(reason) => interrupt = interrupt.or(Some(reason)),
@@ -229,6 +242,7 @@ impl<'a> Run<'a> {
             }
             interrupt.map_or(Ok(()), Err)?;
         }
+
         Ok(())
     }
 
@@ -237,13 +251,14 @@ impl<'a> Run<'a> {
         if let Some(objection) = executor.objection(task) {
             return Err(Interrupt::Failed(objection));
         }
+
         match task.action {
             Action::Apply => executor.apply(&task.manifest).await,
             Action::Prune => {
                 executor.prune(&task.manifest, self.request.prune, self.prunes_confirmed).await
             }
             Action::Hook => executor.launch(&task.manifest).await.map(|()| {
-                if hooks::is_held(&task.manifest.body) {
+                if hooks::has_finalizer(&task.manifest.body) {
                     Entry::applied("created")
                 } else {
                     Entry::done(ResultCode::Synced, "created")
@@ -252,23 +267,25 @@ impl<'a> Run<'a> {
         }
     }
 
-    async fn release_recorded_hooks(
+    async fn unfinalize_recorded_hooks(
         &self,
         comparison: &Comparison<'_>,
         tasks: &[Task<'_>],
-        ledger: &Ledger,
+        task_results: &TaskResults,
     ) -> Result<(), Interrupt> {
-        for held in comparison.leftovers.iter().filter(|left| hooks::is_held(&left.body)) {
-            let unrecorded = tasks.iter().filter(|task| *task.key() == held.key).any(|task| {
-                match ledger.phase(task) {
+        for held in comparison.leftovers.iter().filter(|left| hooks::has_finalizer(&left.body)) {
+            let unrecorded =
+                tasks.iter().filter(|task| *task.key() == held.key).any(|task| match task_results
+                    .phase(task)
+                {
                     Some(phase) => phase == OperationPhase::Running,
                     None => hooks::is_under_way(&task.manifest, &held.body),
-                }
-            });
+                });
             if !unrecorded {
-                hooks::release(&self.judge.scope.live, &held.key).await?;
+                hooks::remove_finalizer(&self.judge.scope.live, &held.key).await?;
             }
         }
+
         Ok(())
     }
 
@@ -278,7 +295,7 @@ impl<'a> Run<'a> {
         &self,
         comparison: &Comparison<'_>,
         tasks: &'t [Task<'t>],
-        ledger: &Ledger,
+        task_results: &TaskResults,
         outcome: &Outcome,
     ) -> Result<Vec<(&'t Task<'t>, String)>, Interrupt> {
         let scope = self.judge.scope;
@@ -291,7 +308,7 @@ impl<'a> Run<'a> {
         let (deadline, mut refused) = (Instant::now() + SETTLING, Vec::new());
         for task in tasks {
             let (Some(result), Some(present)) =
-                (ledger.result(task), comparison.live.get(task.key()))
+                (task_results.result(task), comparison.live.get(task.key()))
             else {
                 continue;
             };

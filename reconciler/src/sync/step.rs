@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use argosy_model::{HealthStatusCode, OperationPhase, ResultCode};
 
-use super::ledger::{Entry, Ledger};
 use super::operation::Outcome;
+use super::task_results::{Entry, TaskResults};
 use super::tasks::{Action, Task};
 use crate::compare::{Comparison, Generation, Present};
 use crate::desired::Phase;
@@ -14,7 +14,7 @@ use crate::desired::Phase;
 pub const STATUS_GRACE: Duration = Duration::from_secs(2);
 const FAILURES_NAMED: usize = 3;
 
-pub enum Step<'a> {
+pub enum NextAction<'a> {
     Run(Vec<&'a Task<'a>>),
     Wait(String),
     Finish(Outcome),
@@ -23,7 +23,7 @@ pub enum Step<'a> {
 /// Records the tasks that have become healthy or failed. Returns whether a hook is among them.
 pub fn observe(
     tasks: &[Task<'_>],
-    ledger: &mut Ledger,
+    task_results: &mut TaskResults,
     comparison: &Comparison<'_>,
     now: Instant,
 ) -> bool {
@@ -32,8 +32,9 @@ pub fn observe(
         tasks.iter().map(|task| task.stage).filter(|stage| stage.phase != Phase::SyncFail).max();
     let mut hook_finished = false;
     for task in tasks {
-        let Some(result) =
-            ledger.result(task).filter(|result| result.hook_phase == Some(OperationPhase::Running))
+        let Some(result) = task_results
+            .result(task)
+            .filter(|result| result.hook_phase == Some(OperationPhase::Running))
         else {
             continue;
         };
@@ -45,10 +46,11 @@ pub fn observe(
         };
         if let Some((phase, message)) = ending {
             let message = if message.is_empty() { result.message.clone() } else { message };
-            ledger.record(task, Entry { code: ResultCode::Synced, phase, message });
+            task_results.record(task, Entry { code: ResultCode::Synced, phase, message });
             hook_finished |= task.action == Action::Hook;
         }
     }
+
     hook_finished
 }
 
@@ -59,6 +61,7 @@ pub fn hook_ending(hook: Option<&Present>) -> Option<(OperationPhase, String)> {
     let Some(health) = facts.health.as_ref().filter(|_| facts.gates) else {
         return Some((OperationPhase::Succeeded, String::new()));
     };
+
     match health.status {
         HealthStatusCode::Healthy => Some((OperationPhase::Succeeded, health.message.clone())),
         HealthStatusCode::Degraded | HealthStatusCode::Unknown => {
@@ -76,6 +79,7 @@ fn resource_ending(resource: Option<&Present>, now: Instant) -> Option<(Operatio
     let Some((present, health)) = gating else {
         return Some((OperationPhase::Succeeded, String::new()));
     };
+
     match health.status {
         _ if present.facts.generation == Generation::Lagging || is_in_grace(present, now) => None,
         HealthStatusCode::Healthy => Some((OperationPhase::Succeeded, String::new())),
@@ -93,19 +97,20 @@ pub fn is_in_grace(present: &Present, now: Instant) -> bool {
         && present.object.written_at.is_some_and(|written| now < written + STATUS_GRACE)
 }
 
-pub fn next<'a>(tasks: &'a [Task<'a>], ledger: &Ledger) -> Step<'a> {
-    let failed = ledger.failures().next().is_some();
+pub fn next<'a>(tasks: &'a [Task<'a>], task_results: &TaskResults) -> NextAction<'a> {
+    let failed = task_results.failures().next().is_some();
     let mut pending = tasks
         .iter()
         .filter(|task| {
-            (task.stage.phase == Phase::SyncFail) == failed && ledger.phase(task).is_none()
+            (task.stage.phase == Phase::SyncFail) == failed && task_results.phase(task).is_none()
         })
         .peekable();
+
     let stage = pending.peek().map(|task| task.stage);
     let mut earlier = tasks.iter().filter(|task| stage.is_none_or(|stage| task.stage < stage));
     let holds_up_stages = stage.is_some() && !failed;
     let obstacle = earlier.find_map(|task| {
-        let result = ledger.result(task)?;
+        let result = task_results.result(task)?;
         let running = result.hook_phase == Some(OperationPhase::Running);
         match task.action {
             Action::Hook if running => Some(format!("waiting for hook {} to finish", task.key())),
@@ -119,23 +124,28 @@ pub fn next<'a>(tasks: &'a [Task<'a>], ledger: &Ledger) -> Step<'a> {
             _ => None,
         }
     });
+
     match (obstacle, stage) {
-        (Some(reason), _) => Step::Wait(reason),
-        (None, Some(stage)) => Step::Run(pending.take_while(|task| task.stage == stage).collect()),
-        (None, None) => Step::Finish(outcome(ledger)),
+        (Some(reason), _) => NextAction::Wait(reason),
+        (None, Some(stage)) => {
+            NextAction::Run(pending.take_while(|task| task.stage == stage).collect())
+        }
+        (None, None) => NextAction::Finish(outcome(task_results)),
     }
 }
 
-pub fn outcome(ledger: &Ledger) -> Outcome {
-    let count = ledger.failures().count();
-    let mut named: Vec<String> = ledger
+pub fn outcome(task_results: &TaskResults) -> Outcome {
+    let count = task_results.failures().count();
+    let mut named: Vec<String> = task_results
         .failures()
         .take(FAILURES_NAMED)
         .map(|result| format!("{}: {}", result.key(), result.message))
         .collect();
+
     if count > FAILURES_NAMED {
         named.push(format!("and {} more", count - FAILURES_NAMED));
     }
+
     if count == 0 {
         Outcome::Succeeded
     } else {

@@ -107,12 +107,14 @@ pub fn plan<'a>(
         .filter(|(_, manifest)| is_selected(&manifest.key, request))
         .map(|(action, manifest)| task(Phase::Sync, action, Cow::Borrowed(manifest)))
         .collect();
+
     if runs_hooks(request) {
         for phase in [Phase::PreSync, Phase::Sync, Phase::PostSync, Phase::SyncFail] {
             let hooks = comparison.desired.hooks_of(phase).map(|hook| name_hook(hook, phase));
             tasks.extend(hooks.map(|hook| task(phase, Action::Hook, Cow::Owned(hook))));
         }
     }
+
     schedule_prunes(&mut tasks, options);
     bring_containers_forward(&mut tasks);
     tasks.sort_by(|a, b| (a.order(), a.key()).cmp(&(b.order(), b.key())));
@@ -142,6 +144,7 @@ fn schedule_prunes(tasks: &mut [Task<'_>], options: Options<'_>) {
             .map(|task| task.stage.wave)
             .collect()
     };
+
     let after_all = waves(false).last().map_or(0, |wave| wave.saturating_add(1));
     let waves = waves(true);
     for task in tasks.iter_mut().filter(|task| task.action == Action::Prune) {

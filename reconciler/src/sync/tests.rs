@@ -16,5 +16,6 @@ fn retries_back_off_up_to_their_cap_and_end_at_their_limit() {
             operation::begin_next_attempt(&mut state);
         }
     }
+
     assert_eq!(pauses, [10, 30, 60].map(Duration::from_secs));
 }

@@ -79,6 +79,7 @@ impl Actions {
                 lua::Script::compile(&set.discovery, true)?.eval(&[("obj", object)], &model)?,
             )?);
         }
+
         Ok(actions.into_iter().map(|(name, action)| Action { name, ..action }).collect())
     }
 
@@ -118,6 +119,7 @@ impl Actions {
                 return (sets, false);
             }
         }
+
         (sets, true)
     }
 }
@@ -141,6 +143,7 @@ fn read_actions(mut result: Value) -> Result<BTreeMap<String, Action>, ActionErr
     {
         action.retain(|_, field| *field != json!({}));
     }
+
     Ok(serde_json::from_value::<Option<_>>(result)?.unwrap_or_default())
 }
 
@@ -151,6 +154,7 @@ fn read_changes(result: Value, object: &Value) -> Result<Vec<Change>, ActionErro
     } else {
         vec![Change::Patch(result)]
     };
+
     for change in &changes {
         if let Change::Patch(patched) = change
             && ObjectKey::of(patched) != ObjectKey::of(object)
@@ -158,5 +162,6 @@ fn read_changes(result: Value, object: &Value) -> Result<Vec<Change>, ActionErro
             return Err(ActionError::OtherObject(ObjectKey::of(patched)));
         }
     }
+
     Ok(changes)
 }

@@ -26,6 +26,7 @@ impl Customizations {
                 entries.extend(read_kind(&kind_folder)?.map(|entry| (name, entry)));
             }
         }
+
         if entries.is_empty() {
             return Err(LoadError::Empty(folder.to_owned()));
         }
@@ -40,6 +41,7 @@ fn read_kind(folder: &Path) -> Result<Option<Customization>, LoadError> {
         open_libraries: true,
         actions: read_actions(&folder.join("actions"))?,
     };
+
     let has_script =
         entry.lua_health.is_some() || entry.rhai_health.is_some() || entry.actions.is_some();
     Ok(has_script.then_some(entry))

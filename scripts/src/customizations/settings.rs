@@ -39,6 +39,7 @@ impl Customizations {
             };
             problems.extend(outcome.err().map(|cause| format!("{key}: {cause}")));
         }
+
         Self { by_kind: Arc::new(entries), problems: problems.into() }
     }
 }
@@ -56,6 +57,7 @@ fn read_combined(text: &str, entries: &mut Entries) -> Result<(), String> {
             });
         entries.insert(kind, Customization { lua_health, rhai_health, open_libraries, actions });
     }
+
     outcome
 }
 
@@ -66,6 +68,7 @@ fn read_split(rest: &str, text: &str, entries: &mut Entries) -> Result<(), Strin
             _ => kind.trim_start_matches('_').replacen('_', "/", 1),
         })
     };
+
     if let Some(kind) = kind(".health.rhai.") {
         entries.entry(kind).or_default().rhai_health = Some(text.to_owned());
     } else if let Some(kind) = kind(".health.") {
@@ -75,6 +78,7 @@ fn read_split(rest: &str, text: &str, entries: &mut Entries) -> Result<(), Strin
     } else if let Some(kind) = kind(".actions.") {
         entries.entry(kind).or_default().actions = read(text)?;
     }
+
     Ok(())
 }
 

@@ -50,6 +50,7 @@ fn a_folder_names_kinds_and_wildcards() {
         fs::create_dir_all(folder.path().join(kind)).unwrap();
         fs::write(folder.path().join(kind).join("health.lua"), kind).unwrap();
     }
+
     let customizations = Customizations::load(folder.path()).unwrap();
     assert_eq!(
         lua_health(&customizations, "example.com/Site").as_deref(),

@@ -43,6 +43,7 @@ fn add_size(value: &Value, depth: usize, size: &mut usize) -> Result<(), String>
     if depth > DEPTH {
         return Err(format!("a value is nested more than {DEPTH} deep"));
     }
+
     *size += ITEM_SIZE + value.as_str().map_or(0, str::len);
     check_size(*size)?;
     match value {

@@ -105,6 +105,7 @@ impl Writer {
             }
             self.value(item, depth + 1);
         }
+
         self.line(depth);
         self.out.push(close);
     }

@@ -63,6 +63,7 @@ fn first_part(layout: &str) -> Option<(Part<'_>, usize)> {
             matches!(*spelling, "Jan" | "Mon") && rest.starts_with(char::is_lowercase);
         !inside_word && !layout.starts_with("_2006")
     });
+
     let offset = OFFSETS.into_iter().find(|spelling| after.starts_with(spelling));
     Some(match (first, field, offset) {
         (_, Some((spelling, strftime)), _) => (Part::Field(strftime), spelling.len()),
@@ -93,6 +94,7 @@ fn format_offset(seconds: i32, spelling: &str) -> String {
     if seconds == 0 && spelling.starts_with('Z') {
         return "Z".into();
     }
+
     let (sign, size) = (if seconds < 0 { '-' } else { '+' }, seconds.abs());
     let colon = if spelling.contains(':') { ":" } else { "" };
     let full =
@@ -136,6 +138,7 @@ impl<'a> Reader<'a> {
             Part::Fraction(_) => {}
             Part::Literal(text) => self.rest = self.rest.strip_prefix(text)?,
         }
+
         Some(())
     }
 
@@ -166,9 +169,11 @@ impl<'a> Reader<'a> {
         if parsed.year_mod_100().is_none() {
             let _ = parsed.set_year(0);
         }
+
         if parsed.ordinal().is_none() {
             let _ = (parsed.set_month(1), parsed.set_day(1));
         }
+
         let _ = (parsed.set_ampm(false), parsed.set_hour12(12), parsed.set_minute(0));
         let local =
             parsed.to_naive_datetime_with_offset(0).ok().filter(|_| self.rest.is_empty())?;

@@ -39,6 +39,7 @@ pub(super) fn pieces(text: &str) -> Result<Vec<Piece<'_>>, Fault> {
         lexer.rest = trimmed.unwrap_or(action);
         pieces.extend(lexer.action(offset + before.len())?);
     }
+
     pieces.push(Piece::Text { offset: lexer.offset(), text: lexer.rest });
     pieces.retain(|piece| !matches!(piece, Piece::Text { text: "", .. }));
     Ok(pieces)
@@ -67,6 +68,7 @@ impl<'a> Lexer<'a> {
             let misplaced = || Fault::at(offset, "a comment must end right before }}");
             return self.close().then_some(None).ok_or_else(misplaced);
         }
+
         let mut tokens = Vec::new();
         let mut after_space = false;
         while !self.close() {
@@ -80,6 +82,7 @@ impl<'a> Lexer<'a> {
                 tokens.push(Token { offset, after_space: std::mem::take(&mut after_space), kind });
             }
         }
+
         Ok(Some(Piece::Action { offset, tokens }))
     }
 
@@ -137,6 +140,7 @@ impl<'a> Lexer<'a> {
             escaped = quote != '`' && next == '\\' && !escaped;
             ends
         });
+
         let body = self.take(end.ok_or("unterminated quoted string")?);
         self.take(1);
         match quote {

@@ -34,9 +34,11 @@ pub(super) fn integer(text: &str) -> Option<i64> {
         [b'1'..=b'9', ..] => (10, unsigned),
         _ => return None,
     };
+
     if digits.ends_with('_') || digits.contains("__") || digits.contains(['+', '-']) {
         return None;
     }
+
     let magnitude = i128::from_str_radix(&digits.replace('_', ""), radix).ok()?;
     if text.starts_with('-') { -magnitude } else { magnitude }.try_into().ok()
 }
@@ -55,6 +57,7 @@ pub(super) fn unescape(body: &str) -> Result<String, String> {
     if body.contains('\n') {
         return Err("unterminated quoted string".into());
     }
+
     let mut bytes = Vec::with_capacity(body.len());
     let mut rest = body;
     while let Some((plain, escape)) = rest.split_once('\\') {
@@ -62,6 +65,7 @@ pub(super) fn unescape(body: &str) -> Result<String, String> {
         rest =
             push_escape(escape, &mut bytes).ok_or_else(|| format!("bad escape in \"{body}\""))?;
     }
+
     bytes.extend(rest.as_bytes());
     Ok(lossy(&bytes))
 }
@@ -80,6 +84,7 @@ fn push_escape<'a>(text: &'a str, bytes: &mut Vec<u8>) -> Option<&'a str> {
             return text.get(1..);
         }
     };
+
     let code = u32::from_str_radix(text.get(digits.clone())?, radix).ok()?;
     match letter {
         'u' | 'U' => bytes.extend(char::from_u32(code)?.encode_utf8(&mut [0; 4]).as_bytes()),
@@ -117,6 +122,7 @@ pub(super) fn quote_with(text: &str, quote: char, ascii_only: bool) -> String {
             None => write!(quoted, "\\U{code:08x}"),
         };
     }
+
     quoted.push(quote);
     quoted
 }

@@ -73,6 +73,7 @@ impl Options {
                 _ => return Err(TemplateError::UnknownOption(option.clone())),
             };
         }
+
         Ok(Self { missing_key, dialect: Dialect::ApplicationSet })
     }
 }

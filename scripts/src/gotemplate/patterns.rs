@@ -16,6 +16,7 @@ pub(crate) fn compile(pattern: &str) -> Result<Regex, String> {
     if let Some(regex) = CACHE.lock().get(pattern) {
         return Ok(regex.clone());
     }
+
     let regex =
         RegexBuilder::new(&translate(pattern)).size_limit(COMPILED_BYTES).octal(true).build();
     let regex = regex.map_err(|error| {
@@ -23,10 +24,12 @@ pub(crate) fn compile(pattern: &str) -> Result<Regex, String> {
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
         format!("bad regular expression {pattern:?}: {cause}")
     })?;
+
     let mut cache = CACHE.lock();
     if cache.len() >= CACHED {
         cache.clear();
     }
+
     cache.insert(pattern.to_owned(), regex.clone());
     Ok(regex)
 }
@@ -43,6 +46,7 @@ pub(crate) fn replace_all(regex: &Regex, text: &str, replacement: &str) -> Resul
         captures.expand(replacement, &mut replaced);
         done = found.end();
     }
+
     Ok(replaced + &text[done..])
 }
 
@@ -74,6 +78,7 @@ fn translate(pattern: &str) -> String {
         };
         rest = &rest[length..];
     }
+
     out
 }
 
@@ -102,6 +107,7 @@ fn escape(text: &str, out: &mut String) -> usize {
         }
         _ => return copy(text, 1 + letter.len_utf8(), out),
     };
+
     out.push_str(meaning);
     2
 }

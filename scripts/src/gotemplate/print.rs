@@ -47,5 +47,6 @@ pub(super) fn print<'a>(values: impl Iterator<Item = &'a Value>) -> String {
         text.push_str(&value.to_string());
         after_string = is_string;
     }
+
     text
 }

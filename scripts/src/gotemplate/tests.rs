@@ -20,6 +20,7 @@ fn assert_agrees(recorded: &str) {
         (got.as_deref().ok() != expected)
             .then(|| format!("{text}\n  want {expected:?}\n  got  {got:?}"))
     };
+
     let disagreements: Vec<_> = recorded.lines().filter_map(disagreement).collect();
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
 }

@@ -171,6 +171,7 @@ pub(super) fn format_duration(nanoseconds: i64) -> String {
         float::without_trailing_zeros(&format!("{}.{:0width$}", amount / unit, amount % unit))
             .to_owned()
     };
+
     let (minutes, seconds) = (size / 60_000_000_000, decimal(size % 60_000_000_000, 9));
     match size {
         1..1_000 => format!("{sign}{size}ns"),

@@ -102,6 +102,7 @@ impl Value {
         let Some((key, rest)) = path.split_first() else {
             return Self::Map(Map { element: Element::Text, ..map });
         };
+
         if let Some(inner) = map.get(key) {
             map.insert(*key, inner.with_string_map_at(rest));
         }

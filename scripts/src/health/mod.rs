@@ -51,6 +51,7 @@ impl HealthScripts {
             );
             Some(check)
         };
+
         let layers = layers.iter().map(|layer| layer.index(&mut compile)).collect();
         Self { layers, problems }
     }
@@ -68,6 +69,7 @@ impl HealthScripts {
             Ok(Check::Rhai(script)) => script.eval(&[("obj", object)]),
             Err(error) => Err(error.clone()),
         };
+
         let waiting = |error: &ScriptError| format!("Waiting for a status: {error}");
         Some(Verdict { health: interpret(result, waiting), advisory: false })
     }
@@ -109,6 +111,7 @@ fn read_answer(answer: &Value) -> Result<Option<(HealthStatusCode, String)>, Scr
     if answer.is_null() || answer.as_object().is_some_and(serde_json::Map::is_empty) {
         return Ok(None);
     }
+
     let word = answer["status"].as_str().unwrap_or_default();
     let status = word.parse().ok().filter(|status: &HealthStatusCode| status.as_str() == word);
     let status = status.ok_or_else(|| {

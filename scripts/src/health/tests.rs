@@ -20,6 +20,7 @@ fn cases(rule: &str) -> Vec<(String, Value)> {
             cases.push((expected.clone(), with_conditions_spelt_out(object)));
         }
     }
+
     cases
 }
 
@@ -32,6 +33,7 @@ fn with_conditions_spelt_out(value: Value) -> Value {
         }
         None => with_conditions_spelt_out(item),
     };
+
     match value {
         Value::Array(items) => items.into_iter().map(item).collect(),
         Value::Object(fields) => fields
@@ -61,6 +63,7 @@ fn every_built_in_rule_meets_its_cases() {
             wrong.push(format!("{object}: want {expected}, got {health:?}"));
         }
     }
+
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 

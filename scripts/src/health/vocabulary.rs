@@ -18,6 +18,7 @@ fn register(engine: &mut Engine) {
         engine.register_fn(status.to_lowercase(), move || answer(status, &Dynamic::UNIT));
         engine.register_fn(status.to_lowercase(), move |about: Dynamic| answer(status, &about));
     }
+
     engine
         .register_fn("waiting", || answer("Progressing", &WAITING.into()))
         .register_fn("conditions", |holder: &mut Map| conditions(holder))
@@ -41,6 +42,7 @@ fn answer(status: &str, about: &Dynamic) -> Map {
             .find(|text| !text.is_empty()),
         Err(_) => Some(about.to_string()),
     };
+
     Map::from([
         ("status".into(), status.into()),
         ("message".into(), message.unwrap_or_default().into()),
@@ -104,6 +106,7 @@ fn annotate(object: &mut Map, name: &str, value: Dynamic) {
     } else {
         annotations.insert(name.into(), value);
     }
+
     metadata.insert("annotations".into(), annotations.into());
     object.insert("metadata".into(), metadata.into());
 }

@@ -6,7 +6,7 @@ mod syntax;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use argosy_model::path::{Path, Step};
+use argosy_model::path::{Path, Segment};
 use jaq_core::load::{Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, Filter, Vars};
 use jaq_json::Val;
@@ -40,12 +40,14 @@ impl JqCache {
         if let Some(query) = self.0.lock().get(expression) {
             return Ok(query.clone());
         }
+
         let failed = |problem| JqError { expression: expression.to_owned(), problem };
         let query = Arc::new(Query::compile(expression).map_err(failed)?);
         let mut cache = self.0.lock();
         if cache.len() >= MAX_CACHED {
             cache.clear();
         }
+
         cache.insert(expression.to_owned(), query.clone());
         Ok(query)
     }
@@ -97,15 +99,16 @@ fn resolve(steps: &Value, mut value: &Value) -> Option<Path> {
     let mut path = Path::new();
     for step in steps.as_array()? {
         let step = match step.as_i64() {
-            Some(at @ 0..) => Step::Index(usize::try_from(at).ok()?),
-            Some(back) => Step::Index(
+            Some(at @ 0..) => Segment::Index(usize::try_from(at).ok()?),
+            Some(back) => Segment::Index(
                 value.as_array()?.len().checked_add_signed(isize::try_from(back).ok()?)?,
             ),
-            None => Step::field(step.as_str()?),
+            None => Segment::field(step.as_str()?),
         };
         value = step.get(value)?;
         path.push(step);
     }
+
     Some(path)
 }
 

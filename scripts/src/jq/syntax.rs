@@ -91,5 +91,6 @@ fn without_strings(text: &str) -> String {
             _ => code.push(character),
         }
     }
+
     code
 }

@@ -46,6 +46,7 @@ impl Reader<'_> {
         if depth > MAX_DEPTH || self.bytes > MAX_BYTES {
             return Err(ScriptError::new("the script's result is too large or contains itself"));
         }
+
         Ok(match value {
             Value::Nil => Json::Null,
             Value::Boolean(flag) => (*flag).into(),
@@ -72,6 +73,7 @@ impl Reader<'_> {
             let items = table.sequence_values().enumerate();
             return items.map(|(index, item)| self.value(&item?, &model[index], depth)).collect();
         }
+
         let mut fields = Map::new();
         for (key, field) in entries {
             let Value::String(name) = self.value(&key, &Json::Null, depth).map(|_| key)? else {
@@ -87,6 +89,7 @@ impl Reader<'_> {
             let field = self.value(&field, model, depth)?;
             fields.insert(name, field);
         }
+
         Ok(fields.into())
     }
 }

@@ -25,6 +25,7 @@ pub(super) fn new(open_libraries: bool) -> Result<Lua> {
     lua.set_memory_limit(MEMORY)?;
     restrict_globals(&lua)?;
     limit_instructions(&lua)?;
+
     if open_libraries {
         format_any_value(&lua)?;
     }
@@ -40,10 +41,12 @@ fn restrict_globals(lua: &Lua) -> Result<()> {
     for name in REMOVED {
         globals.raw_set(name, Value::Nil)?;
     }
+
     let (os, clock): (Table, _) = (globals.get("os")?, lua.create_table()?);
     for name in CLOCK {
         clock.raw_set(name, os.get::<Function>(name)?)?;
     }
+
     globals.raw_set("os", clock)?;
     globals.raw_set("print", lua.create_function(|_, _: MultiValue| Ok(()))?)?;
     let require = lua.create_function(|lua, name: String| {

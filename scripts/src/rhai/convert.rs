@@ -34,12 +34,14 @@ fn nested(value: &Dynamic, depth: usize) -> Result<Value, ScriptError> {
     if let Ok(items) = value.as_array_ref() {
         return items.iter().map(|item| nested(item, depth + 1)).collect();
     }
+
     if let Ok(fields) = value.as_map_ref() {
         return fields
             .iter()
             .map(|(name, field)| Ok((name.to_string(), nested(field, depth + 1)?)))
             .collect();
     }
+
     scalar(value)
         .ok_or_else(|| ScriptError::new(format!("this {} has no form in JSON", value.type_name())))
 }

@@ -1,3 +1,5 @@
+//! Builds the Rhai engine, and runs a script in it.
+
 use std::any::TypeId;
 use std::cell::Cell;
 use std::sync::{Arc, LazyLock};
@@ -53,6 +55,7 @@ fn free_reserved_word(token: Token) -> Token {
     thread_local! {
         static AFTER_DOT: Cell<bool> = const { Cell::new(false) };
     }
+
     let is_field = AFTER_DOT.replace(matches!(token, Token::Period | Token::Elvis));
     match token {
         Token::Reserved(word) if is_word(&word) && !MEANINGFUL.contains(&word.as_str()) => {

@@ -17,6 +17,7 @@ impl From<Box<EvalAltResult>> for ScriptError {
             let cause = Self::from(cause);
             return Self { position: cause.position.or(line_and_column(call)), ..cause };
         }
+
         let position = line_and_column(error.take_position());
         let kind = match *error {
             EvalAltResult::ErrorTooManyOperations(_) | EvalAltResult::ErrorTerminated(..) => {

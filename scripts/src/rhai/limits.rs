@@ -1,3 +1,5 @@
+//! What one run of a Rhai script may use.
+
 use std::cell::RefCell;
 use std::time::Duration;
 

@@ -72,5 +72,6 @@ fn break_mentions(text: &str) -> String {
             broken.push(ZERO_WIDTH_SPACE);
         }
     }
+
     broken
 }

@@ -34,6 +34,7 @@ fn json_encode(value: &Value, arguments: Kwargs, _: &State) -> TeraResult<Value>
     if escape.in_json {
         escape_strings(&mut json, escape.markup);
     }
+
     let pretty = arguments.get::<bool>("pretty")?.unwrap_or_default();
     let text = if pretty { format!("{json:#}") } else { json.to_string() };
     Ok(if escape.in_json { Value::safe_string(&text) } else { Value::from(text) })

@@ -85,12 +85,14 @@ impl Engine {
         if !["{{", "{%", "{#"].iter().any(|opening| text.contains(opening)) {
             return Ok(Template(Body::Literal(text.into())));
         }
+
         let mut tera = self.0.clone();
         // As written first, so that an error's column is the author's.
         tera.add_raw_template(NAME, text)?;
         if let Cow::Owned(guarded) = guard_loops(text) {
             tera.add_raw_template(NAME, &guarded)?;
         }
+
         Ok(Template(Body::Compiled(Arc::new(tera))))
     }
 }
@@ -112,12 +114,14 @@ impl Template {
         };
         ESCAPE.set(escape);
         DEADLINE.set(Some(Instant::now() + MAX_TIME));
+
         let mut output = Capped::default();
         let result = tera.render_to(NAME, context, &mut output);
         if output.overflowed {
             let message = format!("the template prints more than {MAX_OUTPUT} bytes");
             return Err(TemplateError { message, position: None });
         }
+
         result?;
         Ok(String::from_utf8_lossy(&output.bytes).into_owned())
     }
@@ -132,6 +136,7 @@ fn guard_loops(text: &str) -> Cow<'_, str> {
     let Some(turn_ends) = TURN_ENDS.as_ref().filter(|_| text.contains("endfor")) else {
         return Cow::Borrowed(text);
     };
+
     turn_ends.replace_all(text, |found: &Captures| match (found.get(1), found.get(2)) {
         (Some(trim), Some(tag)) => {
             let (trim, tag) = (trim.as_str(), tag.as_str());

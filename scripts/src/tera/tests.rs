@@ -56,6 +56,7 @@ fn runaway_templates_are_stopped() {
     };
     let loud = render(&nest("{{ data }}"), Escape::NONE).unwrap_err();
     assert!(loud.message.contains("prints more than"), "{loud}");
+
     let silent = render(&nest(""), Escape::NONE).unwrap_err();
     assert!(silent.message.contains("ran for more than"), "{silent}");
 }

@@ -1,137 +1,138 @@
-//! The rule that a route's caller must meet before its handler runs.
+//! What a route asks of its caller, before its handler runs.
 
 use std::sync::Arc;
 
 use argosy_cluster::Store;
-use argosy_model::{ObjectName, Resource};
+use argosy_model::{ObjectKey, ObjectName, Resource};
 
 use super::call::{Call, Granted};
 use crate::error::{CallError, Outcome};
-use crate::json::Fields;
 use crate::names::{is_name, without_password};
 use crate::rbac::{ACCOUNTS, APPLICATION_SETS, APPLICATIONS, LOGS};
 
-#[derive(Clone, Copy)]
-pub(crate) enum Access {
-    /// Needs no token.
-    Public,
-    /// Concerns only the caller.
-    AnyCaller,
-    /// Lists only those of these resources that the caller may `get`.
-    Filtered(&'static str),
-    /// This action on the Application that the request names.
-    Application(&'static str),
-    /// `update` or `delete`, on one of that Application's resources.
-    Resource(&'static str),
-    ResourceAction,
-    Logs,
-    ApplicationSet(&'static str),
-    /// This action on the account that the request names, unless it is the caller's own.
-    Account(&'static str),
-    /// A resource, an action, and the object as policies name it.
-    Object(&'static str, &'static str, fn(&Call) -> Outcome<String>),
+/// What one request needs.
+#[derive(Clone)]
+pub(crate) enum Requirement {
+    Nothing,
+    /// The password of this user, which the handler checks.
+    Password(String),
+    Token,
+    Application {
+        name: ObjectName,
+        claimed_project: Option<String>,
+        right: ApplicationRight,
+    },
+    ApplicationSet {
+        name: ObjectName,
+        action: &'static str,
+    },
+    /// Nothing, if the account is the caller's own.
+    Account {
+        name: String,
+        action: &'static str,
+    },
+    Object {
+        resource: &'static str,
+        action: &'static str,
+        object: String,
+    },
 }
 
-impl Access {
-    pub async fn check(self, call: &mut Call) -> Outcome<()> {
-        if !matches!(self, Self::Public) {
-            call.api.sessions().still_holds(&call.caller)?;
-        }
+#[derive(Clone)]
+pub(crate) enum ApplicationRight {
+    Action(&'static str),
+    /// `update` or `delete`, on one of its resources.
+    OnResource(&'static str, ObjectKey),
+    ResourceAction(String, ObjectKey),
+    Logs,
+}
+
+impl Requirement {
+    pub async fn check(&self, call: &mut Call) -> Outcome<()> {
         match self {
-            Self::Public | Self::AnyCaller | Self::Filtered(_) => Ok(()),
-            Self::Application(_) | Self::Resource(_) | Self::ResourceAction | Self::Logs => {
-                self.grant_application(call).await
+            Self::Nothing | Self::Password(_) | Self::Token => Ok(()),
+            Self::Application { name, claimed_project, right } => {
+                grant_application(call, name, claimed_project.as_deref(), right).await
             }
-            Self::ApplicationSet(action) => grant_application_set(call, action).await,
-            Self::Account(_) if call.caller.is_account(account_name(call)) => Ok(()),
-            Self::Account(action) => call.rights().require(ACCOUNTS, action, account_name(call)),
-            Self::Object(resource, action, object) => {
-                call.rights().require(resource, action, &object(call)?)
+            Self::ApplicationSet { name, action } => {
+                grant_application_set(call, name, action).await
+            }
+            Self::Account { name, .. } if call.caller.is_account(name) => Ok(()),
+            Self::Account { name, action } => call.rights().require(ACCOUNTS, action, name),
+            Self::Object { resource, action, object } => {
+                call.rights().require(resource, action, object)
             }
         }
     }
 
-    /// A missing Application and a forbidden one answer alike: with 403, or with 404 for a caller
-    /// who names a project in which the request would be allowed.
-    async fn grant_application(self, call: &mut Call) -> Outcome<()> {
-        let name = application_name(call);
-        let claimed = claimed_project(call)?;
-        let allowed_in = |project: &str| {
-            self.allows(call, &call.rights().object_named(project, &name.namespace, &name.name))
-        };
-        if claimed.as_deref().is_some_and(|project| !allowed_in(project)) {
-            return Err(CallError::denied());
-        }
-        let app = match (find(call.hub().applications(), &name).await, &claimed) {
-            (Some(app), Some(project)) if app.spec.project_name() == project => app,
-            (_, Some(_)) => {
-                return Err(CallError::not_found("applications.argoproj.io", &name.name));
-            }
-            (Some(app), None) if allowed_in(&app.spec.project) => app,
-            (_, None) => return Err(call.hidden("applications.argoproj.io", &name.name)),
-        };
-        call.granted = Granted::Application(app);
-        Ok(())
-    }
+    /// What the call is about, for the audit log.
+    pub fn object(&self) -> String {
+        use ApplicationRight::{OnResource, ResourceAction};
 
-    fn allows(self, call: &Call, object: &str) -> bool {
+        match self {
+            Self::Nothing | Self::Password(_) | Self::Token => String::new(),
+            Self::Application {
+                name, right: OnResource(_, key) | ResourceAction(_, key), ..
+            } => {
+                format!("{name} {}/{}/{}", key.kind, key.namespace, key.name)
+            }
+            Self::Application { name, .. } | Self::ApplicationSet { name, .. } => name.to_string(),
+            Self::Account { name, .. } => name.clone(),
+            Self::Object { object, .. } => without_password(object),
+        }
+    }
+}
+
+impl ApplicationRight {
+    fn is_granted(&self, call: &Call, object: &str) -> bool {
         let rights = call.rights();
         let may = |action: &str| rights.allow(APPLICATIONS, action, object);
-        let [group, kind, namespace, name, action] =
-            ["group", "kind", "namespace", "resourceName", "action"].map(|field| call.text(field));
+
         match self {
             // The reply to most changes shows the Application.
-            Self::Application(action) => may("get") && may(action),
+            Self::Action(action) => may("get") && may(action),
             Self::Logs => may("get") && rights.allow(LOGS, "get", object),
-            Self::ResourceAction => may(&format!("action/{group}/{kind}/{action}")),
-            Self::Resource(verb) => {
-                let key = "server.rbac.disableApplicationFineGrainedRBACInheritance";
-                let inherited = !call.api.config().requires(key, true) && may(verb);
-                inherited || may(&format!("{verb}/{group}/{kind}/{namespace}/{name}"))
+            Self::ResourceAction(action, key) => {
+                may(&format!("action/{}/{}/{action}", key.group, key.kind))
             }
-            _ => false,
+            Self::OnResource(verb, key) => {
+                let setting = "server.rbac.disableApplicationFineGrainedRBACInheritance";
+                let inherited = !call.api.config().requires(setting, true) && may(verb);
+                inherited || may(&format!("{verb}/{key}"))
+            }
         }
+    }
+}
+
+/// A missing Application and a forbidden one answer alike: with 403, or with 404 for a caller
+/// who names a project in which the request would be allowed.
+async fn grant_application(
+    call: &mut Call,
+    name: &ObjectName,
+    claimed: Option<&str>,
+    right: &ApplicationRight,
+) -> Outcome<()> {
+    let allowed_in = |project: &str| {
+        right.is_granted(call, &call.rights().object_named(project, &name.namespace, &name.name))
+    };
+    if claimed.is_some_and(|project| !allowed_in(project)) {
+        return Err(CallError::denied());
     }
 
-    /// What a call was about, for the audit log.
-    pub fn object_of(self, call: &Call) -> String {
-        match self {
-            Self::Public | Self::AnyCaller | Self::Filtered(_) => String::new(),
-            Self::Application(_) | Self::Logs => application_name(call).to_string(),
-            Self::Resource(_) | Self::ResourceAction => {
-                let part = ["kind", "namespace", "resourceName"].map(|field| call.text(field));
-                format!("{} {}", application_name(call), part.join("/"))
-            }
-            Self::ApplicationSet(_) => application_set_name(call).to_string(),
-            Self::Account(_) => account_name(call).to_owned(),
-            Self::Object(_, _, object) => without_password(&object(call).unwrap_or_default()),
-        }
-    }
-
-    /// For the OpenAPI document.
-    pub fn describe(self) -> String {
-        match self {
-            Self::Public => "Needs no token.".to_owned(),
-            Self::AnyCaller => "Needs a token, and no right.".to_owned(),
-            Self::Filtered(resource) => format!("Shows what `{resource}, get` allows."),
-            Self::Application(action) => format!("Needs `applications, {action}`."),
-            Self::Resource(verb) => {
-                format!("Needs `applications, {verb}/GROUP/KIND/NAMESPACE/NAME`.")
-            }
-            Self::ResourceAction => "Needs `applications, action/GROUP/KIND/ACTION`.".to_owned(),
-            Self::Logs => "Needs `logs, get`.".to_owned(),
-            Self::ApplicationSet(action) => format!("Needs `applicationsets, {action}`."),
-            Self::Account(action) => format!("Needs `accounts, {action}`, except for one's own."),
-            Self::Object(resource, action, _) => format!("Needs `{resource}, {action}`."),
-        }
-    }
+    let app = match (find(call.hub().applications(), name).await, claimed) {
+        (Some(app), Some(project)) if app.spec.project_name() == project => app,
+        (_, Some(_)) => return Err(CallError::not_found("applications.argoproj.io", &name.name)),
+        (Some(app), None) if allowed_in(&app.spec.project) => app,
+        (_, None) => return Err(call.hidden("applications.argoproj.io", &name.name)),
+    };
+    call.granted = Granted::Application(app);
+    Ok(())
 }
 
 /// A missing set and a hidden one answer alike. `argocd appset create` needs a 404 first, so
 /// that is the answer for whoever may read a set of that name in any project.
-async fn grant_application_set(call: &mut Call, action: &str) -> Outcome<()> {
-    let name = application_set_name(call);
-    let found = find(call.hub().application_sets(), &name).await;
+async fn grant_application_set(call: &mut Call, name: &ObjectName, action: &str) -> Outcome<()> {
+    let found = find(call.hub().application_sets(), name).await;
     let rights = call.rights();
     let Some(set) = found.filter(|set| rights.allow_application_set("get", set)) else {
         let projects = call.hub().projects().list();
@@ -147,9 +148,11 @@ async fn grant_application_set(call: &mut Call, action: &str) -> Outcome<()> {
         let absent = CallError::not_found("applicationsets.argoproj.io", &name.name);
         return Err(if could_see { absent } else { CallError::denied() });
     };
+
     if !rights.allow_application_set(action, &set) {
         return Err(CallError::denied());
     }
+
     call.granted = Granted::ApplicationSet(set);
     Ok(())
 }
@@ -161,33 +164,5 @@ pub(crate) async fn find<T: Resource>(store: &Store<T>, name: &ObjectName) -> Op
             store.fetch(name).await.ok().flatten()
         }
         known => known,
-    }
-}
-
-fn application_name(call: &Call) -> ObjectName {
-    let name =
-        call.first_text(&["applicationName", "appName", "application.metadata.name", "name"]);
-    call.object_name(call.first_text(&["appNamespace", "application.metadata.namespace"]), name)
-}
-
-fn application_set_name(call: &Call) -> ObjectName {
-    call.object_name(call.text("appsetNamespace"), call.text("name"))
-}
-
-fn account_name(call: &Call) -> &str {
-    match call.text("name") {
-        "" => &call.caller.subject,
-        name => name,
-    }
-}
-
-fn claimed_project(call: &Call) -> Outcome<Option<String>> {
-    let mut named = [call.texts("project"), call.texts("projects")].concat();
-    named.push(call.text("project").to_owned());
-    named.retain(|project| !project.is_empty());
-    named.dedup();
-    match named.len() {
-        0 | 1 => Ok(named.pop()),
-        _ => Err(CallError::invalid("name at most one project for one Application")),
     }
 }

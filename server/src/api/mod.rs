@@ -2,8 +2,10 @@
 
 mod access;
 mod call;
+mod reply;
 mod rights;
 mod route;
+mod rules;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -15,20 +17,25 @@ use argosy_cluster::Hub;
 use argosy_model::Config;
 use axum::http::HeaderMap;
 use futures::stream::{self, BoxStream, StreamExt};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
 use crate::auth::{Caller, Sessions, cookies};
 use crate::error::{CallError, Code, Outcome};
 use crate::handlers::Caches;
-use crate::json::Fields;
+use crate::json::to_json;
 use crate::server::{Backend, ServerOptions};
+use crate::wire::{Message, WireType};
+use access::Requirement;
 
-pub(crate) use access::{Access, find};
+pub(crate) use access::find;
 pub(crate) use call::Call;
-pub use call::Reply;
+pub(crate) use reply::{List, Listed, Reply, Streamed};
 pub use rights::Rights;
 pub(crate) use route::{Binding, Route};
+pub(crate) use rules::Access;
 pub(crate) use table::routes;
 
 /// Until a call's reply, or the start of its stream.
@@ -91,9 +98,19 @@ impl Api {
 
     /// Makes a call as `caller`, with the checks and the audit of any other. `method` is the gRPC
     /// name, such as `application.ApplicationService/Sync`.
-    pub async fn call(&self, caller: &Caller, method: &str, request: Value) -> Outcome<Reply> {
+    pub(crate) async fn call<R: WireType + Serialize, T: DeserializeOwned>(
+        &self,
+        caller: &Caller,
+        method: &str,
+        request: &R,
+    ) -> Outcome<T> {
         let route = Route::named(method)?;
-        self.run(route, caller.clone(), route.request.conform(request)?).await
+        if route.request.name != R::message().name {
+            return Err(Code::Internal.because(format!("{method} takes a {}", route.request.name)));
+        }
+
+        let reply = self.run(route, caller.clone(), to_json(request)).await?;
+        Ok(argosy_model::parse_value(reply.into_value()?)?)
     }
 
     /// Comes before a request's body is read, so that strangers cannot make us hold one.
@@ -113,41 +130,60 @@ impl Api {
         caller: Caller,
         request: Value,
     ) -> Outcome<Reply> {
-        let call = Call::new(self.clone(), caller, request);
+        let call = Call::new(self.clone(), caller);
         if route.is_read() {
-            return execute(route, call).await;
+            return execute(route, call, request).await;
         }
+
         // A task of its own, so that a caller who hangs up leaves nothing half done or unaudited.
-        tokio::spawn(execute(route, call)).await?
+        tokio::spawn(execute(route, call, request)).await?
     }
 }
 
-async fn execute(route: &'static Route, mut call: Call) -> Outcome<Reply> {
-    let original = call.clone();
+/// The gRPC name, the request and the reply of every call that is served.
+pub fn methods() -> impl Iterator<Item = (&'static str, &'static Message, &'static Message)> {
+    routes().iter().map(|route| (route.method.as_str(), route.request, route.reply))
+}
+
+async fn execute(route: &'static Route, mut call: Call, request: Value) -> Outcome<Reply> {
+    let mut requirement = Requirement::Token;
     let attempt = async {
-        route.access.check(&mut call).await?;
-        (route.handler)(call).await
+        check_token(route, &call)?;
+        let prepared = (route.prepare)(&call, request)?;
+        requirement = prepared.requirement;
+        requirement.check(&mut call).await?;
+        (prepared.run)(call.clone()).await
     };
     let late = || Code::DeadlineExceeded.because(format!("no answer within {DEADLINE:?}"));
     let outcome = timeout(DEADLINE, attempt).await.unwrap_or_else(|_| Err(late()));
+
     if !route.is_read() {
-        audit(route, &original, outcome.as_ref().err());
+        audit(route, &call.caller, &requirement, outcome.as_ref().err());
     }
+
     outcome.map(|reply| match reply {
-        Reply::Stream(items) => Reply::Stream(while_permitted(items, route, original)),
+        Reply::Stream(items) => Reply::Stream(while_permitted(items, route, call, requirement)),
         whole => whole,
     })
 }
 
+fn check_token(route: &Route, call: &Call) -> Outcome<()> {
+    match route.access {
+        Access::Public => Ok(()),
+        _ => call.api.sessions().still_valid(&call.caller),
+    }
+}
+
 /// Names the object but not the request, which may hold credentials.
-fn audit(route: &Route, call: &Call, error: Option<&CallError>) {
-    let user = match call.text("username") {
-        claimed if matches!(route.access, Access::Public) && !claimed.is_empty() => claimed,
-        _ => &call.caller.username,
+fn audit(route: &Route, caller: &Caller, requirement: &Requirement, error: Option<&CallError>) {
+    let user = match requirement {
+        Requirement::Password(claimed) if !claimed.is_empty() => claimed,
+        _ => &caller.username,
     };
     let user: String = user.chars().take(256).collect();
+
     let outcome = error.map_or_else(|| "OK".to_owned(), |error| format!("{:?}", error.code));
-    let object = route.access.object_of(call);
+    let object = requirement.object();
     tracing::info!(target: "audit", user, method = route.method, object, outcome, "API call");
 }
 
@@ -156,21 +192,27 @@ fn while_permitted(
     items: BoxStream<'static, Outcome<Value>>,
     route: &'static Route,
     mut call: Call,
+    requirement: Requirement,
 ) -> BoxStream<'static, Outcome<Value>> {
-    let lapse = Box::pin(async move {
+    let refusal = Box::pin(async move {
         loop {
             sleep(STREAM_CHECK_INTERVAL).await;
-            if let Err(error) = route.access.check(&mut call).await {
+            let verdict = async {
+                check_token(route, &call)?;
+                requirement.check(&mut call).await
+            };
+            if let Err(error) = verdict.await {
                 return error;
             }
         }
     });
-    let guarded = stream::unfold(Some((items, lapse)), |state| async {
-        let (mut items, mut lapse) = state?;
+
+    let guarded = stream::unfold(Some((items, refusal)), |state| async {
+        let (mut items, mut refusal) = state?;
         tokio::select! {
             biased;
-            error = &mut lapse => Some((Err(error), None)),
-            item = items.next() => item.map(|item| (item, Some((items, lapse)))),
+            error = &mut refusal => Some((Err(error), None)),
+            item = items.next() => item.map(|item| (item, Some((items, refusal)))),
         }
     });
     guarded.boxed()

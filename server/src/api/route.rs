@@ -4,11 +4,23 @@ use axum::http::{Method, StatusCode};
 use futures::future::{BoxFuture, FutureExt, ready};
 use percent_encoding::percent_decode_str;
 
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::access::Requirement;
+use super::reply::Response;
+use super::rules::Rule;
 use super::{Access, Call, Reply, routes};
 use crate::error::{CallError, Code, Outcome};
-use crate::wire::Message;
+use crate::wire::{Message, WireType};
 
-type Handler = Box<dyn Fn(Call) -> BoxFuture<'static, Outcome<Reply>> + Send + Sync>;
+type Prepare = Box<dyn Fn(&Call, Value) -> Outcome<Prepared> + Send + Sync>;
+
+/// A request that has been read, and is not yet allowed.
+pub(super) struct Prepared {
+    pub requirement: Requirement,
+    pub run: Box<dyn FnOnce(Call) -> BoxFuture<'static, Outcome<Reply>> + Send>,
+}
 
 pub(crate) struct Route {
     /// As gRPC names it: `package.Service/Method`.
@@ -18,7 +30,7 @@ pub(crate) struct Route {
     pub streams: bool,
     pub bindings: Vec<Binding>,
     pub access: Access,
-    pub handler: Handler,
+    pub(super) prepare: Prepare,
 }
 
 /// Where REST serves a call.
@@ -33,9 +45,6 @@ pub(crate) struct Binding {
 /// A row that still lacks its rule and handler. Only both together make it a [`Route`].
 pub(super) struct Draft {
     method: String,
-    request: &'static str,
-    reply: &'static str,
-    streams: bool,
     bindings: Vec<Binding>,
 }
 
@@ -45,13 +54,8 @@ pub(super) struct Service(pub &'static str);
 type Captures = Vec<(&'static str, String)>;
 
 impl Service {
-    pub fn call(&self, method: &str, request: &'static str, reply: &'static str) -> Draft {
-        let method = format!("{}/{method}", self.0);
-        Draft { method, request, reply, streams: false, bindings: Vec::new() }
-    }
-
-    pub fn stream(&self, method: &str, request: &'static str, item: &'static str) -> Draft {
-        Draft { streams: true, ..self.call(method, request, item) }
+    pub fn call(&self, method: &str) -> Draft {
+        Draft { method: format!("{}/{method}", self.0), bindings: Vec::new() }
     }
 }
 
@@ -81,22 +85,41 @@ impl Draft {
         self
     }
 
-    pub fn run<F>(self, access: Access, handler: fn(Call) -> F) -> Route
+    pub fn run<R, T, F>(
+        self,
+        rule: Rule<R>,
+        handler: impl Fn(Call, R) -> F + Copy + Send + Sync + 'static,
+    ) -> Route
     where
-        F: Future<Output = Outcome<Reply>> + Send + 'static,
+        R: WireType + DeserializeOwned + Send + 'static,
+        T: Response,
+        F: Future<Output = Outcome<T>> + Send + 'static,
     {
-        self.finish(access, Box::new(move |call| handler(call).boxed()))
+        let prepare = move |call: &Call, request| {
+            let request: R = argosy_model::parse_value(request)?;
+            let requirement = (rule.require)(call, &request)?;
+            let run = move |call| handler(call, request).map(|it| it.map(T::into_reply)).boxed();
+            Ok(Prepared { requirement, run: Box::new(run) })
+        };
+
+        Route {
+            method: self.method,
+            request: R::message(),
+            reply: T::described(),
+            streams: T::STREAMS,
+            bindings: self.bindings,
+            access: rule.access,
+            prepare: Box::new(prepare),
+        }
     }
 
     /// For a handler that needs no I/O.
-    pub fn read(self, access: Access, handler: fn(&Call) -> Outcome<Reply>) -> Route {
-        self.finish(access, Box::new(move |call| ready(handler(&call)).boxed()))
-    }
-
-    fn finish(self, access: Access, handler: Handler) -> Route {
-        let Self { method, request, reply, streams, bindings } = self;
-        let (request, reply) = (Message::named(request), Message::named(reply));
-        Route { method, request, reply, streams, bindings, access, handler }
+    pub fn read<R, T>(self, rule: Rule<R>, handler: fn(&Call, &R) -> Outcome<T>) -> Route
+    where
+        R: WireType + DeserializeOwned + Send + 'static,
+        T: Response + Send + 'static,
+    {
+        self.run(rule, move |call, request| ready(handler(&call, &request)))
     }
 }
 
@@ -110,6 +133,7 @@ impl Route {
             Some("Delete") => "repository.RepositoryService/DeleteRepository",
             _ => method,
         };
+
         let found = routes().iter().find(|route| route.method == method);
         found.ok_or_else(|| Code::Unimplemented.because(format!("Argosy does not serve {method}")))
     }
@@ -127,6 +151,7 @@ impl Route {
                 }
             }
         }
+
         if other_verb {
             let error = Code::Unimplemented.because(format!("this path does not take {verb}"));
             return Err(error.with_status(StatusCode::METHOD_NOT_ALLOWED));
@@ -155,6 +180,7 @@ impl Binding {
                 None => return None,
             }
         }
+
         given.next().is_none().then_some(captures)
     }
 

@@ -1,37 +1,38 @@
-//! Every call: its gRPC name and messages, its REST path, its access rule and its handler.
+//! Every call: its gRPC name, its REST path, its access rule and its handler. The handler's types
+//! are its messages.
 
+use std::future::ready;
 use std::sync::LazyLock;
 
-use super::Access::{
-    Account, AnyCaller, Application, ApplicationSet, Filtered, Logs, Object, Public, Resource,
-    ResourceAction,
+use super::route::{Draft, Route, Service};
+use super::rules::{
+    Rule, any_caller, filtered, logs, on_account, on_all, on_application, on_object, on_resource,
+    on_set, password, public, resource_action,
 };
-use super::route::{Route, Service};
-use crate::handlers::repository::Shelf;
+use crate::handlers::repository::RepositoryKind;
 use crate::handlers::{
     account, application as app, application_set as set, certificate, cluster, events, project,
     repository as repo, resources, session, settings,
 };
-use crate::rbac::{
-    ACCOUNTS, APPLICATION_SETS, APPLICATIONS, CERTIFICATES, CLUSTERS, PROJECTS, REPOSITORIES,
-    WRITE_REPOSITORIES,
-};
+use crate::messages as m;
+use crate::rbac::{ACCOUNTS, APPLICATION_SETS, APPLICATIONS, CERTIFICATES, CLUSTERS, PROJECTS};
 
 pub(crate) fn routes() -> &'static [Route] {
     static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
         let services = [
-            sessions,
-            accounts,
-            applications,
-            application_resources,
-            application_sets,
-            projects,
-            clusters,
-            repositories,
-            credential_templates,
-            certificates,
+            sessions(),
+            accounts(),
+            applications(),
+            application_resources(),
+            application_sets(),
+            projects(),
+            clusters(),
+            repositories(),
+            write_repositories(),
+            credential_templates(),
+            certificates(),
         ];
-        services.into_iter().flat_map(|rows| rows()).collect()
+        services.into_iter().flatten().collect()
     });
     &ROUTES
 }
@@ -40,16 +41,14 @@ pub(crate) fn routes() -> &'static [Route] {
 fn sessions() -> Vec<Route> {
     let s = Service("session.SessionService");
     vec![
-        s.call("Create", "SessionCreateRequest", "SessionResponse")
-            .post("/api/v1/session", "*").run(Public, session::log_in),
-        s.call("Delete", "Empty", "SessionResponse")
-            .delete("/api/v1/session").run(Public, session::log_out),
-        s.call("GetUserInfo", "Empty", "GetUserInfoResponse")
-            .get("/api/v1/session/userinfo").read(Public, |call| Ok(session::user_info(call))),
-        Service("cluster.SettingsService").call("Get", "Empty", "Settings")
-            .get("/api/v1/settings").read(Public, |call| Ok(settings::get(call))),
-        Service("version.VersionService").call("Version", "Empty", "VersionMessage")
-            .get("/api/version").read(Public, |_| Ok(settings::version())),
+        s.call("Create").post("/api/v1/session", "*").run(password(), session::log_in),
+        s.call("Delete").delete("/api/v1/session").run(public(), session::log_out),
+        s.call("GetUserInfo").get("/api/v1/session/userinfo")
+            .read(public(), |call, _: &m::Empty| Ok(session::user_info(call))),
+        Service("cluster.SettingsService").call("Get").get("/api/v1/settings")
+            .read(public(), |call, _: &m::Empty| Ok(settings::get(call))),
+        Service("version.VersionService").call("Version").get("/api/version")
+            .read(public(), |_, _: &m::Empty| Ok(settings::version())),
     ]
 }
 
@@ -57,265 +56,251 @@ fn sessions() -> Vec<Route> {
 fn accounts() -> Vec<Route> {
     let s = Service("account.AccountService");
     vec![
-        s.call("CanI", "CanIRequest", "CanIResponse")
-            .get("/api/v1/account/can-i/{resource}/{action}/{subresource...}")
-            .read(AnyCaller, account::can_i),
-        s.call("ListAccounts", "Empty", "AccountsList")
-            .get("/api/v1/account").read(Filtered(ACCOUNTS), |call| Ok(account::list(call))),
-        s.call("GetAccount", "GetAccountRequest", "Account")
-            .get("/api/v1/account/{name}").read(Account("get"), account::get),
-        s.call("UpdatePassword", "UpdatePasswordRequest", "Empty")
-            .put("/api/v1/account/password", "*").run(Account("update"), account::update_password),
-        s.call("CreateToken", "CreateTokenRequest", "CreateTokenResponse")
-            .post("/api/v1/account/{name}/token", "*").run(Account("update"), account::create_token),
-        s.call("DeleteToken", "DeleteTokenRequest", "Empty")
-            .delete("/api/v1/account/{name}/token/{id}").run(Account("update"), account::delete_token),
+        s.call("CanI").get("/api/v1/account/can-i/{resource}/{action}/{subresource...}")
+            .read(any_caller(), account::can_i),
+        s.call("ListAccounts").get("/api/v1/account")
+            .read(filtered(ACCOUNTS), |call, _: &m::Empty| Ok(account::list(call))),
+        s.call("GetAccount").get("/api/v1/account/{name}")
+            .read(on_account("get", |it: &m::GetAccountRequest| &it.name), account::get),
+        s.call("UpdatePassword").put("/api/v1/account/password", "*")
+            .run(on_account("update", |it: &m::UpdatePasswordRequest| &it.name), account::update_password),
+        s.call("CreateToken").post("/api/v1/account/{name}/token", "*")
+            .run(on_account("update", |it: &m::CreateTokenRequest| &it.name), account::create_token),
+        s.call("DeleteToken").delete("/api/v1/account/{name}/token/{id}")
+            .run(on_account("update", |it: &m::DeleteTokenRequest| &it.name), account::delete_token),
     ]
 }
 
 #[rustfmt::skip]
 fn applications() -> Vec<Route> {
     let s = Service("application.ApplicationService");
-    let [get, update, delete, sync] = ["get", "update", "delete", "sync"].map(Application);
     vec![
-        s.call("List", "ApplicationQuery", "ApplicationList")
-            .get("/api/v1/applications").read(Filtered(APPLICATIONS), app::query::list),
-        s.stream("Watch", "ApplicationQuery", "ApplicationWatchEvent")
-            .get("/api/v1/stream/applications").read(Filtered(APPLICATIONS), app::query::watch),
-        s.call("Get", "ApplicationQuery", "Application")
-            .get("/api/v1/applications/{name}").run(get, app::query::get),
-        s.call("Create", "ApplicationCreateRequest", "Application")
-            .post("/api/v1/applications", "application")
-            .run(Object(APPLICATIONS, "create", app::write::requested), app::write::create),
-        s.call("Update", "ApplicationUpdateRequest", "Application")
-            .put("/api/v1/applications/{application.metadata.name}", "application")
-            .run(update, app::write::update),
-        s.call("UpdateSpec", "ApplicationUpdateSpecRequest", "ApplicationSpec")
-            .put("/api/v1/applications/{name}/spec", "spec").run(update, app::write::update_spec),
-        s.call("Patch", "ApplicationPatchRequest", "Application")
-            .patch("/api/v1/applications/{name}", "*").run(update, app::write::patch),
-        s.call("Delete", "ApplicationDeleteRequest", "Empty")
-            .delete("/api/v1/applications/{name}").run(delete, app::delete::delete),
-        s.call("Sync", "ApplicationSyncRequest", "Application")
-            .post("/api/v1/applications/{name}/sync", "*").run(sync, app::operation::sync),
-        s.call("Rollback", "ApplicationRollbackRequest", "Application")
-            .post("/api/v1/applications/{name}/rollback", "*").run(sync, app::operation::roll_back),
-        s.call("TerminateOperation", "OperationTerminateRequest", "Empty")
-            .delete("/api/v1/applications/{name}/operation").run(sync, app::operation::terminate),
-        s.call("GetApplicationSyncWindows", "ApplicationSyncWindowsQuery", "ApplicationSyncWindowsResponse")
-            .get("/api/v1/applications/{name}/syncwindows").read(get, app::query::sync_windows),
-        s.call("RevisionMetadata", "RevisionMetadataQuery", "RevisionMetadata")
-            .get("/api/v1/applications/{name}/revisions/{revision}/metadata")
-            .run(get, app::query::revision_metadata),
-        s.call("GetManifests", "ApplicationManifestQuery", "ManifestResponse")
-            .get("/api/v1/applications/{name}/manifests").run(get, app::compare::manifests),
-        s.call("ManagedResources", "ResourcesQuery", "ManagedResourcesResponse")
-            .get("/api/v1/applications/{applicationName}/managed-resources")
-            .run(get, app::compare::managed_resources),
-        s.call("ServerSideDiff", "ApplicationServerSideDiffQuery", "ApplicationServerSideDiffResponse")
-            .get("/api/v1/applications/{appName}/server-side-diff")
-            .run(get, app::compare::server_side_diff),
-        s.call("ListResourceEvents", "ApplicationResourceEventsQuery", "EventList")
-            .get("/api/v1/applications/{name}/events").run(get, events::of_application),
+        s.call("List").get("/api/v1/applications").read(filtered(APPLICATIONS), app::query::list),
+        s.call("Watch").get("/api/v1/stream/applications").read(filtered(APPLICATIONS), app::query::watch),
+        s.call("Get").get("/api/v1/applications/{name}").run(on_application("get"), app::query::get),
+        s.call("Create").post("/api/v1/applications", "application")
+            .run(on_object(APPLICATIONS, "create", app::write::requested), app::write::create),
+        s.call("Update").put("/api/v1/applications/{application.metadata.name}", "application")
+            .run(on_application("update"), app::write::update),
+        s.call("UpdateSpec").put("/api/v1/applications/{name}/spec", "spec")
+            .run(on_application("update"), app::write::update_spec),
+        s.call("Patch").patch("/api/v1/applications/{name}", "*")
+            .run(on_application("update"), app::write::patch),
+        s.call("Delete").delete("/api/v1/applications/{name}")
+            .run(on_application("delete"), app::delete::delete),
+        s.call("Sync").post("/api/v1/applications/{name}/sync", "*")
+            .run(on_application("sync"), app::operation::sync),
+        s.call("Rollback").post("/api/v1/applications/{name}/rollback", "*")
+            .run(on_application("sync"), app::operation::roll_back),
+        s.call("TerminateOperation").delete("/api/v1/applications/{name}/operation")
+            .run(on_application("sync"), app::operation::terminate),
+        s.call("GetApplicationSyncWindows").get("/api/v1/applications/{name}/syncwindows")
+            .read(on_application("get"), app::query::sync_windows),
+        s.call("RevisionMetadata").get("/api/v1/applications/{name}/revisions/{revision}/metadata")
+            .run(on_application("get"), app::query::revision_metadata),
+        s.call("GetManifests").get("/api/v1/applications/{name}/manifests")
+            .run(on_application("get"), app::compare::manifests),
+        s.call("ManagedResources").get("/api/v1/applications/{applicationName}/managed-resources")
+            .run(on_application("get"), app::compare::managed_resources),
+        s.call("ServerSideDiff").get("/api/v1/applications/{appName}/server-side-diff")
+            .run(on_application("get"), app::compare::server_side_diff),
+        s.call("ListResourceEvents").get("/api/v1/applications/{name}/events")
+            .run(on_application("get"), events::of_application),
     ]
 }
 
 #[rustfmt::skip]
 fn application_resources() -> Vec<Route> {
     let s = Service("application.ApplicationService");
-    let get = Application("get");
     vec![
-        s.call("ResourceTree", "ResourcesQuery", "ApplicationTree")
-            .get("/api/v1/applications/{applicationName}/resource-tree").run(get, resources::tree::get),
-        s.stream("WatchResourceTree", "ResourcesQuery", "ApplicationTree")
-            .get("/api/v1/stream/applications/{applicationName}/resource-tree")
-            .run(get, resources::tree::watch),
-        s.call("GetResource", "ApplicationResourceRequest", "ApplicationResourceResponse")
-            .get("/api/v1/applications/{name}/resource").run(get, resources::single::get),
-        s.call("PatchResource", "ApplicationResourcePatchRequest", "ApplicationResourceResponse")
-            .post("/api/v1/applications/{name}/resource", "patch")
-            .run(Resource("update"), resources::single::patch),
-        s.call("DeleteResource", "ApplicationResourceDeleteRequest", "Empty")
-            .delete("/api/v1/applications/{name}/resource")
-            .run(Resource("delete"), resources::single::delete),
-        s.call("ListResourceActions", "ApplicationResourceRequest", "ResourceActionsListResponse")
-            .get("/api/v1/applications/{name}/resource/actions").run(get, resources::actions::list),
-        s.call("RunResourceAction", "ResourceActionRunRequest", "Empty")
-            .post("/api/v1/applications/{name}/resource/actions", "action")
-            .run(ResourceAction, resources::actions::run),
-        s.call("RunResourceActionV2", "ResourceActionRunRequestV2", "Empty")
-            .post("/api/v1/applications/{name}/resource/actions/v2", "*")
-            .run(ResourceAction, resources::actions::run),
-        s.stream("PodLogs", "ApplicationPodLogsQuery", "LogEntry")
-            .get("/api/v1/applications/{name}/logs")
-            .get("/api/v1/applications/{name}/pods/{podName}/logs").run(Logs, resources::logs::stream),
+        s.call("ResourceTree").get("/api/v1/applications/{applicationName}/resource-tree")
+            .run(on_application("get"), resources::tree::get),
+        s.call("WatchResourceTree").get("/api/v1/stream/applications/{applicationName}/resource-tree")
+            .run(on_application("get"), resources::tree::watch),
+        s.call("GetResource").get("/api/v1/applications/{name}/resource")
+            .run(on_application("get"), resources::single::get),
+        s.call("PatchResource").post("/api/v1/applications/{name}/resource", "patch")
+            .run(on_resource("update"), resources::single::patch),
+        s.call("DeleteResource").delete("/api/v1/applications/{name}/resource")
+            .run(on_resource("delete"), resources::single::delete),
+        s.call("ListResourceActions").get("/api/v1/applications/{name}/resource/actions")
+            .run(on_application("get"), resources::actions::list),
+        s.call("RunResourceAction").post("/api/v1/applications/{name}/resource/actions", "action")
+            .run(resource_action(|it: &m::ResourceActionRunRequest| &it.action), resources::actions::run),
+        s.call("RunResourceActionV2").post("/api/v1/applications/{name}/resource/actions/v2", "*")
+            .run(resource_action(|it: &m::ResourceActionRunRequestV2| &it.action), resources::actions::run_with_parameters),
+        s.call("PodLogs").get("/api/v1/applications/{name}/logs")
+            .get("/api/v1/applications/{name}/pods/{podName}/logs").run(logs(), resources::logs::stream),
     ]
 }
 
 #[rustfmt::skip]
 fn application_sets() -> Vec<Route> {
     let s = Service("applicationset.ApplicationSetService");
-    let [get, update, delete] = ["get", "update", "delete"].map(ApplicationSet);
-    let create = Object(APPLICATION_SETS, "create", set::requested);
     vec![
-        s.call("List", "ApplicationSetListQuery", "ApplicationSetList")
-            .get("/api/v1/applicationsets").read(Filtered(APPLICATION_SETS), set::list),
-        s.stream("Watch", "ApplicationSetWatchQuery", "ApplicationSetWatchEvent")
-            .get("/api/v1/stream/applicationsets").read(Filtered(APPLICATION_SETS), set::watch),
-        s.call("Get", "ApplicationSetGetQuery", "ApplicationSet")
-            .get("/api/v1/applicationsets/{name}").read(get, set::get),
-        s.call("Create", "ApplicationSetCreateRequest", "ApplicationSet")
-            .post("/api/v1/applicationsets", "applicationset").run(create, set::create),
-        s.call("Generate", "ApplicationSetGenerateRequest", "ApplicationSetGenerateResponse")
-            .post("/api/v1/applicationsets/generate", "*").run(create, set::generate),
-        s.call("Delete", "ApplicationSetDeleteRequest", "ApplicationSetResponse")
-            .delete("/api/v1/applicationsets/{name}").run(delete, set::delete),
-        s.call("ResourceTree", "ApplicationSetTreeQuery", "ApplicationSetTree")
-            .get("/api/v1/applicationsets/{name}/resource-tree").read(get, set::tree),
-        s.call("ListResourceEvents", "ApplicationSetGetQuery", "EventList")
-            .get("/api/v1/applicationsets/{name}/events").run(get, events::of_application_set),
-        s.call("GetHeldDeletions", "ApplicationSetGetQuery", "HeldDeletions")
-            .get("/api/v1/applicationsets/{name}/held-deletions").read(get, set::held_deletions),
-        s.call("ApproveDeletions", "ApproveDeletionsRequest", "Empty")
-            .post("/api/v1/applicationsets/{name}/held-deletions/approve", "*").run(update, set::approve),
+        s.call("List").get("/api/v1/applicationsets").read(filtered(APPLICATION_SETS), set::list),
+        s.call("Watch").get("/api/v1/stream/applicationsets").read(filtered(APPLICATION_SETS), set::watch),
+        s.call("Get").get("/api/v1/applicationsets/{name}").read(on_set("get"), set::get),
+        s.call("Create").post("/api/v1/applicationsets", "applicationset").run(
+            on_object(APPLICATION_SETS, "create", |call, it: &m::ApplicationSetCreateRequest| set::requested(call, &it.applicationset)),
+            set::create),
+        s.call("Generate").post("/api/v1/applicationsets/generate", "*").run(
+            on_object(APPLICATION_SETS, "create", |call, it: &m::ApplicationSetGenerateRequest| set::requested(call, &it.application_set)),
+            set::generate),
+        s.call("Delete").delete("/api/v1/applicationsets/{name}").run(on_set("delete"), set::delete),
+        s.call("ResourceTree").get("/api/v1/applicationsets/{name}/resource-tree").read(on_set("get"), set::tree),
+        s.call("ListResourceEvents").get("/api/v1/applicationsets/{name}/events")
+            .run(on_set("get"), events::of_application_set),
+        s.call("GetHeldDeletions").get("/api/v1/applicationsets/{name}/held-deletions")
+            .read(on_set("get"), set::held_deletions),
+        s.call("ApproveDeletions").post("/api/v1/applicationsets/{name}/held-deletions/approve", "*")
+            .run(on_set("update"), set::approve),
     ]
 }
 
 #[rustfmt::skip]
 fn projects() -> Vec<Route> {
     let s = Service("project.ProjectService");
-    let [get, create, update, delete] =
-        ["get", "create", "update", "delete"].map(|action| Object(PROJECTS, action, project::requested));
+    let named = |action| on_object(PROJECTS, action, |_, it: &m::ProjectQuery| project::requested(&it.name));
     vec![
-        s.call("List", "ProjectQuery", "AppProjectList")
-            .get("/api/v1/projects").read(Filtered(PROJECTS), |call| Ok(project::list(call))),
-        s.call("Get", "ProjectQuery", "AppProject")
-            .get("/api/v1/projects/{name}").run(get, project::get),
-        s.call("GetDetailedProject", "ProjectQuery", "DetailedProjectsResponse")
-            .get("/api/v1/projects/{name}/detailed").run(get, project::detailed),
-        s.call("GetGlobalProjects", "ProjectQuery", "GlobalProjectsResponse")
-            .get("/api/v1/projects/{name}/globalprojects").run(get, project::global_projects),
-        s.call("GetSyncWindowsState", "SyncWindowsQuery", "SyncWindowsResponse")
-            .get("/api/v1/projects/{name}/syncwindows").run(get, project::open_windows),
-        s.call("ListEvents", "ProjectQuery", "EventList")
-            .get("/api/v1/projects/{name}/events").run(get, events::of_project),
-        s.call("Create", "ProjectCreateRequest", "AppProject")
-            .post("/api/v1/projects", "*").run(create, project::write::create),
-        s.call("Update", "ProjectUpdateRequest", "AppProject")
-            .put("/api/v1/projects/{project.metadata.name}", "*").run(update, project::write::update),
-        s.call("Delete", "ProjectQuery", "Empty")
-            .delete("/api/v1/projects/{name}").run(delete, project::write::delete),
+        s.call("List").get("/api/v1/projects")
+            .read(filtered(PROJECTS), |call, _: &m::ProjectQuery| Ok(project::list(call))),
+        s.call("Get").get("/api/v1/projects/{name}").run(named("get"), project::get),
+        s.call("GetDetailedProject").get("/api/v1/projects/{name}/detailed").run(named("get"), project::detailed),
+        s.call("GetGlobalProjects").get("/api/v1/projects/{name}/globalprojects").run(named("get"), project::global_projects),
+        s.call("GetSyncWindowsState").get("/api/v1/projects/{name}/syncwindows").run(named("get"), project::open_windows),
+        s.call("ListEvents").get("/api/v1/projects/{name}/events").run(named("get"), events::of_project),
+        s.call("Delete").delete("/api/v1/projects/{name}").run(named("delete"), project::write::delete),
+        s.call("Create").post("/api/v1/projects", "*").run(
+            on_object(PROJECTS, "create", |_, it: &m::ProjectCreateRequest| project::requested(&it.project.metadata.name)),
+            project::write::create),
+        s.call("Update").put("/api/v1/projects/{project.metadata.name}", "*").run(
+            on_object(PROJECTS, "update", |_, it: &m::ProjectUpdateRequest| project::requested(&it.project.metadata.name)),
+            project::write::update),
         // Members of a role manage its tokens, so the handlers ask for `update` or membership.
-        s.call("CreateToken", "ProjectTokenCreateRequest", "ProjectTokenResponse")
-            .post("/api/v1/projects/{project}/roles/{role}/token", "*").run(get, project::tokens::create),
-        s.call("DeleteToken", "ProjectTokenDeleteRequest", "Empty")
-            .delete("/api/v1/projects/{project}/roles/{role}/token/{iat}").run(get, project::tokens::delete),
+        s.call("CreateToken").post("/api/v1/projects/{project}/roles/{role}/token", "*").run(
+            on_object(PROJECTS, "get", |_, it: &m::ProjectTokenCreateRequest| project::requested(&it.project)),
+            project::tokens::create),
+        s.call("DeleteToken").delete("/api/v1/projects/{project}/roles/{role}/token/{iat}").run(
+            on_object(PROJECTS, "get", |_, it: &m::ProjectTokenDeleteRequest| project::requested(&it.project)),
+            project::tokens::delete),
     ]
 }
 
 #[rustfmt::skip]
 fn clusters() -> Vec<Route> {
     let s = Service("cluster.ClusterService");
-    let [get, update, delete] =
-        ["get", "update", "delete"].map(|action| Object(CLUSTERS, action, cluster::addressed));
+    let named = |action| on_object(CLUSTERS, action, cluster::addressed);
     vec![
-        s.call("List", "ClusterQuery", "ClusterList")
-            .get("/api/v1/clusters").read(Filtered(CLUSTERS), |call| Ok(cluster::list(call))),
-        s.call("Get", "ClusterQuery", "Cluster")
-            .get("/api/v1/clusters/{id.value}").run(get, cluster::get),
-        s.call("Create", "ClusterCreateRequest", "Cluster")
-            .post("/api/v1/clusters", "cluster")
-            .run(Object(CLUSTERS, "create", cluster::write::requested), cluster::write::create),
-        s.call("Update", "ClusterUpdateRequest", "Cluster")
-            .put("/api/v1/clusters/{id.value}", "cluster").run(update, cluster::write::update),
-        s.call("Delete", "ClusterQuery", "Empty")
-            .delete("/api/v1/clusters/{id.value}").run(delete, cluster::write::delete),
-        s.call("InvalidateCache", "ClusterQuery", "Cluster")
-            .post("/api/v1/clusters/{id.value}/invalidate-cache", "*").run(update, cluster::rediscover),
+        s.call("List").get("/api/v1/clusters")
+            .read(filtered(CLUSTERS), |call, query| Ok(cluster::list(call, query))),
+        s.call("Get").get("/api/v1/clusters/{id.value}").run(named("get"), cluster::get),
+        s.call("Create").post("/api/v1/clusters", "cluster")
+            .run(on_object(CLUSTERS, "create", cluster::write::requested), cluster::write::create),
+        s.call("Update").put("/api/v1/clusters/{id.value}", "cluster").run(
+            on_object(CLUSTERS, "update", |call, it| cluster::addressed(call, &cluster::write::updated(it))),
+            cluster::write::update),
+        s.call("Delete").delete("/api/v1/clusters/{id.value}").run(named("delete"), cluster::write::delete),
+        s.call("InvalidateCache").post("/api/v1/clusters/{id.value}/invalidate-cache", "*")
+            .run(named("update"), cluster::rediscover),
     ]
+}
+
+/// A right on the stored repository that the request names.
+fn on_stored<R: m::NamesRepository>(kind: RepositoryKind, action: &'static str) -> Rule<R> {
+    on_object(kind.resource(), action, move |call, request: &R| {
+        kind.addressed(call, request.address())
+    })
+}
+
+/// A right on the address in the request, whatever is stored.
+fn on_address<R: m::NamesRepository>(kind: RepositoryKind, action: &'static str) -> Rule<R> {
+    on_object(kind.resource(), action, |_, request: &R| repo::requested(request.address()))
 }
 
 #[rustfmt::skip]
 fn repositories() -> Vec<Route> {
-    const READ: Shelf = Shelf::Repositories;
-    const WRITE: Shelf = Shelf::WriteRepositories;
+    const KIND: RepositoryKind = RepositoryKind::Repositories;
     let s = Service("repository.RepositoryService");
-    let [get, update, delete] = ["get", "update", "delete"]
-        .map(|action| Object(REPOSITORIES, action, |call| READ.addressed(call)));
-    let [get_write, update_write, delete_write] = ["get", "update", "delete"]
-        .map(|action| Object(WRITE_REPOSITORIES, action, |call| WRITE.addressed(call)));
-    let [create, create_write] =
-        [REPOSITORIES, WRITE_REPOSITORIES].map(|resource| Object(resource, "create", repo::requested));
-    vec![
-        s.call("ListRepositories", "RepoQuery", "RepositoryList")
-            .get("/api/v1/repositories").run(Filtered(REPOSITORIES), |call| READ.list(call)),
-        s.call("Get", "RepoQuery", "Repository")
-            .get("/api/v1/repositories/{repo}").run(get, |call| READ.get(call)),
-        s.call("CreateRepository", "RepoCreateRequest", "Repository")
-            .post("/api/v1/repositories", "repo").run(create, |call| READ.create(call)),
-        s.call("UpdateRepository", "RepoUpdateRequest", "Repository")
-            .put("/api/v1/repositories/{repo.repo}", "repo").run(update, |call| READ.update(call)),
-        s.call("DeleteRepository", "RepoQuery", "Empty")
-            .delete("/api/v1/repositories/{repo}").run(delete, |call| READ.delete(call)),
-        s.call("ValidateAccess", "RepoAccessQuery", "Empty")
-            .post("/api/v1/repositories/{repo}/validate", "repo").run(create, |call| READ.validate(call)),
-        s.call("ListRefs", "RepoQuery", "Refs")
-            .get("/api/v1/repositories/{repo}/refs").run(get, repo::browse::refs),
-        s.call("ListApps", "RepoAppsQuery", "RepoAppsResponse")
-            .get("/api/v1/repositories/{repo}/apps").run(get, repo::browse::applications),
+    let mut routes = repository_calls(KIND, [
+        s.call("ListRepositories").get("/api/v1/repositories"),
+        s.call("Get").get("/api/v1/repositories/{repo}"),
+        s.call("CreateRepository").post("/api/v1/repositories", "repo"),
+        s.call("UpdateRepository").put("/api/v1/repositories/{repo.repo}", "repo"),
+        s.call("DeleteRepository").delete("/api/v1/repositories/{repo}"),
+        s.call("ValidateAccess").post("/api/v1/repositories/{repo}/validate", "repo"),
+    ]);
 
-        s.call("ListWriteRepositories", "RepoQuery", "RepositoryList")
-            .get("/api/v1/write-repositories").run(Filtered(WRITE_REPOSITORIES), |call| WRITE.list(call)),
-        s.call("GetWrite", "RepoQuery", "Repository")
-            .get("/api/v1/write-repositories/{repo}").run(get_write, |call| WRITE.get(call)),
-        s.call("CreateWriteRepository", "RepoCreateRequest", "Repository")
-            .post("/api/v1/write-repositories", "repo").run(create_write, |call| WRITE.create(call)),
-        s.call("UpdateWriteRepository", "RepoUpdateRequest", "Repository")
-            .put("/api/v1/write-repositories/{repo.repo}", "repo").run(update_write, |call| WRITE.update(call)),
-        s.call("DeleteWriteRepository", "RepoQuery", "Empty")
-            .delete("/api/v1/write-repositories/{repo}").run(delete_write, |call| WRITE.delete(call)),
-        s.call("ValidateWriteAccess", "RepoAccessQuery", "Empty")
-            .post("/api/v1/write-repositories/{repo}/validate", "repo").run(create_write, |call| WRITE.validate(call)),
+    routes.extend([
+        s.call("ListRefs").get("/api/v1/repositories/{repo}/refs").run(on_stored(KIND, "get"), repo::browse::refs),
+        s.call("ListApps").get("/api/v1/repositories/{repo}/apps").run(on_stored(KIND, "get"), repo::browse::applications),
+    ]);
+    routes
+}
+
+#[rustfmt::skip]
+fn write_repositories() -> Vec<Route> {
+    let s = Service("repository.RepositoryService");
+    repository_calls(RepositoryKind::WriteRepositories, [
+        s.call("ListWriteRepositories").get("/api/v1/write-repositories"),
+        s.call("GetWrite").get("/api/v1/write-repositories/{repo}"),
+        s.call("CreateWriteRepository").post("/api/v1/write-repositories", "repo"),
+        s.call("UpdateWriteRepository").put("/api/v1/write-repositories/{repo.repo}", "repo"),
+        s.call("DeleteWriteRepository").delete("/api/v1/write-repositories/{repo}"),
+        s.call("ValidateWriteAccess").post("/api/v1/write-repositories/{repo}/validate", "repo"),
+    ])
+}
+
+#[rustfmt::skip]
+fn repository_calls(kind: RepositoryKind, [list, get, create, update, delete, validate]: [Draft; 6]) -> Vec<Route> {
+    vec![
+        list.run(filtered(kind.resource()), move |call, query| kind.list(call, query)),
+        get.run(on_stored(kind, "get"), move |call, query| kind.get(call, query)),
+        create.run(on_address(kind, "create"), move |call, it: m::RepoCreateRequest| kind.create(call, it.repo, it.upsert)),
+        update.run(on_stored(kind, "update"), move |call, it: m::RepoUpdateRequest| kind.update(call, it.repo)),
+        delete.run(on_stored(kind, "delete"), move |call, query: m::RepoQuery| kind.delete(call, query)),
+        validate.run(on_address(kind, "create"), move |call, query| kind.validate(call, query)),
     ]
 }
 
 #[rustfmt::skip]
 fn credential_templates() -> Vec<Route> {
-    const READ: Shelf = Shelf::Templates;
-    const WRITE: Shelf = Shelf::WriteTemplates;
     let s = Service("repocreds.RepoCredsService");
-    let rule = |resource, action| Object(resource, action, repo::requested);
-    vec![
-        s.call("ListRepositoryCredentials", "RepoCredsQuery", "RepoCredsList")
-            .get("/api/v1/repocreds").run(Filtered(REPOSITORIES), |call| READ.list(call)),
-        s.call("CreateRepositoryCredentials", "RepoCredsCreateRequest", "RepoCreds")
-            .post("/api/v1/repocreds", "creds").run(rule(REPOSITORIES, "create"), |call| READ.create(call)),
-        s.call("UpdateRepositoryCredentials", "RepoCredsUpdateRequest", "RepoCreds")
-            .put("/api/v1/repocreds/{creds.url}", "creds").run(rule(REPOSITORIES, "update"), |call| READ.update(call)),
-        s.call("DeleteRepositoryCredentials", "RepoCredsDeleteRequest", "Empty")
-            .delete("/api/v1/repocreds/{url}").run(rule(REPOSITORIES, "delete"), |call| READ.delete(call)),
+    let for_reading = template_calls(RepositoryKind::Templates, [
+        s.call("ListRepositoryCredentials").get("/api/v1/repocreds"),
+        s.call("CreateRepositoryCredentials").post("/api/v1/repocreds", "creds"),
+        s.call("UpdateRepositoryCredentials").put("/api/v1/repocreds/{creds.url}", "creds"),
+        s.call("DeleteRepositoryCredentials").delete("/api/v1/repocreds/{url}"),
+    ]);
 
-        s.call("ListWriteRepositoryCredentials", "RepoCredsQuery", "RepoCredsList")
-            .get("/api/v1/write-repocreds").run(Filtered(WRITE_REPOSITORIES), |call| WRITE.list(call)),
-        s.call("CreateWriteRepositoryCredentials", "RepoCredsCreateRequest", "RepoCreds")
-            .post("/api/v1/write-repocreds", "creds").run(rule(WRITE_REPOSITORIES, "create"), |call| WRITE.create(call)),
-        s.call("UpdateWriteRepositoryCredentials", "RepoCredsUpdateRequest", "RepoCreds")
-            .put("/api/v1/write-repocreds/{creds.url}", "creds").run(rule(WRITE_REPOSITORIES, "update"), |call| WRITE.update(call)),
-        s.call("DeleteWriteRepositoryCredentials", "RepoCredsDeleteRequest", "Empty")
-            .delete("/api/v1/write-repocreds/{url}").run(rule(WRITE_REPOSITORIES, "delete"), |call| WRITE.delete(call)),
+    let for_writing = template_calls(RepositoryKind::WriteTemplates, [
+        s.call("ListWriteRepositoryCredentials").get("/api/v1/write-repocreds"),
+        s.call("CreateWriteRepositoryCredentials").post("/api/v1/write-repocreds", "creds"),
+        s.call("UpdateWriteRepositoryCredentials").put("/api/v1/write-repocreds/{creds.url}", "creds"),
+        s.call("DeleteWriteRepositoryCredentials").delete("/api/v1/write-repocreds/{url}"),
+    ]);
+    for_reading.into_iter().chain(for_writing).collect()
+}
+
+#[rustfmt::skip]
+fn template_calls(kind: RepositoryKind, [list, create, update, delete]: [Draft; 4]) -> [Route; 4] {
+    [
+        list.run(filtered(kind.resource()), move |call, query| ready(kind.list_templates(&call, &query))),
+        create.run(on_address(kind, "create"), move |call, it: m::RepoCredsCreateRequest| kind.create(call, it.creds, it.upsert)),
+        update.run(on_address(kind, "update"), move |call, it: m::RepoCredsUpdateRequest| kind.update(call, it.creds)),
+        delete.run(on_address(kind, "delete"), move |call, query: m::RepoCredsQuery| kind.delete(call, query)),
     ]
 }
 
 #[rustfmt::skip]
 fn certificates() -> Vec<Route> {
     let s = Service("certificate.CertificateService");
-    let rule = |action| Object(CERTIFICATES, action, |_| Ok(String::new()));
     vec![
-        s.call("ListCertificates", "RepositoryCertificateQuery", "RepositoryCertificateList")
-            .get("/api/v1/certificates").read(rule("get"), |call| Ok(certificate::list(call))),
-        s.call("CreateCertificate", "RepositoryCertificateCreateRequest", "RepositoryCertificateList")
-            .post("/api/v1/certificates", "certificates").run(rule("create"), certificate::create),
-        s.call("DeleteCertificate", "RepositoryCertificateQuery", "RepositoryCertificateList")
-            .delete("/api/v1/certificates").run(rule("delete"), certificate::delete),
+        s.call("ListCertificates").get("/api/v1/certificates")
+            .read(on_all(CERTIFICATES, "get"), |call, query| Ok(certificate::list(call, query))),
+        s.call("CreateCertificate").post("/api/v1/certificates", "certificates")
+            .run(on_all(CERTIFICATES, "create"), certificate::create),
+        s.call("DeleteCertificate").delete("/api/v1/certificates")
+            .run(on_all(CERTIFICATES, "delete"), certificate::delete),
     ]
 }

@@ -48,6 +48,7 @@ fn paths_are_matched_whole_and_decoded_once() {
     let url = vec![("repo", "https://a/b%2F".to_owned())];
     assert_eq!(captured("/api/v1/repositories/https%3A%2F%2Fa%2Fb%252F"), Ok(url));
     assert_eq!(captured("/api/v1/account/can-i/logs/get/shop/*").unwrap()[2].1, "shop/*");
+
     for path in ["/api/v1/applications/", "/api/v1/applications/a/b", "/api/v1"] {
         assert_eq!(captured(path).unwrap_err().status, 404, "{path}");
     }

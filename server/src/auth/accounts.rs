@@ -89,6 +89,7 @@ pub(crate) fn edit_tokens(
             Code::FailedPrecondition.because(format!("{key} in argocd-secret is not a token list"))
         })?,
     };
+
     change(&mut tokens)?;
     secret.set(&key, crate::json::to_json(&tokens).to_string());
     Ok(())

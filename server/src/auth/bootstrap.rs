@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use argosy_cluster::Hub;
+use argosy_model::names::label;
 
 use super::accounts::{self, ADMIN, Account};
 use super::sso::dex;
@@ -56,12 +57,14 @@ impl Keeper {
                 .collect();
             self.unpublished = Some(FirstPassword { hash: password::hash(&text).await?, text });
         }
+
         let certificate = self.certificate.as_ref().filter(|_| tls::holder(&config).is_none());
         let lacks_key = server_secret(&config, tokens::SIGNING_KEY).is_none();
         if lacks_key || certificate.is_some() || self.unpublished.is_some() {
             self.fill_server_secret(certificate).await?;
             self.unpublished = None;
         }
+
         dex::publish(&self.hub).await
     }
 
@@ -74,6 +77,7 @@ impl Keeper {
             ours.store(first.is_some_and(|first| first.hash == stored), Ordering::Relaxed);
             Ok(())
         };
+
         SERVER_SECRET.edit(&self.hub, &fill).await?;
         let Some(first) = first.filter(|_| ours.load(Ordering::Relaxed)) else { return Ok(()) };
         let publish = |secret: &mut Document| {
@@ -89,17 +93,20 @@ impl Keeper {
 fn fill_gaps(secret: &mut Document, certificate: Option<&PemPair>, first: Option<&FirstPassword>) {
     if *secret == Document::default() {
         // Argo CD reads only a Secret with this label, should the installation move back.
-        secret.labels.insert("app.kubernetes.io/part-of".to_owned(), "argocd".to_owned());
+        secret.labels.insert(label::PART_OF.to_owned(), "argocd".to_owned());
     }
+
     if secret.get(tokens::SIGNING_KEY).is_empty() {
         secret.set(tokens::SIGNING_KEY, tokens::random_text::<32>());
     }
+
     if let Some(pair) =
         certificate.filter(|_| secret.get("tls.crt").is_empty() || secret.get("tls.key").is_empty())
     {
         secret.set("tls.crt", &pair.certificate);
         secret.set("tls.key", &pair.key);
     }
+
     if let Some(first) = first.filter(|_| secret.get(&accounts::key(ADMIN, "password")).is_empty())
     {
         accounts::store_password(secret, ADMIN, &first.hash);

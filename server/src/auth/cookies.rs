@@ -22,6 +22,7 @@ impl Scope {
             self.set(&mut headers, SESSION, token);
             return headers;
         }
+
         let chunks = token.as_bytes().chunks(CHUNK_BYTES).map(String::from_utf8_lossy);
         let count = chunks.len();
         for (index, chunk) in chunks.enumerate() {
@@ -30,6 +31,7 @@ impl Scope {
                 _ => self.set(&mut headers, &format!("{SESSION}-{index}"), &chunk),
             }
         }
+
         headers
     }
 
@@ -39,6 +41,7 @@ impl Scope {
         let path = &self.path;
         let cookie =
             format!("{name}={value}; Path={path}; HttpOnly; SameSite=Lax{secure}{removal}");
+
         if let Ok(cookie) = HeaderValue::try_from(cookie) {
             headers.append(header::SET_COOKIE, cookie);
         }

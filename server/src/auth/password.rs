@@ -60,6 +60,7 @@ impl Failures {
             tracing::warn!(account, "login refused after {MAX_FAILURES} wrong passwords");
             return false;
         }
+
         if right {
             self.0.remove(account);
         } else {

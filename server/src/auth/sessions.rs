@@ -47,7 +47,7 @@ impl Sessions {
             None => Err(Code::Unauthenticated.because("no session information")),
         };
         let anonymous = Caller::anonymous();
-        caller.or_else(|error| self.still_holds(&anonymous).map(|()| anonymous).map_err(|_| error))
+        caller.or_else(|error| self.still_valid(&anonymous).map(|()| anonymous).map_err(|_| error))
     }
 
     pub async fn verify(&self, token: &str) -> Outcome<Caller> {
@@ -66,7 +66,7 @@ impl Sessions {
         } else {
             self.verify_id_token(&config, token).await?
         };
-        self.still_holds(&caller).map(|()| caller)
+        self.still_valid(&caller).map(|()| caller)
     }
 
     async fn verify_id_token(&self, config: &Config, token: &str) -> Outcome<Caller> {
@@ -77,7 +77,7 @@ impl Sessions {
 
     /// Whether the caller's token has neither expired nor been revoked. No I/O, so that open
     /// streams can keep asking.
-    pub fn still_holds(&self, caller: &Caller) -> Outcome<()> {
+    pub fn still_valid(&self, caller: &Caller) -> Outcome<()> {
         let project = match &caller.origin {
             Origin::ProjectRole { project, .. } => self.hub.project(project).ok(),
             _ => None,
@@ -96,6 +96,7 @@ impl Sessions {
             let problem = format!("account {username} is disabled or lacks the login capability");
             return Err(Code::Unauthenticated.because(problem));
         }
+
         let lifetime =
             config.setting("users.session.duration").and_then(|text| duration::parse(text).ok());
         let seconds = lifetime.unwrap_or(DEFAULT_LIFETIME).as_secs().try_into().unwrap_or(i64::MAX);
@@ -188,10 +189,12 @@ fn check_account(
     let account = Account::find(config, name).ok_or("the account does not exist")?;
     require(account.is_enabled(), "the account is disabled")?;
     require(account.can(capability), "the account may not use this kind of token")?;
+
     let since_change = account.password_changed_at().is_none_or(|time| token.issued_at >= time);
     let same_mark =
         token.password_mark.as_ref().is_none_or(|mark| *mark == password_mark(&account));
     require(since_change && same_mark, "the password has changed since the token was issued")?;
+
     let current = match capability {
         Capability::Login => !revoked::contains(config, token),
         Capability::ApiKey => {
@@ -209,6 +212,7 @@ fn role_lists(project: &AppProject, role: &str, token: &TokenFacts) -> bool {
     let Some(declared) = project.spec.roles.iter().find(|declared| declared.name == role) else {
         return false;
     };
+
     let recorded =
         project.status.jwt_tokens_by_role.get(role).into_iter().flat_map(|list| &list.items);
     declared.jwt_tokens.iter().chain(recorded).any(|issued| {

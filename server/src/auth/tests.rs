@@ -47,9 +47,11 @@ fn a_token_holds_only_while_its_account_and_its_record_do() {
         "accounts.ann.passwordMtime": "1970-01-01T00:10:00Z",
     });
     let (config, now) = (config(&settings, &secrets), Utc::now().timestamp());
+
     for subject in ["ci:apiKey", "ci", "ann:login", "admin:login"] {
         assert_eq!(refusal(&config, None, &json!({"sub": subject})), None, "{subject}");
     }
+
     for (claims, reason) in [
         (json!({"sub": "ci", "jti": "two"}), "revoked"),
         (json!({"sub": "ci", "iat": 900}), "revoked"),
@@ -97,6 +99,7 @@ fn a_token_that_is_unsigned_or_signed_with_another_key_is_refused() {
             .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
         parts.join(".") + "."
     };
+
     for token in [foreign, unsigned("none"), unsigned("HS256"), String::new()] {
         assert_eq!(
             tokens::verify(&ours, &token, &[tokens::ISSUER]).unwrap_err().status,
@@ -114,6 +117,7 @@ fn five_wrong_passwords_lock_one_account_for_five_minutes() {
     };
     fail(&mut failures, 4);
     assert!(failures.admit("ann", true, start));
+
     fail(&mut failures, 5);
     assert!(!failures.admit("ann", true, start + Duration::from_secs(299)));
     assert!(failures.admit("bob", true, start));
@@ -133,6 +137,7 @@ fn a_long_token_is_split_over_cookies_and_joined_again() {
                 .all(|cookie| cookie.len() < 4096
                     && cookie.ends_with("HttpOnly; SameSite=Lax; Secure"))
     );
+
     let pairs: Vec<_> = set.iter().map(|cookie| cookie.split(';').next().unwrap()).collect();
     assert_eq!(cookies::session(&headers(&[("cookie", &pairs.join("; "))])), Some(token));
     assert_eq!(cookies::session(&headers(&[("cookie", &pairs[..2].join("; "))])), None);

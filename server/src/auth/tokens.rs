@@ -30,6 +30,7 @@ impl IssuedToken {
         if id.len() > MAX_ID_LENGTH {
             return Err(CallError::invalid(format!("id is longer than {MAX_ID_LENGTH} bytes")));
         }
+
         let id = if id.is_empty() { random_text::<16>() } else { id.to_owned() };
         Ok(Self { id, iat, exp: (lifetime > 0).then_some(exp) })
     }
@@ -61,6 +62,7 @@ pub(super) fn verify(config: &Config, token: &str, issuers: &[&str]) -> Outcome<
     validation.set_issuer(issuers);
     validation.validate_nbf = true;
     validation.leeway = CLOCK_SKEW_SECONDS;
+
     let key = signing_key(config).map_err(|error| refused(&error.message))?;
     DecodingKey::from_secret(key.as_bytes())
         .and_then(|key| jsonwebtoken::decode::<Value>(token, &key, &validation))
@@ -78,6 +80,7 @@ pub(super) fn caller_from(claims: &Value) -> Outcome<Caller> {
         [account] | [account, "apiKey"] => (account, Origin::Account(Capability::ApiKey)),
         _ => return Err(refused("the token's subject is unknown")),
     };
+
     let token = TokenFacts {
         id: claims.text("jti").to_owned(),
         issued_at: claims.int("iat"),

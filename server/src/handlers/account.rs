@@ -3,13 +3,15 @@
 use argosy_model::Config;
 use chrono::Utc;
 use regex::Regex;
-use serde_json::{Value, json};
 
-use crate::api::{Call, Reply};
+use crate::api::Call;
 use crate::auth::accounts::{self, Account, IssuedToken};
 use crate::auth::{Capability, Origin, password, tokens};
 use crate::error::{CallError, Code, Outcome};
-use crate::json::{Fields, compact};
+use crate::messages::{
+    self, AccountsList, CanIRequest, CanIResponse, CreateTokenRequest, CreateTokenResponse,
+    DeleteTokenRequest, Empty, GetAccountRequest, Token, UpdatePasswordRequest,
+};
 use crate::rbac::ACCOUNTS;
 use crate::stored::{Document, SERVER_SECRET};
 
@@ -33,38 +35,40 @@ const RESOURCES: [&str; 12] = [
 const ACTIONS: [&str; 8] =
     ["action", "create", "delete", "get", "invoke", "override", "sync", "update"];
 
-pub fn can_i(call: &Call) -> Outcome<Reply> {
-    let (resource, action) = (call.text("resource"), call.text("action"));
+pub fn can_i(call: &Call, request: &CanIRequest) -> Outcome<CanIResponse> {
+    let (resource, action) = (request.resource.as_str(), request.action.as_str());
     if !RESOURCES.contains(&resource) {
         return Err(CallError::invalid(format!(
             "the resource must be one of {}",
             RESOURCES.join(", ")
         )));
     }
+
     if !ACTIONS.contains(&action.split('/').next().unwrap_or_default()) {
         return Err(CallError::invalid(format!(
             "the action must be one of {}",
             ACTIONS.join(", ")
         )));
     }
-    let allowed = call.rights().allow(resource, action, call.text("subresource"));
-    Ok(json!({"value": if allowed { "yes" } else { "no" }}).into())
+
+    let allowed = call.rights().allow(resource, action, &request.subresource);
+    Ok(CanIResponse { value: if allowed { "yes" } else { "no" }.to_owned() })
 }
 
-pub fn list(call: &Call) -> Reply {
+pub fn list(call: &Call) -> AccountsList {
     let (config, rights) = (call.api.config(), call.rights());
     let mut accounts = Account::all(&config);
     accounts
         .retain(|one| call.caller.is_account(one.name) || rights.allow(ACCOUNTS, "get", one.name));
-    json!({"items": accounts.iter().map(shown).collect::<Value>()}).into()
+    AccountsList { items: accounts.iter().map(shown).collect() }
 }
 
-pub fn get(call: &Call) -> Outcome<Reply> {
-    Ok(shown(&named(call, &call.api.config())?).into())
+pub fn get(call: &Call, request: &GetAccountRequest) -> Outcome<messages::Account> {
+    Ok(shown(&named(call, &request.name, &call.api.config())?))
 }
 
-fn named<'a>(call: &'a Call, config: &'a Config) -> Outcome<Account<'a>> {
-    let name = match (call.text("name"), &call.caller.origin) {
+fn named<'a>(call: &'a Call, name: &'a str, config: &'a Config) -> Outcome<Account<'a>> {
+    let name = match (name, &call.caller.origin) {
         ("", Origin::Account(_)) => &call.caller.subject,
         ("", _) => return Err(CallError::invalid("name a local account")),
         (name, _) => name,
@@ -72,25 +76,27 @@ fn named<'a>(call: &'a Call, config: &'a Config) -> Outcome<Account<'a>> {
     Account::find(config, name).ok_or_else(|| CallError::not_found("account", name))
 }
 
-fn shown(account: &Account) -> Value {
+fn shown(account: &Account) -> messages::Account {
     let capabilities =
         [Capability::Login, Capability::ApiKey].into_iter().filter(|one| account.can(*one));
-    let tokens = account.tokens().into_iter().rev();
-    let tokens = tokens.map(|token| {
-        compact(json!({"id": token.id, "issuedAt": token.iat, "expiresAt": token.exp}))
+    let tokens = account.tokens().into_iter().rev().map(|token| Token {
+        id: token.id,
+        issued_at: token.iat,
+        expires_at: token.exp.unwrap_or_default(),
     });
-    compact(json!({
-        "name": account.name,
-        "enabled": account.is_enabled(),
-        "capabilities": capabilities.map(Capability::as_str).collect::<Value>(),
-        "tokens": tokens.collect::<Value>(),
-    }))
+
+    messages::Account {
+        name: account.name.to_owned(),
+        enabled: account.is_enabled(),
+        capabilities: capabilities.map(|one| one.as_str().to_owned()).collect(),
+        tokens: tokens.collect(),
+    }
 }
 
-pub async fn update_password(call: Call) -> Outcome<Reply> {
+pub async fn update_password(call: Call, request: UpdatePasswordRequest) -> Outcome<Empty> {
     let config = call.api.config();
-    let account = named(&call, &config)?;
-    let new = call.text("newPassword");
+    let account = named(&call, &request.name, &config)?;
+    let new = &request.new_password;
     let pattern = password_pattern(&config);
     let rule = Regex::new(pattern).map_err(|_| {
         Code::FailedPrecondition.because("passwordPattern in argocd-cm is not valid")
@@ -98,13 +104,14 @@ pub async fn update_password(call: Call) -> Outcome<Reply> {
     if new.is_empty() || !rule.is_match(new) {
         return Err(CallError::invalid(format!("the new password does not match {pattern}")));
     }
-    confirm_identity(&call, &config).await?;
+
+    confirm_identity(&call, &request.current_password, &config).await?;
     let hash = password::hash(new).await?;
     let store = |secret: &mut Document| {
         accounts::store_password(secret, account.name, &hash);
         Ok(())
     };
-    SERVER_SECRET.edit(call.hub(), &store).await.map(|()| Reply::empty())
+    SERVER_SECRET.edit(call.hub(), &store).await.map(|()| Empty {})
 }
 
 pub(super) fn password_pattern(config: &Config) -> &str {
@@ -112,12 +119,11 @@ pub(super) fn password_pattern(config: &Config) -> &str {
 }
 
 /// A stolen session alone must not be enough to take over an account.
-async fn confirm_identity(call: &Call, config: &Config) -> Outcome<()> {
+async fn confirm_identity(call: &Call, current: &str, config: &Config) -> Outcome<()> {
     let caller = &call.caller;
     match caller.origin {
         Origin::Trusted => Ok(()),
         Origin::Account(_) => {
-            let current = call.text("currentPassword");
             let account =
                 call.api.sessions().check_password(config, &caller.subject, current).await?;
             account.map(drop).ok_or_else(|| CallError::invalid("current password does not match"))
@@ -133,16 +139,17 @@ async fn confirm_identity(call: &Call, config: &Config) -> Outcome<()> {
     }
 }
 
-pub async fn create_token(call: Call) -> Outcome<Reply> {
+pub async fn create_token(call: Call, request: CreateTokenRequest) -> Outcome<CreateTokenResponse> {
     let config = call.api.config();
-    let account = named(&call, &config)?;
+    let account = named(&call, &request.name, &config)?;
     if !account.can(Capability::ApiKey) {
         return Err(CallError::invalid(format!(
             "account {} lacks the apiKey capability",
             account.name
         )));
     }
-    let issued = IssuedToken::new(call.text("id"), call.int("expiresIn"))?;
+
+    let issued = IssuedToken::new(&request.id, request.expires_in)?;
     let token = tokens::sign(&config, &issued.claims(&format!("{}:apiKey", account.name)))?;
     let add = |tokens: &mut Vec<IssuedToken>| {
         tokens.retain(|token| token.exp.is_none_or(|expiry| expiry == 0 || expiry > issued.iat));
@@ -150,10 +157,11 @@ pub async fn create_token(call: Call) -> Outcome<Reply> {
         tokens.push(issued.clone());
         Ok(())
     };
+
     SERVER_SECRET
         .edit(call.hub(), &|secret| accounts::edit_tokens(secret, account.name, &add))
         .await?;
-    Ok(json!({"token": token}).into())
+    Ok(CreateTokenResponse { token })
 }
 
 pub(super) fn check_room(ids: &[&str], new: &str) -> Outcome<()> {
@@ -166,16 +174,17 @@ pub(super) fn check_room(ids: &[&str], new: &str) -> Outcome<()> {
     }
 }
 
-pub async fn delete_token(call: Call) -> Outcome<Reply> {
+pub async fn delete_token(call: Call, request: DeleteTokenRequest) -> Outcome<Empty> {
     let config = call.api.config();
-    let (account, id) = (named(&call, &config)?, call.text("id"));
+    let (account, id) = (named(&call, &request.name, &config)?, request.id.as_str());
     let remove = |tokens: &mut Vec<IssuedToken>| {
         let index = tokens.iter().position(|token| token.id == id);
         tokens.remove(index.ok_or_else(|| CallError::not_found("token", id))?);
         Ok(())
     };
+
     SERVER_SECRET
         .edit(call.hub(), &|secret| accounts::edit_tokens(secret, account.name, &remove))
         .await?;
-    Ok(Reply::empty())
+    Ok(Empty {})
 }

@@ -3,73 +3,87 @@
 use std::sync::Arc;
 
 use argosy_cluster::{DeleteOptions, Hub};
-use argosy_generators::APPROVE_DELETION;
-use argosy_model::{Application, ApplicationSet, GROUP, Resource, VERSION};
-use serde_json::{Value, json};
+use argosy_model::names::annotation::APPROVE_DELETION;
+use argosy_model::{Application, ApplicationSet, GROUP, Resource, ResourceStatus, VERSION};
+use serde_json::Value;
 
 use super::edit::{self, InProject, differences, modify};
 use super::listing::{self, Filter};
 use super::watch::Watched;
-use crate::api::{Call, Reply, find};
+use crate::api::{Call, List, Streamed, find};
 use crate::error::{CallError, Code, Outcome};
-use crate::json::{Fields, compact, to_json};
+use crate::json::{Fields, to_json};
+use crate::messages::{
+    ApplicationSetCreateRequest, ApplicationSetGenerateRequest, ApplicationSetGenerateResponse,
+    ApplicationSetListQuery, ApplicationSetQuery, ApplicationSetTree, ApplicationSetWatchEvent,
+    ApplicationSetWatchQuery, ApproveDeletionsRequest, Empty, HeldDeletions, ResourceNode,
+    ResourceRef, Whole,
+};
 use crate::names::check_name;
 use crate::rbac::APPLICATION_SETS;
 
-pub fn list(call: &Call) -> Outcome<Reply> {
-    let (filter, rights) = (Filter::of(call)?, call.rights());
+pub fn list(call: &Call, query: &ApplicationSetListQuery) -> Outcome<List<Whole<ApplicationSet>>> {
+    let filter = Filter::new(&query.appset_namespace, "", &query.projects, &query.selector)?;
+    let rights = call.rights();
+
     let keep =
         |set: &ApplicationSet| filter.matches(set) && rights.allow_application_set("get", set);
     Ok(listing::reply(listing::sorted(call.hub().application_sets(), &keep), ""))
 }
 
-pub fn watch(call: &Call) -> Outcome<Reply> {
-    let filter = Filter::for_watch(call)?;
+pub fn watch(
+    call: &Call,
+    query: &ApplicationSetWatchQuery,
+) -> Outcome<Streamed<ApplicationSetWatchEvent>> {
+    let filter =
+        Filter::new(&query.app_set_namespace, &query.name, &query.projects, &query.selector)?;
     let watched = Watched {
         store: Hub::application_sets,
-        field: "applicationSet",
-        matches: Arc::new(move |set: &ApplicationSet| filter.matches(set)),
+        filter: Arc::new(filter.for_watch(call)),
         permits: |call, set| call.rights().allow_application_set("get", set),
     };
-    Ok(watched.stream(call))
+
+    let event = |kind, application_set| ApplicationSetWatchEvent { kind, application_set };
+    Ok(watched.stream(call, &query.resource_version, event))
 }
 
-pub fn get(call: &Call) -> Outcome<Reply> {
-    Ok(call.application_set()?.to_value().into())
+pub fn get(call: &Call, _: &ApplicationSetQuery) -> Outcome<Whole<ApplicationSet>> {
+    call.application_set().cloned().map(Whole)
 }
 
-pub fn tree(call: &Call) -> Outcome<Reply> {
+pub fn tree(call: &Call, _: &ApplicationSetQuery) -> Outcome<ApplicationSetTree> {
     let set = call.application_set()?;
-    let metadata = &set.metadata;
-    let parent = json!({
-        "group": GROUP, "version": VERSION, "kind": ApplicationSet::KIND,
-        "namespace": metadata.namespace, "name": metadata.name, "uid": metadata.uid,
-    });
-    let nodes = set.status.resources.iter().map(|app| {
-        compact(json!({
-            "group": GROUP, "version": VERSION, "kind": Application::KIND, "namespace": metadata.namespace,
-            "name": app.name, "health": app.health, "parentRefs": [parent],
-        }))
-    });
-    Ok(json!({"nodes": nodes.collect::<Value>()}).into())
-}
+    let parent = ResourceRef {
+        group: GROUP.into(),
+        version: VERSION.into(),
+        kind: ApplicationSet::KIND.into(),
+        namespace: set.metadata.namespace.clone(),
+        name: set.metadata.name.clone(),
+        uid: set.metadata.uid.clone(),
+    };
 
-fn given(call: &Call) -> &Value {
-    call.request.get("applicationset").unwrap_or_else(|| call.at("applicationSet"))
+    let nodes = set.status.resources.iter().map(|app| ResourceNode {
+        group: GROUP.into(),
+        version: VERSION.into(),
+        kind: Application::KIND.into(),
+        namespace: parent.namespace.clone(),
+        name: app.name.clone(),
+        health: app.health.clone(),
+        parent_refs: vec![parent.clone()],
+        ..ResourceNode::default()
+    });
+    Ok(ApplicationSetTree { nodes: nodes.collect() })
 }
 
 /// The set in the request, as policies name it.
-pub fn requested(call: &Call) -> Outcome<String> {
-    let [project, namespace, name] =
-        ["spec.template.spec.project", "metadata.namespace", "metadata.name"]
-            .map(|path| given(call).text(path));
-    check_name("metadata.name", name)?;
-    Ok(call.rights().object_named(project, namespace, name))
+pub fn requested(call: &Call, set: &ApplicationSet) -> Outcome<String> {
+    check_name("metadata.name", &set.metadata.name)?;
+    Ok(call.rights().object(set.project(), &set.metadata))
 }
 
 /// The set in the request, if the caller may create it in every project that it can reach.
-fn admitted(call: &Call) -> Outcome<ApplicationSet> {
-    let ApplicationSet { metadata, spec, .. } = ApplicationSet::from_value(given(call).clone())?;
+fn admitted(call: &Call, given: ApplicationSet) -> Outcome<ApplicationSet> {
+    let ApplicationSet { metadata, spec, .. } = given;
     let metadata = edit::fresh_metadata(metadata, call.hub().namespace());
     if !call.hub().application_sets().namespaces().contains(&metadata.namespace) {
         return Err(CallError::denied().during(&format!(
@@ -77,9 +91,12 @@ fn admitted(call: &Call) -> Outcome<ApplicationSet> {
             metadata.namespace
         )));
     }
+
     let set = ApplicationSet { metadata, spec, ..ApplicationSet::default() };
+    let generators = to_json(&set.spec.generators);
     let (rights, mut projects) = (call.rights(), vec![set.project()]);
-    overriding_projects(given(call).at("spec.generators"), &mut projects);
+    overriding_projects(&generators, &mut projects);
+
     for project in projects.into_iter().filter(|_| !call.is_trusted()) {
         if project.contains("{{") {
             return Err(CallError::invalid(
@@ -89,6 +106,7 @@ fn admitted(call: &Call) -> Outcome<ApplicationSet> {
         rights.require(APPLICATION_SETS, "create", &rights.object(project, &set.metadata))?;
         call.hub().project(project).map_err(|error| CallError::invalid(error.to_string()))?;
     }
+
     Ok(set)
 }
 
@@ -100,6 +118,7 @@ fn overriding_projects<'a>(generators: &'a Value, projects: &mut Vec<&'a str>) {
         .flatten()
         .filter_map(Value::as_object)
         .flat_map(|one| one.values());
+
     for setting in settings {
         projects
             .extend(Some(setting.text("template.spec.project")).filter(|name| !name.is_empty()));
@@ -114,32 +133,53 @@ async fn generated(call: &Call, set: &ApplicationSet) -> Outcome<Vec<Application
     })
 }
 
-pub async fn generate(call: Call) -> Outcome<Reply> {
-    let applications = generated(&call, &admitted(&call)?).await?;
-    Ok(json!({"applications": applications.iter().map(Resource::to_value).collect::<Value>()})
-        .into())
+pub async fn generate(
+    call: Call,
+    request: ApplicationSetGenerateRequest,
+) -> Outcome<ApplicationSetGenerateResponse> {
+    let applications = generated(&call, &admitted(&call, request.application_set)?).await?;
+    let applications = applications.into_iter().map(|app| Whole(Arc::new(app))).collect();
+    Ok(ApplicationSetGenerateResponse { applications })
 }
 
-pub async fn create(call: Call) -> Outcome<Reply> {
-    let set = admitted(&call)?;
-    if call.flag("dryRun") {
-        let named = |app: Application| json!({"group": GROUP, "version": VERSION, "kind": Application::KIND, "namespace": app.metadata.namespace, "name": app.metadata.name});
-        let mut preview = set.to_value();
-        preview["status"]["resources"] =
-            generated(&call, &set).await?.into_iter().map(named).collect();
-        return Ok(preview.into());
+pub async fn create(
+    call: Call,
+    request: ApplicationSetCreateRequest,
+) -> Outcome<Whole<ApplicationSet>> {
+    let mut set = admitted(&call, request.applicationset)?;
+    if request.dry_run {
+        set.status.resources = generated(&call, &set).await?.into_iter().map(as_resource).collect();
+        return Ok(Whole(Arc::new(set)));
     }
+
     match call.hub().application_sets().create(&set.to_value()).await {
         Ok(created) => {
             call.record(&*created, "ResourceCreated", "created ApplicationSet");
-            Ok(created.to_value().into())
+            Ok(Whole(created))
         }
-        Err(error) if error.code() == Some(409) => upsert(&call, &set).await,
+        Err(error) if error.code() == Some(409) => {
+            upsert(&call, &set, request.upsert).await.map(Whole)
+        }
         Err(error) => Err(error.into()),
     }
 }
 
-async fn upsert(call: &Call, wanted: &ApplicationSet) -> Outcome<Reply> {
+fn as_resource(app: Application) -> ResourceStatus {
+    ResourceStatus {
+        group: GROUP.into(),
+        version: VERSION.into(),
+        kind: Application::KIND.into(),
+        namespace: app.metadata.namespace,
+        name: app.metadata.name,
+        ..ResourceStatus::default()
+    }
+}
+
+async fn upsert(
+    call: &Call,
+    wanted: &ApplicationSet,
+    may_update: bool,
+) -> Outcome<Arc<ApplicationSet>> {
     let store = call.hub().application_sets();
     let existing = find(store, &wanted.metadata.object_name()).await;
     let existing =
@@ -149,20 +189,21 @@ async fn upsert(call: &Call, wanted: &ApplicationSet) -> Outcome<Reply> {
         Ok(differences(current, &ApplicationSet { metadata, ..wanted.clone() }))
     };
     if decide(&existing)?.is_empty() {
-        return Ok(existing.to_value().into());
+        return Ok(existing);
     }
-    if !call.flag("upsert") {
+    if !may_update {
         return Err(edit::needs_upsert("ApplicationSet"));
     }
     if !call.rights().allow_application_set("update", &existing) {
         return Err(CallError::denied());
     }
+
     let updated = modify(store, &existing, &decide).await?;
     call.record(&*updated, "ResourceUpdated", "updated ApplicationSet");
-    Ok(updated.to_value().into())
+    Ok(updated)
 }
 
-pub async fn delete(call: Call) -> Outcome<Reply> {
+pub async fn delete(call: Call, _: ApplicationSetQuery) -> Outcome<Empty> {
     let set = call.application_set()?;
     // In the background, as kubectl does, so that the set's own finalizer decides the order.
     let propagation = argosy_cluster::Propagation::Background;
@@ -171,21 +212,24 @@ pub async fn delete(call: Call) -> Outcome<Reply> {
         propagation,
         ..DeleteOptions::default()
     };
+
     call.hub().application_sets().delete(&set.metadata.object_name(), &options).await?;
     call.record(&**set, "ResourceDeleted", "deleted ApplicationSet");
-    Ok(Reply::empty())
+    Ok(Empty {})
 }
 
-pub fn held_deletions(call: &Call) -> Outcome<Reply> {
+pub fn held_deletions(call: &Call, _: &ApplicationSetQuery) -> Outcome<HeldDeletions> {
     let held = call.api.backend().generators.held_deletions(call.application_set()?);
-    Ok(held.map_or_else(Reply::empty, |held| {
-        json!({"token": held.token, "names": held.names, "count": held.count}).into()
+    Ok(held.map_or_else(HeldDeletions::default, |held| HeldDeletions {
+        token: held.token,
+        names: held.names,
+        count: held.count.try_into().unwrap_or(i64::MAX),
     }))
 }
 
 /// The token stands for one list of names, so an approval cannot cover what the caller never saw.
-pub async fn approve(call: Call) -> Outcome<Reply> {
-    let token = call.text("token");
+pub async fn approve(call: Call, request: ApproveDeletionsRequest) -> Outcome<Empty> {
+    let token = request.token.as_str();
     let decide =
         |current: &ApplicationSet| match call.api.backend().generators.held_deletions(current) {
             None => Err(Code::FailedPrecondition.because("no deletion is being held")),
@@ -197,13 +241,16 @@ pub async fn approve(call: Call) -> Outcome<Reply> {
                 Ok(vec![("/metadata/annotations", to_json(&annotations))])
             }
         };
+
     let set = modify(call.hub().application_sets(), call.application_set()?, &decide).await?;
     call.record(&*set, "DeletionApproved", &format!("approved the held deletions {token}"));
-    Ok(Reply::empty())
+    Ok(Empty {})
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

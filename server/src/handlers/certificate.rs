@@ -1,16 +1,20 @@
 //! What repository servers are trusted by: TLS certificates and SSH host keys.
 
+use argosy_model::names::label;
 use argosy_model::{Config, glob};
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
-use serde_json::{Value, json};
+
 use sha2::{Digest, Sha256};
 
-use crate::api::{Call, Reply};
+use crate::api::Call;
 use crate::error::{CallError, Outcome};
-use crate::json::Fields;
+use crate::messages::{
+    RepositoryCertificate, RepositoryCertificateCreateRequest, RepositoryCertificateList,
+    RepositoryCertificateQuery,
+};
 use crate::stored::{Document, Stored};
 
 const TLS_MAP: &str = "argocd-tls-certs-cm";
@@ -42,33 +46,33 @@ impl Trusted {
         Some(Self { host, algorithm: Some(words.next()?), data: words.next()? })
     }
 
-    fn from_request(item: &Value) -> Outcome<Self> {
+    fn from_request(item: &RepositoryCertificate) -> Outcome<Self> {
         let data = BASE64_STANDARD
-            .decode(item.text("certData"))
+            .decode(&item.cert_data.0)
             .ok()
             .and_then(|data| String::from_utf8(data).ok());
-        let algorithm = match item.text("certType") {
+        let algorithm = match item.cert_type.as_str() {
             "https" => None,
-            "ssh" => Some(item.text("certSubType").to_owned()),
+            "ssh" => Some(item.cert_sub_type.clone()),
             _ => return Err(CallError::invalid("certType must be https or ssh")),
         };
-        let trusted = Self {
-            host: item.text("serverName").to_owned(),
-            algorithm,
-            data: data.unwrap_or_default(),
-        };
+
+        let trusted =
+            Self { host: item.server_name.clone(), algorithm, data: data.unwrap_or_default() };
         let is_word = |text: &String| {
             !text.is_empty() && text.chars().all(|character| character.is_ascii_graphic())
         };
         if !is_word(&trusted.host) || !trusted.algorithm.iter().all(is_word) {
             return Err(CallError::invalid("serverName and certSubType must each be one word"));
         }
+
         if trusted.content().is_none() || trusted.data.contains("PRIVATE KEY") {
             return Err(CallError::invalid(format!(
                 "the data for {} is not a PEM certificate or an SSH public key",
                 trusted.host
             )));
         }
+
         Ok(trusted)
     }
 
@@ -89,65 +93,72 @@ impl Trusted {
         self.host == other.host && self.algorithm == other.algorithm
     }
 
-    fn matches(&self, call: &Call) -> bool {
-        let fits = |field, actual: &str| {
-            call.text(field).is_empty() || glob::matches(call.text(field), actual)
-        };
-        let host = self.host == call.text("hostNamePattern") || fits("hostNamePattern", &self.host);
-        host && fits("certType", self.kind())
-            && fits("certSubType", self.algorithm.as_deref().unwrap_or_default())
+    fn matches(&self, query: &RepositoryCertificateQuery) -> bool {
+        let fits =
+            |pattern: &str, actual: &str| pattern.is_empty() || glob::matches(pattern, actual);
+
+        (self.host == query.host_name_pattern || fits(&query.host_name_pattern, &self.host))
+            && fits(&query.cert_type, self.kind())
+            && fits(&query.cert_sub_type, self.algorithm.as_deref().unwrap_or_default())
     }
 
-    fn shown(&self) -> Value {
+    fn shown(&self) -> RepositoryCertificate {
         let fingerprint =
             BASE64_STANDARD_NO_PAD.encode(Sha256::digest(self.content().unwrap_or_default()));
-        json!({
-            "serverName": self.host, "certType": self.kind(),
-            "certSubType": self.algorithm.as_deref().unwrap_or_default(), "certInfo": format!("SHA256:{fingerprint}"),
-        })
+        RepositoryCertificate {
+            server_name: self.host.clone(),
+            cert_type: self.kind().to_owned(),
+            cert_sub_type: self.algorithm.clone().unwrap_or_default(),
+            cert_info: format!("SHA256:{fingerprint}"),
+            ..RepositoryCertificate::default()
+        }
     }
 }
 
-pub fn list(call: &Call) -> Reply {
-    Reply::items(
-        Trusted::all(&call.api.config())
-            .iter()
-            .filter(|one| one.matches(call))
-            .map(Trusted::shown)
-            .collect(),
-    )
+pub fn list(call: &Call, query: &RepositoryCertificateQuery) -> RepositoryCertificateList {
+    let all = Trusted::all(&call.api.config());
+    let items = all.iter().filter(|one| one.matches(query)).map(Trusted::shown).collect();
+    RepositoryCertificateList { items }
 }
 
-pub async fn create(call: Call) -> Outcome<Reply> {
-    let given: Vec<_> = call
-        .items("certificates.items")
-        .iter()
-        .map(Trusted::from_request)
-        .collect::<Outcome<_>>()?;
+pub async fn create(
+    call: Call,
+    request: RepositoryCertificateCreateRequest,
+) -> Outcome<RepositoryCertificateList> {
+    let given: Vec<_> =
+        request.certificates.items.iter().map(Trusted::from_request).collect::<Outcome<_>>()?;
+
     let stored = Trusted::all(&call.api.config());
     let conflict = given.iter().find(|new| stored.iter().any(|old| old.is_for(new) && old != *new));
-    if let Some(conflict) = conflict.filter(|_| !call.flag("upsert")) {
+    if let Some(conflict) = conflict.filter(|_| !request.upsert) {
         return Err(super::edit::needs_upsert(&format!("certificate of {}", conflict.host)));
     }
     replace(&call, &given, &given).await
 }
 
-pub async fn delete(call: Call) -> Outcome<Reply> {
-    if call.text("hostNamePattern").is_empty() {
+pub async fn delete(
+    call: Call,
+    query: RepositoryCertificateQuery,
+) -> Outcome<RepositoryCertificateList> {
+    if query.host_name_pattern.is_empty() {
         return Err(CallError::invalid("hostNamePattern is missing; * stands for every host"));
     }
     let mut matching = Trusted::all(&call.api.config());
-    matching.retain(|one| one.matches(&call));
+    matching.retain(|one| one.matches(&query));
     replace(&call, &matching, &[]).await
 }
 
-async fn replace(call: &Call, old: &[Trusted], new: &[Trusted]) -> Outcome<Reply> {
+async fn replace(
+    call: &Call,
+    old: &[Trusted],
+    new: &[Trusted],
+) -> Outcome<RepositoryCertificateList> {
     for (map, kind) in [(TLS_MAP, "https"), (SSH_MAP, "ssh")] {
         let [old, new] =
             [old, new].map(|all| all.iter().filter(|one| one.kind() == kind).collect::<Vec<_>>());
         let change = |map: &mut Document| {
             if map.data.is_empty() {
-                map.labels.insert("app.kubernetes.io/part-of".to_owned(), "argocd".to_owned());
+                map.labels.insert(label::PART_OF.to_owned(), "argocd".to_owned());
             }
             if kind == "ssh" {
                 replace_keys(map, &old, &new);
@@ -160,7 +171,8 @@ async fn replace(call: &Call, old: &[Trusted], new: &[Trusted]) -> Outcome<Reply
             Stored::ConfigMap(map).edit(call.hub(), &change).await?;
         }
     }
-    Ok(Reply::items(old.iter().map(Trusted::shown).collect()))
+
+    Ok(RepositoryCertificateList { items: old.iter().map(Trusted::shown).collect() })
 }
 
 fn replace_certificates(map: &mut Document, old: &[&Trusted], new: &[&Trusted]) {

@@ -65,6 +65,7 @@ pub(super) async fn modify<T: InProject>(
         let replaced = || Code::Aborted.because(format!("{name} was deleted or moved meanwhile"));
         (current, fresh) = (store.fetch(&name).await?.filter(same).ok_or_else(replaced)?, true);
     }
+
     Err(Code::Aborted.because(format!("{name} keeps changing; try again")))
 }
 

@@ -4,42 +4,38 @@ use std::sync::Arc;
 
 use argosy_cluster::Store;
 use argosy_model::{LabelSelector, Resource};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::edit::InProject;
-use crate::api::{Call, Reply};
+use crate::api::{Call, List};
 use crate::error::{Code, Outcome};
-use crate::json::Fields;
+use crate::messages::Whole;
 
 pub(super) struct Filter {
-    name: String,
+    pub name: String,
     namespace: String,
     projects: Vec<String>,
     selector: LabelSelector,
 }
 
 impl Filter {
-    pub fn of(call: &Call) -> Outcome<Self> {
-        let selector = LabelSelector::parse(call.text("selector"));
-        let mut projects = [call.texts("projects"), call.texts("project")].concat();
-        projects.retain(|project| !project.is_empty());
+    /// What is empty matches all.
+    pub fn new(namespace: &str, name: &str, projects: &[String], selector: &str) -> Outcome<Self> {
         Ok(Self {
-            name: call.text("name").to_owned(),
-            namespace: call
-                .first_text(&["appNamespace", "appsetNamespace", "appSetNamespace"])
-                .to_owned(),
-            projects,
-            selector: selector.map_err(|error| Code::InvalidArgument.caused_by(&error))?,
+            name: name.to_owned(),
+            namespace: namespace.to_owned(),
+            projects: projects.iter().filter(|project| !project.is_empty()).cloned().collect(),
+            selector: LabelSelector::parse(selector)
+                .map_err(|error| Code::InvalidArgument.caused_by(&error))?,
         })
     }
 
     /// In a watch, a name alone means the control namespace.
-    pub fn for_watch(call: &Call) -> Outcome<Self> {
-        let mut filter = Self::of(call)?;
-        if !filter.name.is_empty() && filter.namespace.is_empty() {
-            call.hub().namespace().clone_into(&mut filter.namespace);
+    pub fn for_watch(mut self, call: &Call) -> Self {
+        if !self.name.is_empty() && self.namespace.is_empty() {
+            call.hub().namespace().clone_into(&mut self.namespace);
         }
-        Ok(filter)
+        self
     }
 
     pub fn matches(&self, object: &impl InProject) -> bool {
@@ -63,11 +59,11 @@ pub(super) fn sorted<T: Resource>(store: &Store<T>, keep: &dyn Fn(&T) -> bool) -
 }
 
 /// `fields` is a list of dotted paths to keep, or after a `-`, to leave out.
-pub(super) fn reply<T: Resource>(objects: Vec<Arc<T>>, fields: &str) -> Reply {
+pub(super) fn reply<T: Resource>(objects: Vec<Arc<T>>, fields: &str) -> List<Whole<T>> {
     let newest = objects.iter().map(|object| version(&**object)).max().unwrap_or_default();
     let projection = Projection::parse(fields);
     let items = objects.into_iter().map(move |object| projection.apply(object.to_value()));
-    Reply::List { metadata: json!({"resourceVersion": newest.to_string()}), items: Box::new(items) }
+    List::at_version(newest, items)
 }
 
 pub(super) fn version(object: &impl Resource) -> u64 {
@@ -116,6 +112,8 @@ fn project(fields: &mut Map<String, Value>, paths: &[&str], keeps: bool) {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

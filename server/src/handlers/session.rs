@@ -1,32 +1,36 @@
 //! Logging in and out.
 
-use serde_json::json;
-
-use crate::api::{Call, Reply};
+use crate::api::Call;
 use crate::error::{CallError, Code, Outcome};
-use crate::json::{Fields, compact};
+use crate::messages::{Empty, GetUserInfoResponse, SessionCreateRequest, SessionResponse};
 
-pub async fn log_in(call: Call) -> Outcome<Reply> {
-    if !call.text("token").is_empty() {
+pub async fn log_in(call: Call, request: SessionCreateRequest) -> Outcome<SessionResponse> {
+    let SessionCreateRequest { username, password, token } = request;
+    if !token.is_empty() {
         return Err(CallError::invalid("a token needs no session: send it with each call"));
     }
-    let (username, password) = (call.text("username"), call.text("password"));
     if username.is_empty() || password.is_empty() {
         return Err(Code::Unauthenticated.because("no credentials supplied"));
     }
-    Ok(json!({"token": call.api.sessions().log_in(username, password).await?}).into())
+
+    Ok(SessionResponse { token: call.api.sessions().log_in(&username, &password).await? })
 }
 
-pub async fn log_out(call: Call) -> Outcome<Reply> {
+pub async fn log_out(call: Call, _: Empty) -> Outcome<SessionResponse> {
     call.api.sessions().log_out(&call.caller).await?;
-    Ok(Reply::empty())
+    Ok(SessionResponse::default())
 }
 
-pub fn user_info(call: &Call) -> Reply {
-    let caller = &call.caller;
+pub fn user_info(call: &Call) -> GetUserInfoResponse {
+    let caller = call.caller.clone();
     if !caller.is_signed_in() {
-        return Reply::empty();
+        return GetUserInfoResponse::default();
     }
-    let (username, issuer, groups) = (&caller.username, &caller.issuer, &caller.groups);
-    compact(json!({"loggedIn": true, "username": username, "iss": issuer, "groups": groups})).into()
+
+    GetUserInfoResponse {
+        logged_in: true,
+        username: caller.username,
+        iss: caller.issuer,
+        groups: caller.groups,
+    }
 }

@@ -1,79 +1,89 @@
 //! The version, and the settings that clients need.
 
+use std::collections::BTreeMap;
+
+use argosy_model::names::label;
 use argosy_model::{Config, yaml};
-use serde_json::{Value, json};
 
 use super::account::password_pattern;
-use crate::api::{Call, Reply};
+use crate::api::Call;
 use crate::auth::Capability;
 use crate::auth::accounts::Account;
 use crate::auth::sso::{SsoSettings, dex};
-use crate::json::compact;
+use crate::messages::{
+    DexConfig, KustomizeOptions, OidcConfig, ResourceOverride, Settings, VersionMessage,
+};
 
 /// Clients choose features by Argo CD's version number.
-pub fn version() -> Reply {
+pub fn version() -> VersionMessage {
     let own = env!("CARGO_PKG_VERSION");
-    Reply::One(json!({
-        "Version": format!("v3.4.3+argosy.{own}"),
-        "Platform": format!("{}/{}", std::env::consts::OS, std::env::consts::ARCH),
-        "Compiler": "rustc",
-        "ExtraBuildInfo": format!("Argosy {own}"),
-    }))
-}
-
-pub fn get(call: &Call) -> Reply {
-    let config = call.api.config();
-    let mut settings = for_login(&config);
-    if call.api.sessions().still_holds(&call.caller).is_ok() {
-        json_patch::merge(&mut settings, &for_callers(call, &config));
+    VersionMessage {
+        version: format!("v3.4.3+argosy.{own}"),
+        platform: format!("{}/{}", std::env::consts::OS, std::env::consts::ARCH),
+        compiler: "rustc".to_owned(),
+        extra_build_info: format!("Argosy {own}"),
     }
-    compact(settings).into()
 }
 
-fn for_login(config: &Config) -> Value {
-    let can_log_in = |account: &Account| account.is_enabled() && account.can(Capability::Login);
+pub fn get(call: &Call) -> Settings {
+    let config = call.api.config();
+    if call.api.sessions().still_valid(&call.caller).is_err() {
+        return for_login(&config);
+    }
+
+    let or = |key, default: &str| {
+        config.setting(key).filter(|text| !text.is_empty()).unwrap_or(default).to_owned()
+    };
+    Settings {
+        app_label_key: or("application.instanceLabelKey", label::INSTANCE),
+        tracking_method: or("application.resourceTrackingMethod", "annotation"),
+        installation_id: or("installationID", ""),
+        controller_namespace: config.namespace().to_owned(),
+        apps_in_any_namespace_enabled: call.hub().applications().namespaces().scopes()
+            != [config.namespace()],
+        impersonation_enabled: config.requires("application.sync.impersonation.enabled", false),
+        kustomize_options: Some(KustomizeOptions {
+            build_options: or("kustomize.buildOptions", ""),
+        }),
+        resource_overrides: ignored_differences(&config),
+        password_pattern: password_pattern(&config).to_owned(),
+        sync_with_replace_allowed: !call.api.options().forbids_replace,
+        ui_banner_content: or("ui.bannercontent", ""),
+        ui_banner_url: or("ui.bannerurl", ""),
+        ..for_login(&config)
+    }
+}
+
+fn for_login(config: &Config) -> Settings {
     let provider = SsoSettings::read(config).ok().flatten().filter(|sso| !sso.through_dex);
-    let provider = provider.map(|sso| {
-        compact(json!({
-            "name": sso.name, "issuer": sso.issuer, "clientID": sso.client_id,
-            "cliClientID": sso.cli_client_id, "scopes": sso.requested_scopes,
-            "idTokenClaims": sso.requested_claims, "enablePKCEAuthentication": true,
-        }))
+    let oidc_config = provider.map(|sso| OidcConfig {
+        name: sso.name,
+        issuer: sso.issuer,
+        client_id: sso.client_id,
+        cli_client_id: sso.cli_client_id,
+        scopes: sso.requested_scopes,
+        id_token_claims: argosy_model::parse_value(sso.requested_claims).unwrap_or_default(),
+        enable_pkce_authentication: true,
     });
-    json!({
-        "url": config.setting("url"),
-        "userLoginsDisabled": !Account::all(config).iter().any(can_log_in),
-        "oidcConfig": provider,
-        "dexConfig": compact(json!({"connectors": dex::connectors(config)})),
-    })
-}
 
-fn for_callers(call: &Call, config: &Config) -> Value {
-    let or = |key, default| config.setting(key).filter(|text| !text.is_empty()).unwrap_or(default);
-    json!({
-        "appLabelKey": or("application.instanceLabelKey", "app.kubernetes.io/instance"),
-        "trackingMethod": or("application.resourceTrackingMethod", "annotation"),
-        "installationID": or("installationID", ""),
-        "controllerNamespace": config.namespace(),
-        "appsInAnyNamespaceEnabled": call.hub().applications().namespaces().scopes() != [config.namespace()],
-        "impersonationEnabled": config.requires("application.sync.impersonation.enabled", false),
-        "kustomizeOptions": {"BuildOptions": or("kustomize.buildOptions", "")},
-        "resourceOverrides": ignored_differences(config),
-        "passwordPattern": password_pattern(config),
-        "syncWithReplaceAllowed": true,
-        "uiBannerContent": or("ui.bannercontent", ""),
-        "uiBannerURL": or("ui.bannerurl", ""),
-    })
+    let can_log_in = |account: &Account| account.is_enabled() && account.can(Capability::Login);
+    Settings {
+        url: config.setting("url").unwrap_or_default().to_owned(),
+        user_logins_disabled: !Account::all(config).iter().any(can_log_in),
+        oidc_config,
+        dex_config: DexConfig { connectors: dex::connectors(config) },
+        ..Settings::default()
+    }
 }
 
 /// `argocd app diff` compares on the client, and applies these rules there.
-fn ignored_differences(config: &Config) -> Value {
+fn ignored_differences(config: &Config) -> BTreeMap<String, ResourceOverride> {
     let rules = config.settings().iter().filter_map(|(key, text)| {
         let kind = match key.strip_prefix("resource.customizations.ignoreDifferences.")? {
             "all" => "*/*".to_owned(),
             kind => kind.replacen('_', "/", 1),
         };
-        Some((kind, json!({"ignoreDifferences": yaml::read_value(text).ok()?})))
+        Some((kind, ResourceOverride { ignore_differences: yaml::read(text).ok()? }))
     });
     rules.collect()
 }

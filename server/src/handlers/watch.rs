@@ -8,12 +8,13 @@ use argosy_cluster::{Hub, Store, Subscription};
 use argosy_model::{ObjectName, Resource};
 use futures::stream::{self, StreamExt};
 use parking_lot::Mutex;
-use serde_json::Value;
+
 use tokio::sync::Notify;
 
-use super::listing::version;
-use crate::api::{Call, Reply};
-use crate::json::Fields;
+use super::edit::InProject;
+use super::listing::{Filter, version};
+use crate::api::{Call, Streamed};
+use crate::messages::Whole;
 
 pub(super) struct Changed {
     pending: Arc<Pending>,
@@ -66,9 +67,7 @@ impl Pending {
 
 pub(super) struct Watched<T: Resource> {
     pub store: fn(&Hub) -> &Store<T>,
-    /// The event's field that holds the object.
-    pub field: &'static str,
-    pub matches: Arc<dyn Fn(&T) -> bool + Send + Sync>,
+    pub filter: Arc<Filter>,
     pub permits: fn(&Call, &T) -> bool,
 }
 
@@ -80,16 +79,20 @@ struct Follower<T: Resource> {
     known: HashMap<ObjectName, Arc<T>>,
 }
 
-impl<T: Resource> Watched<T> {
+impl<T: InProject> Watched<T> {
     /// Starts with what exists, apart from what a list of the given resourceVersion showed.
-    pub fn stream(self, call: &Call) -> Reply {
+    pub fn stream<E: Send + 'static>(
+        self,
+        call: &Call,
+        listed_at: &str,
+        event: fn(String, Whole<T>) -> E,
+    ) -> Streamed<E> {
         let store = (self.store)(call.hub());
-        let matches = Arc::clone(&self.matches);
-        let changed = Changed::among(store, move |object| matches(object));
-        let listed =
-            call.text("resourceVersion").parse().ok().filter(|_| call.text("name").is_empty());
+        let filter = Arc::clone(&self.filter);
+        let changed = Changed::among(store, move |object| filter.matches(object));
+        let listed = listed_at.parse().ok().filter(|_| self.filter.name.is_empty());
         let mut known = HashMap::new();
-        for object in store.list().into_iter().filter(|object| (self.matches)(object)) {
+        for object in store.list().into_iter().filter(|object| self.filter.matches(&**object)) {
             let name = object.metadata().object_name();
             if listed.is_none_or(|listed| version(&*object) > listed) {
                 changed.pending.add(name);
@@ -97,33 +100,33 @@ impl<T: Resource> Watched<T> {
                 known.insert(name, object);
             }
         }
+
         let follower = Follower { call: call.clone(), watched: self, changed, known };
-        let events = stream::unfold(follower, |mut follower| async {
-            let event = follower.next().await;
-            Some((Ok(event), follower))
+        let events = stream::unfold(follower, move |mut follower| async move {
+            let (kind, object) = follower.next().await;
+            Some((Ok(event(kind.to_owned(), Whole(object))), follower))
         });
-        Reply::Stream(events.boxed())
+        Streamed(events.boxed())
     }
 }
 
-impl<T: Resource> Follower<T> {
-    async fn next(&mut self) -> Value {
+impl<T: InProject> Follower<T> {
+    async fn next(&mut self) -> (&'static str, Arc<T>) {
         loop {
             let name = self.changed.next().await;
-            if let Some((kind, object)) = self.news(name) {
-                return [("type", kind.into()), (self.watched.field, object.to_value())]
-                    .into_iter()
-                    .collect();
+            if let Some(change) = self.change_of(name) {
+                return change;
             }
         }
     }
 
     /// An object that leaves the filter or the caller's rights is deleted, as far as it can tell.
-    fn news(&mut self, name: ObjectName) -> Option<(&'static str, Arc<T>)> {
-        let Watched { store, matches, permits, .. } = &self.watched;
+    fn change_of(&mut self, name: ObjectName) -> Option<(&'static str, Arc<T>)> {
+        let Watched { store, filter, permits } = &self.watched;
         let now = store(self.call.hub())
             .get(&name)
-            .filter(|now| matches(now) && permits(&self.call, now));
+            .filter(|now| filter.matches(&**now) && permits(&self.call, now));
+
         match (self.known.remove(&name), now) {
             (None, None) => None,
             (Some(before), None) => Some(("DELETED", before)),

@@ -82,6 +82,7 @@ impl Site {
         let Some(tls) = self.tls else { return Ok((Box::new(socket), self.routes)) };
         let mut first = [0];
         socket.peek(&mut first).await?;
+
         if first == [TLS_HANDSHAKE] {
             Ok((Box::new(tls.accept(socket).await?), self.routes))
         } else {
@@ -99,6 +100,7 @@ async fn speak_http(transport: Box<dyn Transport>, routes: Router) {
             routes.clone().oneshot(request.map(axum::body::Body::new))
         }
     });
+
     let protocols = protocols();
     tokio::select! {
         outcome = protocols.serve_connection(TokioIo::new(transport), service) => {
@@ -125,6 +127,7 @@ fn protocols() -> Builder<TokioExecutor> {
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_DEADLINE)
         .max_buf_size(MAX_HEADER_BYTES as usize);
+
     builder
         .http2()
         .timer(TokioTimer::new())

@@ -75,6 +75,7 @@ impl PemPair {
             let suffixes = ["", ".svc", ".svc.cluster.local"];
             names.extend(suffixes.map(|suffix| format!("{service}.{namespace}{suffix}")));
         }
+
         let made = rcgen::generate_simple_self_signed(names)?;
         Ok(Self { certificate: made.cert.pem(), key: made.signing_key.serialize_pem() })
     }
@@ -111,6 +112,7 @@ pub(crate) fn acceptor(
         .map_err(TlsError::Policy)?
         .with_no_client_auth()
         .with_cert_resolver(Arc::new(Resolver { hub, current }));
+
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     Ok(TlsAcceptor::from(Arc::new(config)))
 }
@@ -130,6 +132,7 @@ impl Current {
         if self.read_from.as_ref().is_some_and(|known| Arc::ptr_eq(known, secret)) {
             return;
         }
+
         self.read_from = Some(Arc::clone(secret));
         match PemPair::within(secret).map(|pair| pair.load()) {
             Some(Ok(key)) => self.key = key,

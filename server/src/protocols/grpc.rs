@@ -34,6 +34,7 @@ pub(super) async fn serve(State(api): State<Api>, request: Request) -> Response 
         }
         _ => return wrong_media_type("application/grpc or application/grpc-web").into_response(),
     };
+
     let content_type = [(header::CONTENT_TYPE, content_type)];
     match answer(&api, request).await {
         Ok(messages) => (content_type, body(messages, web)).into_response(),
@@ -46,6 +47,7 @@ async fn answer(api: &Api, request: Request) -> Outcome<Messages> {
     let (parts, body) = request.into_parts();
     let route = Route::named(parts.uri.path().trim_start_matches('/'))?;
     require_same_origin(&parts.headers)?;
+
     let caller = api.identify(route, &parts.headers).await?;
     let request = route.request.decode(only_message(&read_body(route, body).await?)?)?;
     Ok(match api.run(route, caller, request).await? {
@@ -102,6 +104,7 @@ fn trailers(error: Option<&CallError>, web: bool) -> Frame<Bytes> {
     if !web {
         return Frame::trailers(status);
     }
+
     let lines = status
         .iter()
         .map(|(name, value)| [name.as_str().as_bytes(), b": ", value.as_bytes(), b"\r\n"].concat());
@@ -114,6 +117,7 @@ fn status(error: Option<&CallError>) -> HeaderMap {
     let message: String =
         error.iter().flat_map(|error| error.message.chars()).take(MAX_MESSAGE_CHARS).collect();
     let escaped = HeaderValue::try_from(utf8_percent_encode(&message, ESCAPED).to_string());
+
     if let Some(message) = escaped.ok().filter(|message| !message.is_empty()) {
         status.insert("grpc-message", message);
     }

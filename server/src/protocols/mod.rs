@@ -28,6 +28,7 @@ pub(crate) fn routes() -> Router<Api> {
     let mut services: Vec<_> =
         table().iter().filter_map(|route| route.method.split('/').next()).collect();
     services.dedup();
+
     let router = Router::new()
         .route("/api/v1/{*path}", any(rest::serve))
         .route("/api/version", any(rest::serve))

@@ -19,6 +19,7 @@ fn document() -> Value {
             paths[path][verb] = operation(route, binding, index);
         }
     }
+
     let mut schemas: Value =
         Message::all().map(|message| (message.name, object(message))).collect();
     let text = json!({"type": "string"});
@@ -58,6 +59,7 @@ fn operation(route: &Route, binding: &Binding, index: usize) -> Value {
     } else {
         ("Success.", reference(route.reply.name))
     };
+
     let mut operation = json!({
         "operationId": format!("{}{suffix}", name.replace('/', "_")),
         "tags": [name.split('/').next()],
@@ -68,11 +70,13 @@ fn operation(route: &Route, binding: &Binding, index: usize) -> Value {
             "default": {"description": "Failure.", "content": content(&reference("Error"))},
         },
     });
+
     if let Some(body) = binding.body {
         let schema =
             route.request.field(body).map_or_else(|| reference(route.request.name), schema);
         operation["requestBody"] = json!({"content": content(&schema)});
     }
+
     if matches!(route.access, Access::Public) {
         operation["security"] = json!([]);
     }
@@ -127,6 +131,7 @@ fn schema(field: &Field) -> Value {
         Kind::IntOrText => json!({"oneOf": [{"type": "integer"}, {"type": "string"}]}),
         Kind::Message(name) => reference(name),
     };
+
     match field.shape {
         Shape::One => item,
         Shape::List => json!({"type": "array", "items": item}),

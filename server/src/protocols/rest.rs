@@ -39,14 +39,17 @@ async fn answer(api: &Api, request: Request) -> Outcome<Response> {
     if parts.method != Method::GET {
         refuse_forgery(&parts.headers)?;
     }
+
     let mut request = from_body(route, binding, &read_body(route, body).await?)?;
     let query = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
     for (field, text) in query {
         route.request.set(&mut request, &field, &text)?;
     }
+
     for (field, text) in captures {
         route.request.set(&mut request, field, &text)?;
     }
+
     let reply = api.run(route, caller, request).await?;
     Ok(respond(api, route, &parts, reply))
 }
@@ -58,6 +61,7 @@ fn refuse_forgery(headers: &HeaderMap) -> Outcome<()> {
     if !has_token {
         require_same_origin(headers)?;
     }
+
     match media_type(headers).as_str() {
         JSON => Ok(()),
         "" if has_token => Ok(()),

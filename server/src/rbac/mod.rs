@@ -50,6 +50,7 @@ impl CurrentPolicy {
                 Err(error) => tracing::error!(%error, "argocd-rbac-cm: keeping the last policy"),
             }
         }
+
         Arc::clone(&parsed.policy)
     }
 }

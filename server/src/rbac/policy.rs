@@ -66,12 +66,14 @@ impl Policy {
             "regex" => MatchMode::Regex,
             _ => return Err(error("policy.matchMode", "expected glob or regex".to_owned())),
         };
+
         let mut rules = Rules::default();
         for (key, text) in data {
             if key.starts_with("policy.") && key.rsplit('.').next() == Some("csv") {
                 rules.add_lines(text, mode).map_err(|problem| error(key, problem))?;
             }
         }
+
         let default_role = setting("policy.default").to_owned();
         Ok(Self {
             rules,
@@ -102,6 +104,7 @@ impl Policy {
         if !self.default_role.is_empty() && judge.allows(vec![&self.default_role]) {
             return true;
         }
+
         let subject = caller.subject.as_str();
         match &caller.origin {
             Origin::Anonymous => false,
@@ -125,11 +128,13 @@ impl Policy {
         if project.spec.roles.is_empty() {
             return None;
         }
+
         let mut cache = self.project_rules.lock();
         let known = cache.get(&project.metadata.name);
         if let Some(known) = known.filter(|known| known.from.as_ptr() == Arc::as_ptr(project)) {
             return Some(Arc::clone(&known.rules));
         }
+
         let rules = Arc::new(Rules::of_project(project, self.mode));
         cache.retain(|_, known| known.from.strong_count() > 0);
         let parsed = ProjectRules { from: Arc::downgrade(project), rules: Arc::clone(&rules) };
@@ -162,6 +167,7 @@ impl<'a> Judge<'a> {
                 }
             }
         }
+
         allowed
     }
 

@@ -69,6 +69,7 @@ impl Rules {
                 rules.assign(group.trim().trim_matches('"'), &subject);
             }
         }
+
         rules
     }
 
@@ -89,6 +90,7 @@ impl Rules {
             }
             _ => return Err("expected `g, SUBJECT, ROLE` or a `p` rule".to_owned()),
         }
+
         Ok(())
     }
 
@@ -117,6 +119,7 @@ impl Rule {
         if effect != "allow" && effect != "deny" {
             return Err(format!("the effect must be allow or deny, not {effect:?}"));
         }
+
         Ok(Self {
             resource: Pattern::parse(resource, mode)?,
             action: Pattern::parse(action, mode)?,
@@ -209,9 +212,11 @@ fn columns(line: &str) -> Result<Vec<String>, String> {
             _ => column.push(character),
         }
     }
+
     if quoted {
         return Err("a quote is not closed".to_owned());
     }
+
     columns.push(column);
     Ok(columns.iter().map(|column| column.trim().to_owned()).collect())
 }

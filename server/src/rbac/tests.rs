@@ -99,12 +99,14 @@ fn a_project_role_reaches_no_further_than_its_project() {
         let origin = Origin::ProjectRole { project: project.to_owned(), role: "ci".to_owned() };
         Caller::new(&format!("proj:{project}:ci"), origin)
     };
+
     for caller in [token("shop"), member("1", &["shop-devs"]), account("ann")] {
         assert!(can(&policy, &caller, "applications sync shop/web"), "{caller:?}");
         assert!(can(&policy, &caller, "projects get shop"));
         assert!(!can(&policy, &caller, "projects update shop"));
         assert!(!can(&policy, &caller, "applications sync bank/web"));
     }
+
     assert!(!can(&policy, &token("bank"), "applications sync shop/web"));
     assert!(!can(&policy, &member("2", &["sly"]), "projects update shop"));
 }

@@ -63,6 +63,7 @@ pub(super) async fn serve(Path((fingerprint, name)): Path<(String, String)>) -> 
         (_, Some(script)) => ("text/javascript; charset=utf-8", read(script)),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
+
     // During an upgrade, a page from one version can ask a replica of the other.
     let current = fingerprint == *FINGERPRINT && draft_folder().is_none();
     let keep = if current { "public, max-age=31536000, immutable" } else { "no-store" };
@@ -80,6 +81,7 @@ pub(super) fn render(template: &str, block: Option<&str>, data: &Value) -> Outco
         });
         rendered.map_err(|error| error.to_string())
     });
+
     html.map_err(|error| {
         tracing::error!(template, error, "a page could not be rendered");
         Code::Internal.because("the page could not be rendered; the operator's log has the cause")

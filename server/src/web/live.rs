@@ -56,6 +56,7 @@ pub(super) fn updates(visit: Visit, follows: Follows, build: Builder) -> Respons
             // As JSON, because a line end of any kind would break an event.
             Some((Some(event("page", &Value::from(html).to_string())), follower))
         });
+
     let while_signed_in =
         stream::select(pages, beats(visit)).take_while(|event| ready(event.is_some()));
     respond(while_signed_in.filter_map(ready).chain(stream::iter([farewell()])))
@@ -82,7 +83,7 @@ fn beats(visit: Visit) -> impl Stream<Item = Option<Event>> {
     stream::unfold(visit, |visit| async {
         for _ in 0..SECONDS_PER_BEAT {
             sleep(Duration::from_secs(1)).await;
-            if visit.api.sessions().still_holds(&visit.caller).is_err() {
+            if visit.api.sessions().still_valid(&visit.caller).is_err() {
                 return Some((None, visit));
             }
         }
@@ -107,6 +108,7 @@ impl Follower {
                 hub.application_sets().subscribe(move |_| by_set.notify_one()),
             ],
         };
+
         let (rest, lifetime) = (Duration::ZERO, Duration::ZERO);
         Self { visit, build, stale, _subscriptions: subscriptions, rest, lifetime, sent: None }
     }

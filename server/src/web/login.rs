@@ -12,7 +12,7 @@ use super::page::{Page, anonymous_visit};
 use super::query::Query;
 use crate::api::Api;
 use crate::error::{CallError, Outcome};
-use crate::json::Fields;
+use crate::messages::{SessionCreateRequest, SessionResponse};
 
 const RETURN: &str = "return_url";
 
@@ -33,6 +33,7 @@ pub(super) async fn submit(State(api): State<Api>, headers: HeaderMap, body: Bod
         Ok(fields) => fields,
         Err(error) => return login_page(api, &Query::default(), Some(error), &headers),
     };
+
     match new_session(&api, &fields, &headers).await {
         Ok(token) => {
             let location = own_address(fields.get(RETURN), &api.options().root_path);
@@ -44,10 +45,15 @@ pub(super) async fn submit(State(api): State<Api>, headers: HeaderMap, body: Bod
 
 async fn new_session(api: &Api, fields: &Query, headers: &HeaderMap) -> Outcome<String> {
     refuse_forgery(headers)?;
-    let request = json!({"username": fields.get("username"), "password": fields.get("password")});
-    let session =
-        anonymous_visit(api.clone()).call("session.SessionService/Create", request).await?;
-    Ok(session.text("token").to_owned())
+    let request = SessionCreateRequest {
+        username: fields.get("username").to_owned(),
+        password: fields.get("password").to_owned(),
+        token: String::new(),
+    };
+
+    let session: SessionResponse =
+        anonymous_visit(api.clone()).call("session.SessionService/Create", &request).await?;
+    Ok(session.token)
 }
 
 fn login_page(api: Api, fields: &Query, error: Option<CallError>, headers: &HeaderMap) -> Response {
@@ -59,6 +65,7 @@ fn login_page(api: Api, fields: &Query, error: Option<CallError>, headers: &Head
         "username": fields.get("username"),
         "problem": error.as_ref().map(|error| &error.message),
     });
+
     let page =
         Page::new("login", data).with_status(error.map(|error| error.status).unwrap_or_default());
     page.respond(&anonymous_visit(api), Follows::Nothing, headers)

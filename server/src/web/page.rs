@@ -61,6 +61,7 @@ impl Page {
             (header::X_FRAME_OPTIONS, "deny"),
             (header::REFERRER_POLICY, "same-origin"),
         ];
+
         match embedded::render(&self.template, None, &self.data) {
             Ok(html) => (self.status, policies, Html(html)).into_response(),
             Err(error) => (error.status, error.message).into_response(),
@@ -119,6 +120,7 @@ async fn serve(
         Err(_) if is_update => return live::signed_out(),
         Err(_) => return login::redirect(&api, &uri),
     };
+
     let query = Query::parse(uri.query().unwrap_or_default().as_bytes());
     let visit = Visit { api, caller, path, query, is_update };
     if is_update {

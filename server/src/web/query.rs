@@ -67,6 +67,7 @@ impl Query {
         let skipped = (number - 1) * size;
         items.truncate(skipped + size);
         items.drain(..skipped);
+
         let link = |number: usize| self.with(PAGE, &number.to_string()).to_string();
         Pager {
             first: (skipped + 1).min(total),
@@ -109,6 +110,7 @@ mod tests {
             );
             assert_eq!(items, expected.collect::<Vec<_>>());
         }
+
         assert_eq!(Query::default().keep_page(&mut Vec::<u8>::new(), 3).first, 0);
     }
 }

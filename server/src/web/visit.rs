@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argosy_model::{Application, ApplicationSet, ObjectName};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -13,7 +15,9 @@ use super::view::ClusterNames;
 use crate::api::{Api, Rights};
 use crate::auth::Caller;
 use crate::error::Outcome;
+use crate::messages::{About, ApplicationSetQuery};
 use crate::rbac::CLUSTERS;
+use crate::wire::WireType;
 
 const FIRST_PAINT: Duration = Duration::from_millis(400);
 const GIVE_UP: Duration = Duration::from_secs(30);
@@ -41,37 +45,43 @@ impl Visit {
         ObjectName::new(namespace, self.path.get("name").map_or("", String::as_str))
     }
 
-    pub async fn call(&self, method: &str, request: Value) -> Outcome<Value> {
-        self.api.call(&self.caller, method, request).await?.into_value()
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        request: &(impl WireType + Serialize),
+    ) -> Outcome<T> {
+        self.api.call(&self.caller, method, request).await
     }
 
-    /// A call about the Application that the path names.
-    pub async fn call_application(&self, method: &str, mut request: Value) -> Outcome<Value> {
-        let ObjectName { namespace, name } = self.subject();
-        // In these two, `name` picks one of the Application's resources.
-        let by_resource = matches!(method, "ResourceTree" | "ManagedResources");
-        request[if by_resource { "applicationName" } else { "name" }] = name.into();
-        request["appNamespace"] = namespace.into();
+    /// An otherwise empty request about the Application that the path names.
+    pub fn about<R: About>(&self) -> R {
+        R::about(&self.subject())
+    }
+
+    pub async fn call_application<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        request: &(impl WireType + Serialize),
+    ) -> Outcome<T> {
         self.call(&format!("application.ApplicationService/{method}"), request).await
     }
 
-    /// A call about one ApplicationSet.
-    pub async fn call_set(
+    /// A call that needs no more than the name of an ApplicationSet.
+    pub async fn call_set<T: DeserializeOwned>(
         &self,
         method: &str,
         set: &ObjectName,
-        mut request: Value,
-    ) -> Outcome<Value> {
-        request["name"] = set.name.as_str().into();
-        request["appsetNamespace"] = set.namespace.as_str().into();
-        self.call(&format!("applicationset.ApplicationSetService/{method}"), request).await
+    ) -> Outcome<T> {
+        let query =
+            ApplicationSetQuery { name: set.name.clone(), appset_namespace: set.namespace.clone() };
+        self.call(&format!("applicationset.ApplicationSetService/{method}"), &query).await
     }
 
     /// A part of a page that waits on a cluster or a repository: `{ready}`, `{error}` or
     /// `{loading}`. A slow one does not hold up the rest: the first update brings it.
-    pub async fn part(&self, work: impl Future<Output = Outcome<Value>>) -> Value {
+    pub async fn part<T: Serialize>(&self, work: impl Future<Output = Outcome<T>>) -> Value {
         match timeout(if self.is_update { GIVE_UP } else { FIRST_PAINT }, work).await {
-            Ok(Ok(ready)) => Value::from_iter([("ready", ready)]),
+            Ok(Ok(ready)) => json!({"ready": ready}),
             Ok(Err(error)) => json!({"error": error.message}),
             Err(_) if self.is_update => json!({"error": format!("no answer within {GIVE_UP:?}")}),
             Err(_) => json!({"loading": true}),

@@ -59,6 +59,7 @@ async fn deliver(
             tracing::warn!(%error, "could not pass a webhook on to the other replicas");
         }
     }
+
     Ok(())
 }
 
@@ -129,5 +130,6 @@ async fn read(body: Body, limit_mb: usize, budget: &Semaphore) -> Result<Vec<u8>
         })?);
         bytes.extend_from_slice(&chunk);
     }
+
     Ok(bytes)
 }

@@ -63,14 +63,17 @@ pub(super) fn notice(event: Option<&str>, body: &[u8]) -> Result<Option<Notice>,
     if event.is_some_and(|event| topic(event).is_none()) {
         return Ok(None);
     }
+
     let part: Part = serde_json::from_slice(&json(body))
         .map_err(|error| format!("the body is not an event: {error}"))?;
     let names = [event, part.object_kind.as_deref(), part.event_name.as_deref()];
     let Some(topic) = names.into_iter().flatten().find_map(topic) else { return Ok(None) };
+
     let mut urls = part.urls();
     urls.retain(|url| !url.is_empty() && url.len() < 2048);
     urls.truncate(MOST_URLS);
     urls.extend(urls.iter().flat_map(|url| azure_spellings(url)).collect::<Vec<_>>());
+
     if urls.is_empty() {
         Err("the event names no repository".into())
     } else {
@@ -98,6 +101,7 @@ fn topic(event: &str) -> Option<Topic> {
         "mirror:repo_synchronized",
         "git.push",
     ];
+
     let pull_requests = [
         "pull_request",
         "merge_request",
@@ -106,9 +110,11 @@ fn topic(event: &str) -> Option<Topic> {
         "pr:",
         "git.pullrequest.",
     ];
+
     if pushes.contains(&event) {
         return Some(Topic::Push);
     }
+
     let is_talk = event.contains("comment") || event.contains("review");
     (!is_talk && pull_requests.iter().any(|start| event.starts_with(start)))
         .then_some(Topic::PullRequests)

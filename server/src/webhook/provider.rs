@@ -28,6 +28,7 @@ impl Provider {
             ("x-hook-uuid", Self::BitbucketCloud),
             ("x-event-key", Self::BitbucketDataCenter),
         ];
+
         marks
             .into_iter()
             .find(|(name, _)| headers.contains_key(*name))
@@ -64,6 +65,7 @@ impl Provider {
         if set.peek().is_none() {
             return true;
         }
+
         let given = |name| header(headers, name).unwrap_or_default();
         match self {
             Self::GitLab => set.any(|token| same(given("x-gitlab-token").as_bytes(), token)),

@@ -13,6 +13,7 @@ fn config(secrets: &Value, settings: &Value) -> Config {
     };
     let settings =
         ConfigMap::from_value(&json!({"metadata": {"name": "argocd-cm"}, "data": settings}));
+
     Config::new(
         "argocd",
         [Arc::new(settings)],
@@ -43,6 +44,7 @@ async fn each_host_s_events_name_the_repository_as_applications_spell_it() {
     let center = json!({"repository": {"links": {"clone": [{"href": "https://h/scm/o/r.git"}, {"href": "ssh://git@ssh-h:7999/o/r.git"}]}}});
     let azure = |event| json!({"eventType": event, "resource": {"repository": {"remoteUrl": "https://o@dev.azure.com/o/p/_git/r"}}});
     let (ssh, azure_ssh) = ("git@ssh-h:o/r.git", "git@ssh.dev.azure.com:v3/o/p/r");
+
     for (header, event, body, topic, used) in [
         ("x-github-event", "push", hub.clone(), Topic::Push, "git@h:O/r.git"),
         ("x-github-event", "pull_request", hub.clone(), Topic::PullRequests, ssh),
@@ -105,6 +107,7 @@ async fn once_a_secret_is_set_only_events_that_prove_it_are_parsed() {
             ),
         ]
     };
+
     for ((key, right), (_, wrong)) in proofs("right").into_iter().zip(proofs("wrong")) {
         for stored in ["right\n", "$other:key"] {
             let config = config(&json!({format!("webhook.{key}"): stored}), &json!({}));
@@ -127,6 +130,7 @@ async fn pings_pass_and_strangers_and_large_bodies_do_not() {
     assert_eq!(send(&config, &event("ping"), "{}").await, Ok(None));
     assert_eq!(send(&config, &vec![], "{}").await, Err(StatusCode::BAD_REQUEST));
     assert_eq!(send(&config, &event("push"), "{}").await, Err(StatusCode::BAD_REQUEST));
+
     let large = " ".repeat((1 << 20) + 1);
     assert_eq!(send(&config, &event("push"), &large).await, Err(StatusCode::PAYLOAD_TOO_LARGE));
     let form = "payload=%7B%22repository%22:%7B%22html_url%22:%22u%22%7D%7D";

@@ -19,6 +19,7 @@ impl Message {
                 known.insert(field.name.to_owned(), value);
             }
         }
+
         Ok(Value::Object(known))
     }
 
@@ -65,6 +66,7 @@ impl Field {
             }
             _ => {}
         }
+
         Ok(())
     }
 }

@@ -30,6 +30,7 @@ impl Message {
                 merge(field, raw, &mut object).map_err(|error| error.inside(field))?;
             }
         }
+
         Ok(object)
     }
 }
@@ -58,6 +59,7 @@ fn merge(field: &Field, raw: Raw, object: &mut Map<String, Value>) -> Decoded<()
             object.entry(field.name).or_insert_with(|| json!({}))[key] = value;
         }
     }
+
     Ok(())
 }
 
@@ -74,6 +76,7 @@ fn merge_inline(
             object.insert(collection.name.to_owned(), empty);
         }
     }
+
     object.extend(inner.decode_fields(raw.bytes()?)?);
     Ok(())
 }
@@ -83,6 +86,7 @@ fn list_items(kind: Kind, raw: Raw) -> Decoded<Vec<Value>> {
     let (Kind::Int, Raw::Bytes(mut packed)) = (kind, raw) else {
         return Ok(vec![value_of(kind, raw)?]);
     };
+
     let mut items = Vec::new();
     while !packed.is_empty() {
         items.push(decode_varint(&mut packed)?.cast_signed().into());
@@ -130,6 +134,7 @@ fn parts<const N: usize>(raw: Raw<'_>) -> Decoded<[Option<Raw<'_>>; N]> {
             *slot = Some(raw);
         }
     }
+
     Ok(found)
 }
 
@@ -144,6 +149,7 @@ fn next_field<'a>(bytes: &mut &'a [u8]) -> Decoded<(u32, Raw<'a>)> {
             return Err(Malformed::new("protobuf groups are not supported"));
         }
     };
+
     let split = bytes.split_at_checked(length);
     let (content, rest) = split.ok_or_else(|| Malformed::new("the message is cut short"))?;
     *bytes = rest;

@@ -19,6 +19,7 @@ impl Message {
                 _ => encode_field(field, &value[field.name], &mut out),
             }
         }
+
         out
     }
 }

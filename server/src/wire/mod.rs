@@ -1,9 +1,10 @@
 //! The API's messages, described once for every protocol.
 //!
-//! Handlers see only JSON. The description turns protobuf into that JSON and back, checks JSON
-//! bodies, gives query parameters their types, and becomes the OpenAPI document's schemas.
+//! The description turns protobuf into JSON and back, checks JSON bodies, gives query parameters
+//! their types, and becomes the OpenAPI document's schemas.
 //!
-//! In `schema/*.wire` a message's name starts a line, and its fields follow, indented:
+//! Requests and replies describe themselves, in `messages`. The model's types know nothing of
+//! protobuf, so their field numbers are in `schema/*.wire`. There a message's name starts a line, and its fields follow, indented:
 //!
 //! | Field | Meaning |
 //! |---|---|
@@ -21,14 +22,16 @@ mod encode;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod typed;
 
 pub(crate) use encode::encode_field;
-pub(crate) use schema::{Field, Kind, Message, Shape};
+pub use schema::{Field, Kind, Message, Shape};
+pub(crate) use typed::{WireType, describe_messages};
 
 /// A request that does not fit its message.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{}{problem}", path.join("."), if path.is_empty() { "" } else { ": " })]
-pub(crate) struct Malformed {
+pub struct Malformed {
     path: Vec<&'static str>,
     problem: String,
 }

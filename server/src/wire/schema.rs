@@ -3,28 +3,30 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-const FILES: [&str; 5] = [
-    include_str!("schema/administration.wire"),
+use crate::messages;
+
+const FILES: [&str; 4] = [
     include_str!("schema/application.wire"),
     include_str!("schema/application_set.wire"),
-    include_str!("schema/calls.wire"),
     include_str!("schema/kubernetes.wire"),
+    include_str!("schema/project.wire"),
 ];
 
 static MESSAGES: LazyLock<BTreeMap<&str, Message>> = LazyLock::new(|| {
-    FILES.into_iter().flat_map(messages_in).map(|message| (message.name, message)).collect()
+    let all = FILES.into_iter().flat_map(messages_in).chain(messages::described());
+    all.map(|message| (message.name, message)).collect()
 });
 
 static UNKNOWN: Message = Message { name: "", fields: Vec::new() };
 
 #[derive(Debug)]
-pub(crate) struct Message {
+pub struct Message {
     pub name: &'static str,
     pub fields: Vec<Field>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Field {
+pub struct Field {
     pub number: u32,
     pub name: &'static str,
     pub shape: Shape,
@@ -33,14 +35,14 @@ pub(crate) struct Field {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub enum Shape {
     One,
     List,
     Map,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Text,
     Int,
     Bool,
@@ -59,6 +61,12 @@ impl Message {
 
     pub fn all() -> impl Iterator<Item = &'static Self> {
         MESSAGES.values()
+    }
+
+    pub(crate) fn list(name: &'static str) -> Self {
+        let kind = Kind::Message(name.trim_end_matches("List"));
+        let items = Field { number: 2, name: "items", shape: Shape::List, kind, keeps_zero: false };
+        Self { name, fields: vec![Field::parse("1=metadata:ListMeta"), items] }
     }
 
     /// The fields of the JSON form, which has those of inline messages too.
@@ -89,6 +97,7 @@ impl Field {
             Some('{') => Shape::Map,
             _ => Shape::One,
         };
+
         Self {
             number: number.parse().unwrap_or_default(),
             name: name.trim_end_matches('?'),
@@ -124,5 +133,6 @@ fn messages_in(file: &'static str) -> Vec<Message> {
             _ => messages.push(Message { name: line, fields: Vec::new() }),
         }
     }
+
     messages
 }

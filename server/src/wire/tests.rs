@@ -22,6 +22,7 @@ fn filled_field(field: &Field) -> Value {
         Kind::Json => json!({"generators": [{"list": {"elements": [{"any": [1, null]}]}}]}),
         Kind::Message(name) => filled(Message::named(name)),
     };
+
     match field.shape {
         Shape::One => item,
         Shape::List => json!([item]),
@@ -85,6 +86,7 @@ fn zero_values_are_dropped_unless_they_mean_something() {
         "source": {"path": "", "kustomize": {"replicas": [{"count": 0}]},
                    "plugin": {"parameters": [{"array": []}, {"map": {}}, {"string": ""}]}},
     });
+
     let expected = json!({
         "revisionHistoryLimit": 0, "syncPolicy": {"automated": {"prune": false}, "retry": {}},
         "source": {"kustomize": {"replicas": [{"count": 0}]},
@@ -112,6 +114,7 @@ fn a_mismatch_names_its_field() {
     ] {
         assert_eq!(sync.conform(request).unwrap_err().to_string(), expected);
     }
+
     assert_eq!(sync.decode(&[0x0a, 9, b'a']).unwrap_err().to_string(), "the message is cut short");
     assert_eq!(
         sync.decode(&[0x0a, 1, 0xff]).unwrap_err().to_string(),
@@ -134,6 +137,7 @@ fn url_parameters_take_the_type_of_their_field() {
     {
         logs.set(&mut request, path, text).unwrap();
     }
+
     assert_eq!(
         request,
         json!({"follow": true, "tailLines": 5, "sinceTime": "1970-01-01T00:01:00Z"})
@@ -153,6 +157,7 @@ proptest! {
         for (index, byte) in damage {
             *index.get_mut(&mut bytes) = byte;
         }
+
         if let Ok(value) = message.decode(&bytes) {
             prop_assert!(message.conform(value).is_ok());
         }

@@ -80,6 +80,7 @@ impl Disk {
         });
         let mut files: Vec<_> = described.collect();
         files.sort_unstable();
+
         let mut kept = 0;
         for (_, size, path) in files.into_iter().rev() {
             kept += size;

@@ -38,9 +38,11 @@ impl Gates {
         if let Some(gate) = open.get(&key).and_then(Weak::upgrade) {
             return gate;
         }
+
         if open.len() == open.capacity() {
             open.retain(|_, gate| gate.strong_count() > 0);
         }
+
         let gate = Arc::new(Semaphore::new(self.width as usize));
         open.insert(key, Arc::downgrade(&gate));
         gate

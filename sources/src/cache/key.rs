@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use std::hash::{Hash, Hasher};
+
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -20,6 +22,22 @@ impl Key {
 
     pub fn with_json(self, part: &impl Serialize) -> Self {
         self.with(serde_json::to_vec(part).unwrap_or_default())
+    }
+
+    /// Takes in every field, those that hold secrets too.
+    pub fn with_hash(mut self, part: &impl Hash) -> Self {
+        part.hash(&mut self);
+        self
+    }
+}
+
+impl Hasher for Key {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = self.with(bytes).0;
+    }
+
+    fn finish(&self) -> u64 {
+        0
     }
 }
 

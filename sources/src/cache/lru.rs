@@ -35,6 +35,7 @@ impl<K: Hash + Eq + Copy, V> Lru<K, V> {
             // Making room for many entries at once keeps the sorting rare.
             self.shrink_to((self.limit / 4 * 3).saturating_sub(weight));
         }
+
         self.clock += 1;
         self.weight += weight;
         self.slots.insert(key, Slot { value, weight, used: self.clock });

@@ -3,6 +3,7 @@
 
 use std::time::{Duration, Instant};
 
+use argosy_model::backoff::Backoff;
 use parking_lot::Mutex;
 
 use super::{Gates, Key, Lru};
@@ -20,10 +21,8 @@ pub(crate) struct Freshness {
     pub failures: Option<Instant>,
 }
 
-/// The pause after so many failures in a row.
-pub(crate) fn backoff(failures: u32) -> Duration {
-    Duration::from_secs(1 << failures.min(9)).min(Duration::from_mins(5))
-}
+pub(crate) const BACKOFF: Backoff =
+    Backoff::doubling(Duration::from_secs(2), Duration::from_mins(5));
 
 pub(crate) struct Memo<V> {
     outcomes: Mutex<Lru<Key, Outcome<V>>>,
@@ -45,7 +44,7 @@ impl<V> Outcome<V> {
             Ok(_) => since(freshness.values),
             // Whoever meets a damaged cache folder repairs it and asks again.
             Err(SourceError::Storage(_)) => false,
-            Err(_) => since(freshness.failures) && now < self.ended + backoff(self.failures),
+            Err(_) => since(freshness.failures) && now < self.ended + BACKOFF.after(self.failures),
         }
     }
 }
@@ -71,10 +70,12 @@ impl<V: Clone> Memo<V> {
         if let Some(known) = self.peek(key, freshness) {
             return known;
         }
+
         let _turn = self.running.enter(key).await;
         if let Some(known) = self.peek(key, freshness) {
             return known;
         }
+
         let started = Instant::now();
         let result = Box::pin(work()).await;
         self.record(key, started, result.clone());
@@ -124,6 +125,7 @@ mod tests {
                 Ok(runs.fetch_add(1, Ordering::Relaxed))
             })
         };
+
         let answers = futures::future::join_all([Freshness::default(); 3].map(ask)).await;
         assert_eq!(answers, [Ok(0), Ok(0), Ok(0)]);
         let now = Freshness { values: Some(Instant::now()), failures: None };
@@ -138,9 +140,11 @@ mod tests {
             let outcome = Outcome { result, started: start, ended: start, failures };
             outcome.answers(freshness, start + Duration::from_secs(seconds))
         };
+
         let any = Freshness::default();
         assert!(served(1, 1, any) && !served(1, 2, any));
         assert!(served(4, 15, any) && !served(4, 16, any) && !served(u32::MAX, 300, any));
+
         let refresh = Freshness { values: None, failures: Some(start + Duration::from_secs(1)) };
         assert!(!served(4, 1, refresh));
     }

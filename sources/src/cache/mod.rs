@@ -10,4 +10,4 @@ pub(crate) use disk::Disk;
 pub(crate) use gates::Gates;
 pub(crate) use key::Key;
 pub(crate) use lru::Lru;
-pub(crate) use memo::{Freshness, Memo, backoff};
+pub(crate) use memo::{BACKOFF, Freshness, Memo};

@@ -16,6 +16,7 @@ pub fn tree_id(mut entries: Vec<(&str, Kind, ObjectId)>) -> Result<ObjectId> {
         let (a_folder, b_folder) = (*a_kind == Kind::Folder, *b_kind == Kind::Folder);
         gix::objs::tree::name_order(a.as_bytes(), a_folder, b.as_bytes(), b_folder)
     });
+
     let mut bytes = Vec::new();
     for (name, kind, id) in entries {
         bytes.extend([mode(kind).as_bytes(), b" ", name.as_bytes(), b"\0", id.as_bytes()].concat());

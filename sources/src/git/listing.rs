@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gix::ObjectId;
 
-use crate::versions::Range;
+use argosy_model::version::Range;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Listing(BTreeMap<String, ObjectId>);
@@ -46,6 +46,7 @@ impl Listing {
         if let Some(tag) = tag {
             return self.get(&format!("refs/tags/{tag}"));
         }
+
         let prefixes = ["", "refs/heads/", "refs/tags/", "refs/"];
         prefixes.into_iter().find_map(|prefix| self.get(&format!("{prefix}{revision}")))
     }
@@ -82,6 +83,7 @@ fn described_ref(description: &str) -> String {
         ("remote-tracking branch '", "refs/remotes/"),
         ("'", ""),
     ];
+
     let named = kinds.into_iter().find_map(|(kind, prefix)| {
         let (name, _url) = description.strip_prefix(kind)?.split_once("' of ")?;
         Some(format!("{prefix}{name}"))
@@ -112,6 +114,7 @@ mod tests {
             "branch '2.x' of https://h/r",
             "branch 'it's' of https://h/r",
         ];
+
         let id = |number: usize| number.to_string().repeat(40);
         let lines = described.iter().enumerate().map(|(n, text)| format!("{}\t\t{text}\n", id(n)));
         let listing = Listing::from_fetch_head(&lines.collect::<Vec<_>>().concat());
@@ -132,6 +135,7 @@ mod tests {
             assert_eq!(resolved, expected.map(id), "{revision}");
             assert!(!listing.is_ambiguous(revision));
         }
+
         assert!(listing.is_ambiguous("both"));
     }
 

@@ -18,7 +18,7 @@ use super::mirrors::Common;
 use super::objects::Objects;
 use super::transport::Session;
 use crate::access::{Access, Accesses};
-use crate::cache::{Key, backoff};
+use crate::cache::{BACKOFF, Key};
 use crate::error::{Result, blocking};
 use crate::{SourceError, SourceEvent};
 
@@ -82,6 +82,7 @@ impl Mirror {
             used: Instant::now(),
             changes: 0,
         };
+
         Self {
             repository: RepoKey::new(access.url()),
             folder,
@@ -101,6 +102,7 @@ impl Mirror {
         if let Some(known) = self.known(access, since) {
             return known;
         }
+
         // In a task of its own: a caller who gives up must not kill the fetch that others wait for.
         let (mirror, access) = (self.clone(), access.clone());
         let (answer, answered) = tokio::sync::oneshot::channel();
@@ -150,12 +152,14 @@ impl Mirror {
             *asked = Instant::now();
             return false;
         }
+
         wanted.retain(|_, asked| asked.elapsed() < WANTED_FOR);
         if wanted.len() >= WANTED_REFS {
             let oldest =
                 wanted.iter().min_by_key(|(_, asked)| **asked).map(|(name, _)| name.clone());
             wanted.remove(&oldest.unwrap_or_default());
         }
+
         wanted.insert(revision.into(), Instant::now());
         true
     }
@@ -218,6 +222,7 @@ impl Mirror {
             }
             self.common.events.send(&SourceEvent::Changed(self.repository.clone()));
         }
+
         result
     }
 
@@ -229,13 +234,15 @@ impl Mirror {
             (Err(_), Err(_)) => last.access.fingerprint != access.fingerprint,
             _ => true,
         });
+
         let earlier = state.last.as_ref().map_or(0, |last| last.failures);
         let failures = if result.is_ok() { 0 } else { earlier.saturating_add(1) };
         if let Ok(fetched) = &result {
             state.good = Some((access.fingerprint, fetched.clone()));
             state.changes += u32::from(changed);
         }
-        let retry_at = Instant::now() + backoff(failures);
+
+        let retry_at = Instant::now() + BACKOFF.after(failures);
         state.last = Some(Attempt { access: access.clone(), started, result, failures, retry_at });
         changed
     }
@@ -252,12 +259,14 @@ impl Mirror {
                 result => return result,
             }
         }
+
         let folder = self.folder.clone();
         self.common.transport.disk.folder("git")?;
         blocking(move || create_bare(&folder).map_err(SourceError::storage)).await?;
         if let Some((_, stale)) = self.state.lock().good.take() {
             stale.objects.retire();
         }
+
         self.fetch_into(&session, access, None).await
     }
 
@@ -303,6 +312,7 @@ impl Mirror {
         if self.state.lock().changes < CHANGES_PER_COLLECTION {
             return;
         }
+
         self.state.lock().changes = 0;
         if let Ok(mut session) = self.common.transport.open(access).await {
             session.set("gc.autoDetach", "false");

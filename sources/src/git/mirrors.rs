@@ -64,6 +64,7 @@ impl Mirrors {
             search_path: options.search_path.clone(),
             as_user: options.as_user,
         };
+
         let common = Common {
             transport,
             lanes: ServerLanes::default(),
@@ -71,6 +72,7 @@ impl Mirrors {
             events: events.clone(),
             counters: counters.clone(),
         };
+
         Self {
             common: Arc::new(common),
             by_scope: Mutex::default(),
@@ -127,6 +129,7 @@ impl Mirrors {
             // An earlier process's mirrors may yet be asked for.
             return Vec::new();
         }
+
         let kept: std::collections::HashSet<_> =
             mirrors.values().map(|mirror| &mirror.folder).collect();
         let folders = std::fs::read_dir(self.common.transport.disk.root().join("git"));
@@ -141,6 +144,7 @@ impl Mirrors {
                 self.common.transport.disk.root().join("git").join(access.scope.to_string());
             Arc::new(Mirror::new(self.common.clone(), access, folder))
         });
+
         mirror.touch();
         mirror.clone()
     }
@@ -218,6 +222,7 @@ impl Mirrors {
                 .await?;
             files.submodules.insert(submodule.commit, checkout.tree.require("")?.node);
         }
+
         Ok(())
     }
 }
@@ -269,6 +274,7 @@ async fn fetch_by_id(
     if now.objects.contains(id) {
         return Ok(());
     }
+
     let revision = id.to_string();
     let arguments = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "origin", &revision];
     mirror.git(access, &arguments).await.map_err(|error| {

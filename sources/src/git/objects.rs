@@ -82,6 +82,7 @@ impl Objects {
                 _ => break,
             }
         }
+
         Err(SourceError::Invalid(format!("{id} is not a commit")))
     }
 
@@ -91,9 +92,11 @@ impl Objects {
             SourceError::Storage(format!("Git object {id} is missing or damaged"))
         };
         let handle = self.store.to_handle();
+
         if handle.try_header(&id).ok().flatten().ok_or_else(damaged)?.size > limit as u64 {
             return Ok(None);
         }
+
         let mut buffer = Vec::new();
         let object = handle.try_find(&id, &mut buffer).ok().flatten().ok_or_else(damaged)?;
         Ok(Some((object.kind, object.data.to_vec())))
@@ -106,6 +109,7 @@ impl Objects {
         if let Some(known) = self.listings.0.lock().get(&id) {
             return Ok(known.clone());
         }
+
         let (_, bytes) = self.object(id)?;
         let malformed = || SourceError::Invalid(format!("Git tree {id} has an unsafe entry"));
         let entries: Arc<[Entry]> = parse_tree(&bytes).ok_or_else(malformed)?.into();
@@ -132,6 +136,7 @@ fn parse_tree(bytes: &[u8]) -> Option<Vec<Entry>> {
         };
         entries.push(Entry { name: name.into(), kind, id: entry.oid.to_owned() });
     }
+
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     entries.windows(2).all(|pair| pair[0].name != pair[1].name).then_some(entries)
 }
@@ -185,6 +190,7 @@ mod tests {
             parse_tree(&names.iter().flat_map(entry).collect::<Vec<_>>())
         };
         assert_eq!(tree(&["a", "..b"]).unwrap().len(), 2);
+
         for names in [&[".."][..], &["a/b"], &[".git"], &["a", "b", "a"]] {
             assert!(tree(names).is_none(), "{names:?}");
         }

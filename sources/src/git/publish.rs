@@ -63,11 +63,13 @@ impl Mirrors {
         if let Some(odd) = branches.find(|branch| !is_ref_name(branch)) {
             return Err(SourceError::Invalid(format!("{odd:?} is not a branch name")));
         }
+
         let transport = &self.common.transport;
         let folder = transport.disk.scratch_folder()?;
         let session = transport.open(access).await?;
         let draft = Draft { session, access, publication, git_dir: folder.path().join("git") };
         create_bare(&draft.git_dir).map_err(SourceError::storage)?;
+
         let mut seen = draft.fetch().await?;
         for _ in 1..TRIES {
             let Err(error) = draft.push_onto(&seen).await else { return draft.tip().await };
@@ -77,6 +79,7 @@ impl Mirrors {
             }
             seen = now;
         }
+
         draft.push_onto(&seen).await?;
         draft.tip().await
     }
@@ -123,18 +126,21 @@ impl Draft<'_> {
             [self.branch(), NOTES.into()].into_iter().chain(self.fork_point()).collect();
         let mut list = vec!["ls-remote", "origin"];
         list.extend(wanted.iter().map(String::as_str));
+
         let listed = self.text(&list).await?;
         let tips: Tips = (listed.lines().filter_map(|line| line.split_once('\t')))
             .filter(|(_, name)| wanted.iter().any(|wanted| wanted == name))
             .map(|(commit, name)| (name.to_owned(), commit.to_owned()))
             .collect();
         create_bare(&self.git_dir).map_err(SourceError::storage)?;
+
         if !tips.is_empty() {
             let refspecs: Vec<_> = tips.keys().map(|name| format!("{name}:{name}")).collect();
             let mut fetch = vec!["fetch", "--quiet", "--depth=1", "--no-tags", "origin"];
             fetch.extend(refspecs.iter().map(String::as_str));
             self.git(&fetch, "").await?;
         }
+
         Ok(tips)
     }
 
@@ -150,12 +156,14 @@ impl Draft<'_> {
             pushed.push(branch.clone());
             parent = Some(fork_point);
         }
+
         let changes = self.changes(parent.as_deref()).await?;
         if !changes.is_empty() {
             let commit = self.commit(&branch, parent.as_deref(), &self.publication.message);
             self.import(&[commit, changes].concat()).await?;
             pushed.push(branch);
         }
+
         pushed.dedup();
         self.push(&pushed).await?;
         self.annotate(tips.contains_key(NOTES)).await
@@ -176,6 +184,7 @@ impl Draft<'_> {
         if stored.is_ok_and(|stored| stored == *note) {
             return Ok(());
         }
+
         let commit = self.commit(NOTES, has_notes.then_some(NOTES), "Record the dry commit");
         self.import(&format!("{commit}N inline {tip}\n{}", data(note))).await?;
         self.push(&[NOTES.into()]).await
@@ -197,6 +206,7 @@ impl Draft<'_> {
                     .extend(files.iter().map(|(name, text)| put(&path::child(folder, name), text)));
             }
         }
+
         if !edits.is_empty() {
             edits.extend(root.iter().map(|(name, text)| put(name, text)));
         }

@@ -65,11 +65,13 @@ impl Mirrors {
         for (name, bytes) in [("signature", signature), ("keyring", keyring)] {
             std::fs::write(folder.path().join(name), bytes).map_err(SourceError::storage)?;
         }
+
         let failed = |error| SourceError::tool("gpgv", error);
         let mut command =
             Command::new(process::locate("gpgv", &transport.search_path).map_err(failed)?);
         command.args(["--homedir=.", "--status-fd=1", "--keyring=./keyring", "signature", "-"]);
         command.env_clear().current_dir(folder.path());
+
         let output =
             process::run(&mut command, signed, Duration::from_secs(30)).await.map_err(failed)?;
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
@@ -90,6 +92,7 @@ fn split_commit(object: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
             None => signed.extend(line),
         }
     }
+
     signature.starts_with(BEGIN).then_some((signed, signature))
 }
 
@@ -124,11 +127,13 @@ fn judge(status: &str, allowed: &[&str]) -> Result<(), String> {
         ("REVKEYSIG", "is revoked"),
         ("EXPSIG", "made a signature that has expired"),
     ];
+
     if let Some((line, fault)) =
         faults.into_iter().find_map(|(word, fault)| Some((report(word)?, fault)))
     {
         return Err(format!("key {} {fault}", line.split(' ').next().unwrap_or_default()));
     }
+
     let valid = report("GOODSIG").and(report("VALIDSIG")).ok_or("its signature cannot be read")?;
     // The first field is the key that signed, the last its primary key.
     let fingerprints =

@@ -22,6 +22,7 @@ pub fn declared(objects: &Arc<Objects>, tree: ObjectId) -> Result<Vec<Submodule>
     let Some((Kind::File | Kind::Executable, id)) = entry(&files, tree, ".gitmodules")? else {
         return Ok(Vec::new());
     };
+
     let text = files.read(id, MB)?.ok_or_else(|| crate::limits::too_large(".gitmodules", MB))?;
     let mut found = Vec::new();
     for mut section in sections(&String::from_utf8_lossy(&text)) {
@@ -32,6 +33,7 @@ pub fn declared(objects: &Arc<Objects>, tree: ObjectId) -> Result<Vec<Submodule>
             found.push(Submodule { path, url, commit });
         }
     }
+
     Ok(found)
 }
 
@@ -43,6 +45,7 @@ fn entry(files: &CommitFiles, tree: ObjectId, path: &str) -> Result<Option<(Kind
         here =
             entries.iter().find(|entry| *entry.name == *name).map(|entry| (entry.kind, entry.id));
     }
+
     Ok(here)
 }
 
@@ -61,6 +64,7 @@ fn sections(text: &str) -> Vec<BTreeMap<String, String>> {
             section.insert(key.trim().to_lowercase(), value.unwrap_or_default().to_owned());
         }
     }
+
     sections
 }
 
@@ -70,6 +74,7 @@ impl Submodule {
         if !self.url.starts_with("./") && !self.url.starts_with("../") {
             return self.url.clone();
         }
+
         let mut url = parent.trim_end_matches('/').to_owned();
         for name in path::segments(&self.url) {
             if name != ".." {
@@ -78,6 +83,7 @@ impl Submodule {
                 url.truncate(cut + usize::from(url[cut..].starts_with(':')));
             }
         }
+
         url
     }
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
+use argosy_network::{ClientCertificate, Proxy};
 use base64::Engine;
 use secrecy::{ExposeSecret, SecretString};
 use tempfile::TempDir;
@@ -55,6 +56,7 @@ impl Transport {
         let mut session =
             Session { transport: self, settings: vec![], variables: vec![], files: None };
         session.set("remote.origin.url", access.url());
+
         // The mirror is a cache: after a crash it is fetched again.
         session.set("core.fsync", "none");
         match access.address.scheme {
@@ -71,6 +73,7 @@ impl Transport {
                 )));
             }
         }
+
         Ok(session)
     }
 }
@@ -88,11 +91,13 @@ impl Session<'_> {
                 INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
             command.env_clear().envs(inherited).env("HOME", git_dir);
         }
+
         command.args(arguments).current_dir(git_dir).env("GIT_DIR", git_dir);
         command.env("PATH", &self.transport.search_path).env("LC_ALL", "C");
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_ALLOW_PROTOCOL", "http:https:ssh:git");
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
         command.env("GIT_CONFIG_COUNT", self.settings.len().to_string());
+
         for (number, (key, value)) in self.settings.iter().enumerate() {
             command.env(format!("GIT_CONFIG_KEY_{number}"), key);
             command.env(format!("GIT_CONFIG_VALUE_{number}"), value);
@@ -108,22 +113,24 @@ impl Session<'_> {
         let http = &access.http;
         self.set("http.lowSpeedLimit", "1");
         self.set("http.lowSpeedTime", STALL_TIME.as_secs().to_string());
-        if http.insecure {
+        if http.trust.insecure {
             self.set("http.sslVerify", "false");
         }
-        if let Some(authorities) = &http.ca_pem {
-            let path = self.file("ca", authorities)?;
+
+        if !http.trust.listed().is_empty() {
+            let path = self.file("ca", http.trust.listed())?;
             self.variables.push(("GIT_SSL_CAINFO", path));
         }
-        if let Some((certificate, key)) = &http.client_certificate {
+
+        if let Some(ClientCertificate { chain, key }) = &http.client_certificate {
             let (certificate, key) =
-                (self.file("cert", certificate)?, self.file("key", key.expose_secret())?);
+                (self.file("cert", chain)?, self.file("key", key.expose_secret())?);
             self.variables.extend([("GIT_SSL_CERT", certificate), ("GIT_SSL_KEY", key)]);
         }
-        if !http.proxy.is_empty() {
-            self.set("http.proxy", &http.proxy);
-            self.variables
-                .extend(["no_proxy", "NO_PROXY"].map(|name| (name, http.no_proxy.clone())));
+
+        if let Proxy::Through { url, no_proxy } = &http.proxy {
+            self.set("http.proxy", url);
+            self.variables.extend(["no_proxy", "NO_PROXY"].map(|name| (name, no_proxy.clone())));
         }
         Ok(())
     }
@@ -166,8 +173,8 @@ impl Session<'_> {
         if self.transport.as_user && key.is_empty() {
             return Ok(());
         }
-        let checking = if access.http.insecure { "no" } else { "yes" };
-        let known = if access.http.insecure { "" } else { &access.known_hosts };
+        let checking = if access.http.trust.insecure { "no" } else { "yes" };
+        let known = if access.http.trust.insecure { "" } else { &access.known_hosts };
         let mut words = vec![format!(
             "ssh -o BatchMode=yes -o ConnectTimeout=15 -o ServerAliveInterval=10 -o LogLevel=ERROR \
              -o IdentitiesOnly=yes -o StrictHostKeyChecking={checking} -o UserKnownHostsFile={}",
@@ -176,7 +183,7 @@ impl Session<'_> {
         if !key.is_empty() {
             words.push(format!("-i {}", quoted(&self.file("identity", key.expose_secret())?)));
         }
-        if let Some(proxy) = socks_address(&access.http.proxy) {
+        if let Some(proxy) = socks_address(&access.repository.proxy) {
             words.push(format!(
                 "-o {}",
                 quoted(&format!("ProxyCommand=connect-proxy -5 -S {proxy} %h %p"))

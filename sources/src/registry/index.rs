@@ -9,7 +9,7 @@ use serde_json::Value;
 use url::Url;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Release {
+pub(super) struct ChartVersion {
     pub version: String,
     pub url: String,
 }
@@ -22,13 +22,14 @@ pub(super) fn locate(repository: &str, reference: &str) -> Result<Url, String> {
     if url.query().is_none() && url.origin() == base.origin() {
         url.set_query(base.query());
     }
+
     match url.scheme() {
         "http" | "https" => Ok(url),
         other => Err(format!("a chart cannot be fetched from a {other} URL")),
     }
 }
 
-pub(super) fn releases(index: &File, chart: &str) -> Result<Arc<[Release]>, String> {
+pub(super) fn chart_versions(index: &File, chart: &str) -> Result<Arc<[ChartVersion]>, String> {
     let read = || {
         let mut bytes = vec![0; usize::try_from(index.metadata()?.len()).unwrap_or(0)];
         index.read_exact_at(&mut bytes, 0).map(|()| bytes)
@@ -36,22 +37,24 @@ pub(super) fn releases(index: &File, chart: &str) -> Result<Arc<[Release]>, Stri
     parse(&read().map_err(|error| error.to_string())?, chart)
 }
 
-fn parse(index: &[u8], chart: &str) -> Result<Arc<[Release]>, String> {
+fn parse(index: &[u8], chart: &str) -> Result<Arc<[ChartVersion]>, String> {
     let first = |bytes: &[u8]| yaml::read_documents(bytes).map(|all| all.into_iter().next());
     let all = || {
         let whole = first(index).map_err(|error| format!("index.yaml: {error}"))?;
         let entries = whole.and_then(|mut whole| whole.get_mut("entries").map(Value::take));
         entries.ok_or("index.yaml is not the index of a Helm repository".to_owned())
     };
+
     let entries =
         section(index, chart).and_then(|part| first(part).ok().flatten()).map_or_else(all, Ok)?;
-    let releases = entries[chart].as_array().ok_or(format!("it has no chart named {chart}"))?;
-    let release = |entry: &Value| {
+    let chart_versions =
+        entries[chart].as_array().ok_or(format!("it has no chart named {chart}"))?;
+    let chart_version = |entry: &Value| {
         let version =
             entry["version"].as_str().map_or_else(|| entry["version"].to_string(), String::from);
-        Some(Release { version, url: entry["urls"][0].as_str()?.into() })
+        Some(ChartVersion { version, url: entry["urls"][0].as_str()?.into() })
     };
-    Ok(releases.iter().filter_map(release).collect())
+    Ok(chart_versions.iter().filter_map(chart_version).collect())
 }
 
 /// The lines of one chart, where the index is laid out as Helm writes it. Public indexes run to
@@ -71,6 +74,7 @@ fn section<'a>(index: &'a [u8], chart: &str) -> Option<&'a [u8]> {
         }
         end += line.len();
     }
+
     index.get(start?..end)
 }
 
@@ -86,9 +90,10 @@ mod tests {
             block.replace("URLS", "*u").replace('\n', "\r\n"),
             r#"{"entries": {"shop": [{"version": "1.0.0", "urls": ["s.tgz"]}]}}"#.into(),
         ] {
-            let expected = [Release { version: "1.0.0".into(), url: "s.tgz".into() }];
+            let expected = [ChartVersion { version: "1.0.0".into(), url: "s.tgz".into() }];
             assert_eq!(*parse(index.as_bytes(), "shop").unwrap(), expected);
         }
+
         assert!(parse(b"<html>", "shop").unwrap_err().contains("not the index"));
         assert!(parse(b"entries: {}", "shop").unwrap_err().contains("no chart named shop"));
     }

@@ -12,7 +12,7 @@ use secrecy::ExposeSecret;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-use self::index::Release;
+use self::index::ChartVersion;
 use self::oci::{Image, Registry};
 use crate::access::{Access, Login};
 use crate::address::Scheme;
@@ -22,8 +22,8 @@ use crate::fetch::{Ages, Checkout};
 use crate::lanes::ServerLanes;
 use crate::limits::{DOWNLOAD_BYTES, MB};
 use crate::tree::archive::{Archive, inflate};
-use crate::versions::{Range, version};
 use crate::{SourceError, SourcesOptions, http};
+use argosy_model::version::{self, Range};
 
 pub(crate) const CHART_LAYER: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 
@@ -38,7 +38,7 @@ pub(crate) struct Registries {
     media_types: Vec<String>,
     clients: Memo<Client>,
     indexes: Memo<Arc<File>>,
-    releases: Memo<Arc<[Release]>>,
+    chart_versions: Memo<Arc<[ChartVersion]>>,
     tags: Memo<Arc<[String]>>,
     images: Memo<Arc<Image>>,
     archives: Memo<Archive>,
@@ -56,7 +56,7 @@ impl Registries {
             media_types: options.oci_media_types.clone(),
             clients: Memo::new(2 * MB, |_| HANDLE_BYTES),
             indexes: Memo::new(MB, |_| HANDLE_BYTES),
-            releases: Memo::new(4 * MB, |releases| 300 * releases.len()),
+            chart_versions: Memo::new(4 * MB, |chart_versions| 300 * chart_versions.len()),
             tags: Memo::new(2 * MB, |tags| 50 * tags.len()),
             images: Memo::new(MB, |image| 200 * image.layers.len()),
             archives: Memo::new(16 * MB, |archive| archive.bytes.max(HANDLE_BYTES)),
@@ -85,6 +85,7 @@ impl Registries {
                 _ => self.download_chart(access, name, &version, everywhere, ages).await,
             }
         };
+
         let title = format!("chart {name} {version}");
         let archive = self.archive(access, key, title, true, ages.content, download).await?;
         Ok(Checkout::detached(version, archive.tree))
@@ -128,8 +129,10 @@ impl Registries {
         if access.address.scheme == Scheme::Oci {
             return self.newest_tag(access, name, range, ages).await;
         }
-        let releases = self.releases(access, name, ages).await?;
-        Ok(range.highest(releases.iter().map(|release| &*release.version)).map(String::from))
+        let chart_versions = self.chart_versions(access, name, ages).await?;
+        Ok(range
+            .highest(chart_versions.iter().map(|chart_version| &*chart_version.version))
+            .map(String::from))
     }
 
     async fn newest_tag(
@@ -145,15 +148,20 @@ impl Registries {
         Ok(range.highest(tags.iter().map(String::as_str)).map(String::from))
     }
 
-    async fn releases(&self, access: &Access, name: &str, ages: Ages) -> Result<Arc<[Release]>> {
+    async fn chart_versions(
+        &self,
+        access: &Access,
+        name: &str,
+        ages: Ages,
+    ) -> Result<Arc<[ChartVersion]>> {
         let read = || async {
             let download = || self.download_index(access);
             let index = self.indexes.get(access.fingerprint, ages.expiring, download).await?;
             let (name, url) = (name.to_owned(), access.url().to_owned());
             let failed = |message| SourceError::Fetch { url, message };
-            blocking(move || index::releases(&index, &name).map_err(failed)).await
+            blocking(move || index::chart_versions(&index, &name).map_err(failed)).await
         };
-        self.releases.get(access.fingerprint.with(name), ages.expiring, read).await
+        self.chart_versions.get(access.fingerprint.with(name), ages.expiring, read).await
     }
 
     async fn download_index(&self, access: &Access) -> Result<Arc<File>> {
@@ -171,24 +179,29 @@ impl Registries {
         everywhere: bool,
         ages: Ages,
     ) -> Result<Download> {
-        let pick = |releases: Arc<[Release]>| {
-            let same = |release: &&Release| {
-                version(wanted).is_some_and(|v| version(&release.version) == Some(v))
+        let pick = |chart_versions: Arc<[ChartVersion]>| {
+            let same = |chart_version: &&ChartVersion| {
+                version::parse(wanted)
+                    .is_some_and(|v| version::parse(&chart_version.version) == Some(v))
             };
-            let exact = releases.iter().find(|release| release.version == wanted);
-            exact.or_else(|| releases.iter().find(same)).cloned()
+            let exact = chart_versions.iter().find(|chart_version| chart_version.version == wanted);
+            exact.or_else(|| chart_versions.iter().find(same)).cloned()
         };
+
         let asked = ages.and_no_older_than_now();
-        let release = match pick(self.releases(access, name, ages).await?) {
+        let chart_version = match pick(self.chart_versions(access, name, ages).await?) {
             // It may have been published since the last poll.
-            None => pick(self.releases(access, name, asked).await?),
+            None => pick(self.chart_versions(access, name, asked).await?),
             known => known,
         };
-        let release = release.ok_or_else(|| unknown(access, name, wanted))?;
-        let url = index::locate(access.url(), &release.url).map_err(|why| access.failed(&why))?;
+
+        let chart_version = chart_version.ok_or_else(|| unknown(access, name, wanted))?;
+        let url =
+            index::locate(access.url(), &chart_version.url).map_err(|why| access.failed(&why))?;
         let trusted = everywhere || url.origin().ascii_serialization() == access.address.origin;
         let login = if trusted { access.plain_login()? } else { Login::Anonymous };
         let request = authorized(self.client(access).await?.get(url), &login);
+
         // Helm does not check an index's digests, and many indexes have wrong ones.
         Ok((self.lanes.run(access, self.save(access, request)).await?, String::new()))
     }
@@ -264,7 +277,7 @@ impl Registries {
     async fn save(&self, access: &Access, request: RequestBuilder) -> Result<NamedTempFile> {
         let mut file = self.disk.scratch_file()?;
         let saved = http::download(request.send().await, DOWNLOAD_BYTES, &mut file).await;
-        saved.map(|()| file).map_err(|why| access.failed(&why))
+        saved.map(|()| file).map_err(|why| access.failed(&why.to_string()))
     }
 
     async fn registry<'a>(&self, access: &'a Access, name: &str) -> Result<Registry<'a>> {
@@ -273,16 +286,8 @@ impl Registries {
 
     async fn client(&self, access: &Access) -> Result<Client> {
         let http = access.http.clone();
-        let certificate =
-            http.client_certificate.as_ref().map(|(pem, key)| (pem, key.expose_secret()));
-        let key = Key::of("client").with_json(&(
-            http.insecure,
-            &http.proxy,
-            &http.no_proxy,
-            &http.ca_pem,
-            certificate,
-        ));
-        self.clients.get(key, Freshness::default(), || blocking(move || http.client())).await
+        let key = Key::of("client").with_hash(&http);
+        self.clients.get(key, Freshness::default(), || blocking(move || http::client(&http))).await
     }
 }
 
@@ -298,6 +303,7 @@ fn store(
     {
         return Err(SourceError::file(title, "its content does not match its digest"));
     }
+
     packed.rewind().map_err(SourceError::storage)?;
     let mut plain = disk.scratch_file()?;
     inflate(title, packed, &mut plain, limit)?;

@@ -73,6 +73,7 @@ impl<'a> Registry<'a> {
         if let Some(bad) = names.iter().find(|name| !is_name(name)) {
             return Err(access.failed(&format!("{bad:?} is not a name in a registry")));
         }
+
         let base = Url::parse(&format!("{scheme}://{host}/v2/{}/", names.join("/")));
         let base = base.map_err(|error| access.failed(&error))?;
         Ok(Self { client, access, base, granted: Mutex::default() })
@@ -94,6 +95,7 @@ impl<'a> Registry<'a> {
             let names = page.as_array().into_iter().flatten().filter_map(Value::as_str);
             tags.extend(names.map(|tag| tag.replace('_', "+")));
         }
+
         Err(self.access.failed(&format!("its tags fill more than {TAG_PAGES} pages")))
     }
 
@@ -102,15 +104,18 @@ impl<'a> Registry<'a> {
         if !is_name(reference.trim_start_matches("sha256:")) {
             return Ok(None);
         }
+
         let response = self.get(self.at(&format!("manifests/{reference}"))?).await?;
         if response.status() == StatusCode::NOT_FOUND {
             return Ok(None);
         }
+
         let bytes = self.read(response).await?;
         let digest = format!("sha256:{}", Key::of(&bytes));
         if reference.contains(':') && reference != digest {
             return Err(self.access.failed(&"the manifest does not match its digest"));
         }
+
         let image = serde_json::from_slice(&bytes).map_err(|error| self.access.failed(&error))?;
         Ok(Some(Image { digest, ..image }))
     }
@@ -120,7 +125,9 @@ impl<'a> Registry<'a> {
             return Err(self.access.failed(&format!("{digest:?} is not a SHA-256 digest")));
         }
         let response = self.get(self.at(&format!("blobs/{digest}"))?).await?;
-        download(Ok(response), DOWNLOAD_BYTES, file).await.map_err(|why| self.access.failed(&why))
+        download(Ok(response), DOWNLOAD_BYTES, file)
+            .await
+            .map_err(|why| self.access.failed(&why.to_string()))
     }
 
     fn at(&self, path: &str) -> Result<Url> {
@@ -132,6 +139,7 @@ impl<'a> Registry<'a> {
         let next = links
             .filter(|link| link.contains("next"))
             .find_map(|link| link.split(['<', '>']).nth(1));
+
         match next.map(|next| self.at(next)).transpose()? {
             Some(url) if url.origin() != self.base.origin() => {
                 Err(self.access.failed(&"its next page is on another server"))
@@ -149,6 +157,7 @@ impl<'a> Registry<'a> {
         {
             return Ok(response);
         }
+
         let login = Arc::new(self.answer(header(&response, "www-authenticate")).await?);
         *self.granted.lock() = Some(login.clone());
         self.send(url, &login).await
@@ -160,13 +169,16 @@ impl<'a> Registry<'a> {
         let wants_token =
             challenge.to_lowercase().starts_with("bearer") && !matches!(own, Login::Bearer(_));
         let Some(realm) = field("realm").filter(|_| wants_token) else { return Ok(own) };
+
         let mut url = self.at(realm)?;
         if url.scheme() != "https" && self.base.scheme() == "https" {
             return Err(self.access.failed(&"it asks for credentials over plain HTTP"));
         }
+
         url.query_pairs_mut().extend_pairs(
             ["service", "scope"].into_iter().filter_map(|name| Some((name, field(name)?))),
         );
+
         let grant = self.json(self.send(url, &own).await?).await?;
         let token = grant["token"].as_str().or(grant["access_token"].as_str());
         Ok(Login::Bearer(token.ok_or_else(|| self.access.failed(&"it granted no token"))?.into()))
@@ -184,7 +196,7 @@ impl<'a> Registry<'a> {
     async fn read(&self, response: Response) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let read = download(Ok(response), ANSWER_BYTES, &mut bytes).await;
-        read.map(|()| bytes).map_err(|why| self.access.failed(&why))
+        read.map(|()| bytes).map_err(|why| self.access.failed(&why.to_string()))
     }
 
     async fn json(&self, response: Response) -> Result<Value> {

@@ -45,6 +45,7 @@ impl<'a> Context<'a> {
         if pathless && (among_many || !source.r#ref.is_empty()) {
             return Ok(None);
         }
+
         let path =
             if source.chart.is_empty() { path::join("", &source.path)? } else { String::new() };
         let missing = || SourceError::file(&source.path, "app path does not exist");
@@ -52,6 +53,7 @@ impl<'a> Context<'a> {
         if !folder.node.is_folder() {
             return Err(SourceError::file(&source.path, "app path is not a directory"));
         }
+
         let source = overrides::apply(source, &checkout.tree, &folder, request.instance_name)?;
         Ok(Some(Self { fetcher, request, checkouts, checkout, source, folder }))
     }
@@ -76,6 +78,7 @@ impl<'a> Context<'a> {
             ("", Some(known)) => &known.kube_version,
             (own, _) => own,
         };
+
         if let Some(known) = known.filter(|_| api_versions.is_empty()) {
             return Target {
                 kube_version,
@@ -83,6 +86,7 @@ impl<'a> Context<'a> {
                 api_digest: known.api_digest,
             };
         }
+
         let joined = api_versions.join(",");
         Target { kube_version, api_digest: Key::of(&joined), api_versions: joined.into() }
     }

@@ -78,11 +78,13 @@ fn list(
     for file in &files {
         digest = digest.with(&file.path).with(file.node.id()?.as_bytes());
     }
+
     let programs = files.iter().filter(|file| extension(&file.path) == "jsonnet");
     let programs: Vec<_> = programs.map(|file| file.path.clone()).collect();
     if programs.is_empty() {
         return Ok(Listing { files, jsonnet: None, digest });
     }
+
     // Later libraries win, and the source's own folder comes last.
     let libraries = options.jsonnet.libs.iter().rev().map(|library| path::join_rooted("", library));
     let evaluation = Evaluation {
@@ -91,6 +93,7 @@ fn list(
         variables: options.jsonnet.ext_vars.clone(),
         arguments: options.jsonnet.tlas.clone(),
     };
+
     let mut selection = Selection::new(tree);
     imports::select(&mut selection, &evaluation)?;
     let inputs = Arc::new(selection.finish()?);
@@ -141,6 +144,7 @@ async fn evaluate(context: &Context<'_>, listing: &Listing) -> Result<BTreeMap<S
         Job { tool: Tool::Jsonnet(evaluation), folder: MAIN.into(), environment: BTreeMap::new() };
     let workspace = Workspace::of(Mount { at: MAIN.into(), tree: context.tree().clone(), inputs });
     let output = context.run(&context.renders().runner, job, workspace).await?;
+
     context
         .read(move || match yaml::read_documents(&output).map(|mut all| all.pop()) {
             Ok(Some(Value::Array(values))) if values.len() == files.len() => {
@@ -172,6 +176,7 @@ fn collect(
             }
         }
     }
+
     Ok(collector.finish())
 }
 
@@ -187,6 +192,7 @@ fn add_file(
     if text.contains(SKIP_MARK) {
         return Ok(());
     }
+
     let mut has_objects = false;
     let added = aliases
         .read_documents(bytes)
@@ -198,6 +204,7 @@ fn add_file(
             }
             collector.add(path, documents)
         });
+
     let matters = has_objects || extension(path) == "json" || looks_like_a_manifest(&text);
     if matters { added } else { Ok(()) }
 }

@@ -64,6 +64,7 @@ fn substitute<'a>(mut text: &str, variable: impl Fn(&str) -> Option<Cow<'a, str>
         }
         text = rest;
     }
+
     output + text
 }
 
@@ -73,6 +74,7 @@ fn split_name(text: &str) -> (Option<&str>, &str) {
         let (name, rest) = braced.split_once('}').unwrap_or(("", braced));
         return (Some(name), rest);
     }
+
     let length = if text.starts_with(|c: char| c.is_ascii_digit() || "*#$@!?-".contains(c)) {
         1
     } else {

@@ -28,6 +28,7 @@ pub(super) fn select(selection: &mut Selection, evaluation: &Evaluation) -> Resu
             pending.extend(imports_of(&found, path::parent(file))?);
         }
     }
+
     let mut seen = BTreeSet::new();
     while let Some(import) = pending.pop() {
         if let Some(found) = locate(selection, &import, &evaluation.libraries)?
@@ -37,6 +38,7 @@ pub(super) fn select(selection: &mut Selection, evaluation: &Evaluation) -> Resu
             pending.extend(imports_of(&found, path::parent(&found.path))?);
         }
     }
+
     Ok(())
 }
 
@@ -53,6 +55,7 @@ fn locate(
             return selection.add(&path);
         }
     }
+
     Ok(None)
 }
 

@@ -87,8 +87,9 @@ async fn fetch(
         let (project, url) = (project.metadata.name.clone(), printable(&source.repo_url));
         return Err(SourceError::NotPermitted { project, url });
     }
-    let pinned = request.revisions.get(index).filter(|revision| !revision.is_empty());
-    let checkout = fetcher.source(source, pinned.unwrap_or(&source.target_revision)).await?;
+
+    let at_revision = request.revisions.get(index).filter(|revision| !revision.is_empty());
+    let checkout = fetcher.source(source, at_revision.unwrap_or(&source.target_revision)).await?;
     if let Some(project) = request.project {
         fetcher.verify(&checkout, &source.target_revision, project).await?;
     }
@@ -189,12 +190,14 @@ fn named_tool(source: &ApplicationSource) -> Result<Option<SourceType>> {
     fn filled<T: Default + PartialEq>(section: Option<&T>) -> bool {
         section.is_some_and(|section| *section != T::default())
     }
+
     let sections = [
         (SourceType::Helm, filled(source.helm.as_deref())),
         (SourceType::Kustomize, filled(source.kustomize.as_deref())),
         (SourceType::Directory, filled(source.directory.as_deref())),
         (SourceType::Plugin, source.plugin.is_some()),
     ];
+
     let mut named = sections.into_iter().filter_map(|(tool, named)| named.then_some(tool));
     match (named.next(), named.next()) {
         (Some(one), Some(other)) => Err(SourceError::Invalid(format!(

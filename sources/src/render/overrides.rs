@@ -36,6 +36,7 @@ pub(super) fn apply<'a>(
             ..source.into_owned()
         });
     }
+
     Ok(source)
 }
 

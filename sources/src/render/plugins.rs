@@ -15,7 +15,7 @@ use crate::SourceError;
 use crate::cache::{Disk, Freshness, Key, Memo};
 use crate::error::Result;
 use crate::limits::MB;
-use crate::tools::{Job, MAIN, Plugin, Rule, Runner, Step, Tool, Toolbox, Workspace};
+use crate::tools::{Job, MAIN, Plugin, PluginCommand, Rule, Runner, Tool, Toolbox, Workspace};
 
 /// How soon a sidecar that starts late is noticed.
 const LISTED_FOR: Duration = Duration::from_secs(5);
@@ -24,7 +24,7 @@ pub(super) struct Plugins {
     folder: Option<PathBuf>,
     toolbox: Toolbox,
     disk: Arc<Disk>,
-    installed: Memo<Roster>,
+    installed: Memo<PluginList>,
     claims: Memo<bool>,
 }
 
@@ -34,7 +34,7 @@ pub(super) struct Installed {
     runner: Runner,
 }
 
-type Roster = Arc<[(String, Result<Arc<Installed>>)]>;
+type PluginList = Arc<[(String, Result<Arc<Installed>>)]>;
 
 struct Claim(bool);
 
@@ -52,7 +52,7 @@ impl Plugins {
     }
 
     /// By name. One that does not answer is named after its file.
-    async fn all(&self) -> Result<Roster> {
+    async fn all(&self) -> Result<PluginList> {
         let Some(folder) = &self.folder else { return Ok(Arc::default()) };
         let recent = Instant::now().checked_sub(LISTED_FOR);
         let list = || async {
@@ -78,6 +78,7 @@ impl Plugins {
             _ => return None,
         };
         let described = async { Ok((runner.clone()?.describe().await?, runner?)) };
+
         match described.await {
             Ok((description, runner)) => {
                 let (plugin, version) = (description.plugin?, description.version);
@@ -105,7 +106,7 @@ impl Installed {
 
     /// Plugins may read anything, so they are keyed by the whole tree and, through the build
     /// environment, by the commit and the Application.
-    fn job(&self, context: &Context, step: Step) -> (Job, Key) {
+    fn job(&self, context: &Context, step: PluginCommand) -> (Job, Key) {
         let job = Job {
             tool: Tool::Plugin(step),
             folder: context.working_folder(),
@@ -133,7 +134,7 @@ impl Installed {
                 context.scan(key, prepare).await?.0
             }
             Some(Rule::Command) => {
-                let (job, key) = self.job(context, Step::Discover);
+                let (job, key) = self.job(context, PluginCommand::Discover);
                 let ask = || async { Ok(!self.run(context, job).await?.trim_ascii().is_empty()) };
                 context.renders().plugins.claims.get(key, context.fetcher.ages.content, ask).await?
             }
@@ -159,6 +160,7 @@ pub(super) async fn required(context: &Context<'_>) -> Result<Arc<Installed>> {
         let none = || SourceError::Invalid("no plugin's discovery rule matches this source".into());
         return discover(context).await?.ok_or_else(none);
     }
+
     let all = context.renders().plugins.all().await?;
     let Some((_, plugin)) = all.iter().find(|(known, _)| known == name) else {
         let names: Vec<_> = all.iter().map(|(name, _)| name).collect();
@@ -166,6 +168,7 @@ pub(super) async fn required(context: &Context<'_>) -> Result<Arc<Installed>> {
             "plugin {name} is not installed; these are: {names:?}"
         )));
     };
+
     let plugin = plugin.clone()?;
     if Box::pin(plugin.claims(context)).await? == Some(false) {
         return Err(SourceError::Invalid(format!(
@@ -176,7 +179,7 @@ pub(super) async fn required(context: &Context<'_>) -> Result<Arc<Installed>> {
 }
 
 pub(super) async fn render(context: &Context<'_>, plugin: &Installed) -> Result<Output> {
-    let (job, key) = plugin.job(context, Step::Generate);
+    let (job, key) = plugin.job(context, PluginCommand::Generate);
     let render =
         || async { context.generate(&plugin.runner, job, workspace(context).await?).await };
     let manifests =
@@ -187,7 +190,7 @@ pub(super) async fn render(context: &Context<'_>, plugin: &Installed) -> Result<
 
 /// Those that depend on the source come first.
 pub(super) async fn parameters(context: &Context<'_>, plugin: &Installed) -> Result<Vec<Value>> {
-    let output = plugin.run(context, plugin.job(context, Step::Parameters).0).await?;
+    let output = plugin.run(context, plugin.job(context, PluginCommand::Parameters).0).await?;
     let json = if output.trim_ascii().is_empty() { b"[]" } else { &output[..] };
     let refused = |error| SourceError::file("the plugin's parameters", error);
     let mut announced: Vec<Value> = serde_json::from_slice(json).map_err(refused)?;
@@ -207,6 +210,7 @@ fn environment(context: &Context) -> BTreeMap<String, String> {
         .iter()
         .map(|entry| (format!("ARGOCD_ENV_{}", entry.name), context.substitute(&entry.value)));
     environment.extend(given);
+
     let all = Some(&plugin.parameters).filter(|parameters| !parameters.is_empty());
     environment
         .insert("ARGOCD_APP_PARAMETERS".into(), serde_json::to_string(&all).unwrap_or_default());
@@ -225,5 +229,6 @@ fn environment(context: &Context) -> BTreeMap<String, String> {
             .for_each(|(index, value)| set(format!("_{index}"), value));
         parameter.map.iter().flatten().for_each(|(key, value)| set(format!("_{key}"), value));
     }
+
     environment
 }

@@ -68,6 +68,7 @@ impl Renders {
             plugin: None,
             shares_environment: options.as_user,
         };
+
         let runner = match options.renderer_socket.clone() {
             Some(socket) => Runner::Sidecar { socket, timeout: options.tool_timeout },
             None => Runner::Here(Arc::new(toolbox.clone()), disk.clone()),
@@ -171,6 +172,7 @@ impl Context<'_> {
         if let Some(known) = self.peek(slot) {
             return known;
         }
+
         let miss = || async {
             if let Some(stored) = self.load(slot).await {
                 return Ok(stored);
@@ -234,6 +236,7 @@ impl Context<'_> {
             manifests.save(&mut file).map_err(SourceError::storage)?;
             disk.put(slot.key, file)
         };
+
         if !slot.volatile
             && let Err(error) = write()
         {

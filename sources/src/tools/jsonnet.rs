@@ -43,9 +43,11 @@ fn evaluate(evaluation: &Evaluation, root: &Path) -> Result<String, String> {
     let mut program = Program::new(&arena);
     let mut session =
         Session { root, evaluation, loaded: HashMap::new(), texts: Vec::new(), trouble: None };
+
     for (name, thunk) in session.bind(&mut program, &evaluation.variables)? {
         program.add_ext_var(name, &thunk);
     }
+
     let arguments = session.bind(&mut program, &evaluation.arguments)?;
     let values = evaluation.files.iter().map(|file| session.file(&mut program, file, &arguments));
     Ok(format!("[{}]", values.collect::<Result<Vec<_>, _>>()?.join(",")))
@@ -96,6 +98,7 @@ impl<'p> Session<'_, 'p> {
                 Ok(value)
             }
         });
+
         let json = value.and_then(|value| program.manifest_json(&value, false));
         json.map_err(|error| self.explain(program, file, &error))
     }
@@ -104,6 +107,7 @@ impl<'p> Session<'_, 'p> {
         if let Some(thunk) = self.loaded.get(&path) {
             return Ok(thunk.clone());
         }
+
         let bytes = std::fs::read(self.root.join(&path))
             .map_err(|error| format!("{}: {error}", path.display()))?;
         let text = argosy_model::yaml::decode(&bytes)
@@ -168,6 +172,7 @@ impl<'p> Session<'_, 'p> {
             let path = self.root.join(folder).join(import).canonicalize().ok()?;
             Some(path.strip_prefix(self.root).ok().filter(|_| path.is_file())?.to_owned())
         });
+
         found.ok_or_else(|| {
             self.refuse(format!("import {import:?} is not a file of the repository"))
         })
@@ -232,6 +237,7 @@ mod tests {
         std::fs::write(outer.path().join("outside.txt"), "private").unwrap();
         std::fs::write(root.join("lib/twice.libsonnet"), "function(n) 2 * n").unwrap();
         std::fs::write(root.join("main.jsonnet"), main).unwrap();
+
         let variable = |name: &str, value: &str, code| JsonnetVar {
             name: name.into(),
             value: value.into(),

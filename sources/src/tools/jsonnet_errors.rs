@@ -18,6 +18,7 @@ pub(super) fn describe(error: &dyn Debug) -> String {
     for letter in lines.next().unwrap_or_default().chars().filter(char::is_ascii_alphabetic) {
         words.extend(letter.is_uppercase().then_some(' ').into_iter().chain(letter.to_lowercase()));
     }
+
     let mut in_span = false;
     let details = lines.filter(|line| {
         if line.get(4..).is_some_and(|field| field.starts_with(char::is_alphabetic)) {
@@ -25,6 +26,7 @@ pub(super) fn describe(error: &dyn Debug) -> String {
         }
         !in_span && *line != "}"
     });
+
     let details = details.map(str::trim).collect::<Vec<_>>().join(" ");
     match details.trim_end_matches(',').replace("( ", "(").replace(", )", ")") {
         details if details.is_empty() => words.trim().into(),
@@ -76,6 +78,7 @@ pub(super) fn eval_span(error: &EvalError) -> impl Iterator<Item = SpanId> {
         | Eval::Other { span, .. } => span,
         _ => None,
     };
+
     let frames = error.stack_trace.iter().rev().filter_map(|frame| match *frame {
         Frame::Expr { span } | Frame::Variable { span, .. } | Frame::Import { span } => Some(span),
         Frame::Call { span, .. }

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 pub(crate) use jsonnet::Evaluation;
 pub use jsonnet::evaluate_jsonnet;
-pub(crate) use plugin::{Plugin, Rule, Step};
+pub(crate) use plugin::{Plugin, PluginCommand, Rule};
 use serde::{Deserialize, Serialize};
 pub use sidecar::{Sidecar, SidecarOptions};
 pub(crate) use toolbox::{Description, Toolbox};
@@ -41,7 +41,7 @@ pub(crate) enum Tool {
     Helm { arguments: Vec<String> },
     Kustomize { program: String, arguments: Vec<String> },
     Jsonnet(Evaluation),
-    Plugin(Step),
+    Plugin(PluginCommand),
 }
 
 #[derive(Clone)]
@@ -97,6 +97,7 @@ impl Failure {
             Tool::Jsonnet(_) => "jsonnet",
             Tool::Plugin(_) => "the plugin",
         };
+
         match self {
             Self::Tool(message) => SourceError::tool(tool, message),
             Self::Workspace(message) => SourceError::Storage(message),

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::process::{self, ProcessError};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) enum Step {
+pub(crate) enum PluginCommand {
     /// Prints something if the plugin takes the source.
     Discover,
     Generate,
@@ -87,6 +87,7 @@ impl Plugin {
         let [mut document] =
             <[Value; 1]>::try_from(documents).map_err(|_| refused(&"it must hold one document"))?;
         drop_nulls(&mut document);
+
         let plugin: Self = argosy_model::parse_value(document).map_err(|error| refused(&error))?;
         let faults = [
             (plugin.kind != "ConfigManagementPlugin", "its kind must be ConfigManagementPlugin"),
@@ -94,6 +95,7 @@ impl Plugin {
             (plugin.name().contains('/'), "its name must not have a slash"),
             (plugin.spec.generate.command.is_empty(), "it has no spec.generate.command"),
         ];
+
         faults
             .into_iter()
             .find(|(found, _)| *found)
@@ -119,7 +121,7 @@ impl Plugin {
 
     pub(super) async fn run(
         &self,
-        step: Step,
+        step: PluginCommand,
         start: Start<'_>,
         timeout: Duration,
     ) -> Result<Vec<u8>, ProcessError> {
@@ -127,15 +129,16 @@ impl Plugin {
         let during = |stage: &'static str| {
             move |error| ProcessError::Failed(format!("{} ({stage}): {error}", self.name()))
         };
+
         match step {
-            Step::Discover => match spec.discover.find.run(start, timeout).await {
+            PluginCommand::Discover => match spec.discover.find.run(start, timeout).await {
                 Err(ProcessError::Failed(_)) => Ok(Vec::new()),
                 answer => answer.map_err(during("discover")),
             },
-            Step::Parameters => {
+            PluginCommand::Parameters => {
                 spec.parameters.dynamic.run(start, timeout).await.map_err(during("parameters"))
             }
-            Step::Generate => {
+            PluginCommand::Generate => {
                 spec.init.run(start, timeout).await.map_err(during("init"))?;
                 spec.generate.run(start, timeout).await.map_err(during("generate"))
             }

@@ -39,6 +39,7 @@ impl Sidecar {
             socket
                 .push(format!("{}.sock", plugin.as_ref().map_or("renderer".into(), Plugin::name)));
         }
+
         let listener =
             listen(&socket).map_err(|error| SourceError::file(socket.display(), error))?;
         let toolbox = Toolbox {
@@ -89,6 +90,7 @@ async fn answer(stream: UnixStream, toolbox: &Toolbox) -> io::Result<()> {
     stream.set_nonblocking(false)?;
     stream.set_read_timeout(Some(STALL_TIME))?;
     stream.set_write_timeout(Some(STALL_TIME))?;
+
     let (input, modes) = (stream.try_clone()?, toolbox.keeps_modes());
     let answer = match spawn_blocking(move || receive(input, modes)).await? {
         Ok(None) => Ok(serde_json::to_vec(&toolbox.describe())?),
@@ -105,6 +107,7 @@ fn receive(stream: UnixStream, modes: bool) -> io::Result<Option<(Job, TempDir)>
     let Request::Run(job) = serde_json::from_slice(&wire::read_frame(&mut input)?)? else {
         return Ok(None);
     };
+
     let folder = tempfile::tempdir()?;
     workspace::read_tar(&mut input, folder.path(), modes)?;
     wire::expect_complete(input)?;

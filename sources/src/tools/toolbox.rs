@@ -103,6 +103,7 @@ impl Toolbox {
         } else {
             process::locate(program, &self.search_path)?
         };
+
         let mut command = Command::new(path);
         if !(self.shares_environment && self.plugin.is_some()) {
             command.env_clear().env("HOME", root).env("TMPDIR", root);
@@ -112,6 +113,7 @@ impl Toolbox {
             // Collecting less often saves a short-lived Go program a quarter of its time.
             command.env("GOGC", "400").env("GOMEMLIMIT", "512MiB");
         }
+
         command.current_dir(folder).env("PATH", &self.search_path).envs(&job.environment);
         Ok(command)
     }

@@ -90,6 +90,7 @@ pub(super) fn read_frame(mut stream: impl Read) -> io::Result<Vec<u8>> {
     if length > OUTPUT_BYTES {
         return Err(io::Error::other("it sent more than the limit"));
     }
+
     let mut bytes = vec![0; length];
     stream.read_exact(&mut bytes).map(|()| bytes)
 }

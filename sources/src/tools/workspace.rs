@@ -81,6 +81,7 @@ impl Workspace {
             }
             sink(path, entry).map_err(|error| SourceError::Storage(format!("{path}: {error}")))
         };
+
         for mount in &self.mounts {
             put(&mount.at, Visit::Folder)?;
             mount.inputs.visit(&mut |path, entry| match format!("{}/{path}", mount.at) {
@@ -88,6 +89,7 @@ impl Workspace {
                 path => put(&path, entry),
             })?;
         }
+
         let mut generate = |path: &str, entry: Visit| {
             put(path::parent(path), Visit::Folder).and_then(|()| put(path, entry))
         };
@@ -97,9 +99,11 @@ impl Workspace {
                 Visit::File { bytes: &pack(&package.inputs)?, executable: false },
             )?;
         }
+
         for (path, bytes) in &self.files {
             generate(path, Visit::File { bytes, executable: false })?;
         }
+
         self.links.iter().try_for_each(|(path, target)| {
             generate(path, Visit::Link(&path::relative(path::parent(path), target)))
         })
@@ -125,10 +129,12 @@ fn append(tar: &mut tar::Builder<impl Write>, path: &str, entry: &Visit) -> io::
         Visit::Link(_) => (EntryType::Symlink, 0o777, &[][..]),
         Visit::File { bytes, executable } => (EntryType::Regular, mode(executable), bytes),
     };
+
     let mut header = Header::new_gnu();
     header.set_entry_type(kind);
     header.set_mode(mode);
     header.set_size(bytes.len() as u64);
+
     match entry {
         Visit::Link(target) => tar.append_link(&mut header, path, target),
         _ => tar.append_data(&mut header, path, bytes),
@@ -161,6 +167,7 @@ pub(super) fn read_tar(input: impl io::Read, root: &Path, modes: bool) -> io::Re
         }
         entry.unpack_in(root)?;
     }
+
     Ok(())
 }
 

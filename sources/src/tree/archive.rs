@@ -34,6 +34,7 @@ pub fn inflate(name: &str, packed: impl Read, plain: &mut impl Write, limit: usi
     } else {
         io::copy(&mut packed.take(most), plain)
     };
+
     match copied.map_err(|error| unreadable(name, &error))? {
         size if size == most => Err(too_large(&format!("{name}, unpacked,"), limit)),
         _ => Ok(()),
@@ -50,6 +51,7 @@ impl Archive {
             let found = root.folders.into_values().find(is_chart);
             root = found.ok_or_else(|| SourceError::file(name, "it holds no Chart.yaml"))?;
         }
+
         let id = store.seal(root)?;
         let bytes = 150 * (store.files.len() + store.folders.len());
         Ok(Self { tree: Tree::new(Node::stored(Arc::new(store), id), scope), bytes })
@@ -89,6 +91,7 @@ impl Tar {
         let broken = |error| unreadable(name, &error);
         let mut file = self.file.try_clone().map_err(SourceError::storage)?;
         file.rewind().map_err(SourceError::storage)?;
+
         let (mut archive, mut root) = (tar::Archive::new(BufReader::new(file)), Folder::default());
         for (count, entry) in archive.entries().map_err(broken)?.enumerate() {
             let mut entry = entry.map_err(broken)?;
@@ -103,6 +106,7 @@ impl Tar {
                 root.at(path::parent(&path)).files.insert(name.into(), file);
             }
         }
+
         Ok(root)
     }
 
@@ -125,6 +129,7 @@ impl Tar {
             EntryType::Regular | EntryType::Continuous => regular_file(path, entry)?,
             _ => return Ok(None),
         };
+
         self.files.insert(id, content);
         Ok(Some((kind, id)))
     }
@@ -134,6 +139,7 @@ impl Tar {
         for (name, inner) in folder.folders {
             all.insert(name, (Kind::Folder, self.seal(inner)?));
         }
+
         let id = encode::tree_id(all.iter().map(|(name, (k, id))| (&**name, *k, *id)).collect())?;
         let entries =
             all.into_iter().map(|(name, (kind, id))| Entry { name: name.into(), kind, id });
@@ -149,12 +155,14 @@ fn regular_file(
     if entry.size() > FILE_BYTES as u64 {
         return Err(too_large(path, FILE_BYTES));
     }
+
     let (offset, mut bytes) = (entry.raw_file_position(), Vec::new());
     if entry.read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))? as u64
         != entry.size()
     {
         return Err(SourceError::file(path, "the archive ends in the middle of this file"));
     }
+
     let executable = entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0);
     let kind = if executable { Kind::Executable } else { Kind::File };
     Ok((kind, encode::blob_id(&bytes)?, Content::At { offset, size: bytes.len() }))

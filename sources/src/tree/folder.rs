@@ -68,6 +68,7 @@ impl OnDisk {
                 entries.insert(name, Node::on_disk(&entry.path(), kind));
             }
         }
+
         Ok(entries)
     }
 

@@ -46,9 +46,11 @@ impl<'a> Selection<'a> {
             Kind::Link => links.push((path.to_owned(), node.clone())),
             _ => drop(self.passed.insert(path.into())),
         })?;
+
         if let Some(folder) = found.as_ref().filter(|found| found.node.is_folder()) {
             self.passed.insert(folder.path.clone());
         }
+
         if found.is_none() {
             for (path, _) in &links {
                 if self.tree.find(path)?.is_none() {
@@ -56,6 +58,7 @@ impl<'a> Selection<'a> {
                 }
             }
         }
+
         self.nodes.extend(links);
         Ok(found)
     }
@@ -75,6 +78,7 @@ impl<'a> Selection<'a> {
                 })?;
             }
         }
+
         Ok(first)
     }
 
@@ -120,6 +124,7 @@ impl Inputs {
                 found.walk(&mut |inner| self.visit_one(inner, visit).map(|()| true))?;
             }
         }
+
         Ok(())
     }
 

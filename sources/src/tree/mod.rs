@@ -81,6 +81,7 @@ impl Tree {
             passed(&next.path, &next.node);
             ahead.extend(path::segments(&target).rev().map(String::from));
         }
+
         Ok(Some(here))
     }
 }
@@ -109,6 +110,7 @@ impl Found {
                 pending.extend(found.children()?.rev().map(|child| (child, depth + 1)));
             }
         }
+
         Ok(())
     }
 

@@ -21,6 +21,7 @@ pub fn join(folder: &str, reference: &str) -> Result<String> {
     if reference.starts_with('/') {
         return Err(outside());
     }
+
     let mut names = Vec::new();
     for name in segments(folder).chain(segments(reference)) {
         if name == ".." {
@@ -29,6 +30,7 @@ pub fn join(folder: &str, reference: &str) -> Result<String> {
             names.push(name);
         }
     }
+
     Ok(names.join("/"))
 }
 

@@ -26,6 +26,7 @@ fn archive(entries: &[&str]) -> Result<Archive> {
         header.set_cksum();
         builder.append(&header, &[][..]).unwrap();
     }
+
     let mut file = builder.into_inner().unwrap();
     file.rewind().unwrap();
     Archive::open("test.tar", file, false, Key::of("test"))
@@ -48,6 +49,7 @@ fn a_link_is_followed_only_within_its_tree() {
         "absolute -> /etc/hostname",
         "round -> round",
     ];
+
     let tree = archive(&links).unwrap().tree;
     assert!(tree.file("near").unwrap().is_some());
     for path in ["a/up/file", "absolute"] {

@@ -35,6 +35,7 @@ fn attempt(session: &Session, verb: &str, path: &str, operation: &Value) -> (u16
         _ if str::starts_with(segment, '{') => "victim".to_owned(),
         _ => segment.to_owned(),
     };
+
     let metadata = json!({"metadata": {"name": "victim"}});
     let body = match path {
         _ if operation["requestBody"]["content"]["application/json"]["schema"]["type"]
@@ -47,6 +48,7 @@ fn attempt(session: &Session, verb: &str, path: &str, operation: &Value) -> (u16
         "/account/password" => json!({"name": "victim"}),
         _ => json!({"metadata": metadata["metadata"], "repo": URL, "url": URL, "server": URL}),
     };
+
     let address = path.split('/').map(value).collect::<Vec<_>>().join("/");
     let reply = session.begin(verb, &address).json(&body).send().unwrap();
     (
@@ -70,18 +72,21 @@ fn create_victims(world: &World) {
             json!({"roles": [{"name": "victim"}]}),
         ),
     );
+
     world.create("Application", "victim", spec.clone());
     world.create(
         "ApplicationSet",
         "victim",
         json!({"generators": [], "template": {"metadata": {}, "spec": spec}}),
     );
+
     let nowhere = format!("https://127.0.0.1:{}", argosy_tests::free_port());
     world.typed_secret(
         "cluster",
         "victim",
         &[("name", "victim"), ("server", &nowhere), ("config", r#"{"bearerToken": "sesame"}"#)],
     );
+
     for kind in ["repository", "repo-creds", "repository-write", "repo-write-creds"] {
         // The proxy keeps checks of the connection on this machine.
         world.typed_secret(
@@ -90,6 +95,7 @@ fn create_victims(world: &World) {
             &[("url", URL), ("password", "sesame"), ("proxy", &nowhere)],
         );
     }
+
     world.configure("argocd-cm", json!({"accounts.victim": "apiKey"}));
 }
 
@@ -99,6 +105,7 @@ fn no_route_gives_a_caller_more_than_its_role() {
     create_victims(&world);
     let role = json!({"name": "ci", "policies": ["p, proj:own:ci, applications, *, own/*, allow"]});
     world.create("AppProject", "own", json!({"roles": [role]}));
+
     let world = world.started();
     let (stranger, reader) =
         (world.session_with(""), world.account("reader", "g, reader, role:readonly"));
@@ -107,12 +114,14 @@ fn no_route_gives_a_caller_more_than_its_role() {
             .as_str()
             .unwrap(),
     );
+
     let document: Value = http()
         .get(format!("{}/api/openapi.json", world.operator.url))
         .send()
         .unwrap()
         .json()
         .unwrap();
+
     let (mut walked, mut faults) = (0, Vec::new());
     for (path, operations) in document["paths"].as_object().unwrap() {
         let Some(path) = path.strip_prefix("/api/v1") else { continue };
@@ -140,6 +149,7 @@ fn no_route_gives_a_caller_more_than_its_role() {
             walked += 1;
         }
     }
+
     assert!(walked > 80 && faults.is_empty(), "{walked} routes\n{}", faults.join("\n"));
     assert_eq!(reader.get("/applications/victim")["metadata"]["name"], "victim");
 }
@@ -155,6 +165,7 @@ fn a_token_and_its_stream_end_when_it_is_revoked() {
         &format!("/account/reader/token/{}", id.as_str().unwrap()),
         Value::Null,
     );
+
     assert!(stream.text().unwrap().contains(r#""http_code":401"#));
     eventually(|| reader.call("GET", "/applications", Value::Null).0 == 401);
 }

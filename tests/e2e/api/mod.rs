@@ -3,6 +3,7 @@
 mod access;
 mod argocd;
 mod command_line;
+mod messages;
 mod oidc;
 mod restrictions;
 
@@ -77,12 +78,15 @@ fn a_users_action_can_change_the_application_itself() {
     });
     let key = "resource.customizations.actions.argoproj.io_Application";
     world.configure("argocd-cm", json!({key: actions.to_string()}));
+
     let world = world.started();
     let (case, admin) = (world.case(), world.admin());
     case.deployed(json!([colour("a", "red")]), json!({}));
+
     let path = format!("/applications/{}/resource/actions", case.name);
     let query = format!("group=argoproj.io&kind=Application&resourceName={}", case.name);
     assert_eq!(admin.get(&format!("{path}?{query}"))["actions"][0]["name"], "mark");
+
     admin.ok("POST", &format!("{path}?{query}"), json!("mark"));
     assert_eq!(case.app()["metadata"]["labels"]["marked"], "yes");
 }
@@ -109,5 +113,6 @@ fn malformed_requests_are_refused_and_harm_nothing() {
             status
         );
     }
+
     assert_eq!(case.app()["spec"], before);
 }

@@ -12,7 +12,7 @@ fn a_sync_with_replace_is_refused_where_that_is_switched_off() {
     world.operator.start();
     let (case, admin) = (world.case(), world.admin());
     case.manual(json!([colour("a", "red")]), json!({}));
-    let path = format!("/api/v1/applications/{}/sync", case.name);
+    let path = format!("/applications/{}/sync", case.name);
     let sync = |option| admin.call("POST", &path, json!({"syncOptions": {"items": [option]}}));
 
     eventually(|| sync("Replace=true").1.to_string().contains("server.sync.replace.allowed"));

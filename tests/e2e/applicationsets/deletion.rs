@@ -34,6 +34,7 @@ fn small_deletions_add_up_but_deleting_the_set_is_never_held() {
         fleet.apply(&listed(ids), json!({}));
         fleet.expect(ids);
     }
+
     fleet.apply(&listed("a b"), json!({}));
     fleet.expect_condition("DeletionHeld", &fleet.name_of("c"));
     fleet.delete();
@@ -45,6 +46,7 @@ fn one_bad_element_neither_freezes_nor_shrinks_the_set() {
     let fleet = Fleet::new(World::shared());
     fleet.apply(&listed("a b c"), noting("1"));
     fleet.expect("a=1 b=1 c=1");
+
     let elements = json!([{"id": "a", "v": "2"}, {"id": "b"}, {"id": "d", "v": "2"}, {"id": "Not_A_Name", "v": "2"}]);
     fleet.apply(&json!({"list": {"elements": elements}}), noting("{{.v}}"));
     let message = fleet.expect_condition("ErrorOccurred", r#"{"id":"b"}"#);
@@ -57,6 +59,7 @@ fn a_repository_that_is_down_deletes_nothing() {
     let fleet = Fleet::new(World::shared());
     let repo = &fleet.case.repo;
     repo.commit([("a.json", json!({"id": "a"}))]);
+
     let git =
         json!({"git": {"repoURL": repo.url, "revision": "main", "files": [{"path": "*.json"}]}});
     fleet.apply(&git, json!({}));
@@ -65,6 +68,7 @@ fn a_repository_that_is_down_deletes_nothing() {
     fleet.refresh();
     fleet.expect_condition("ErrorOccurred", "git generator");
     assert_eq!(fleet.members(), "a");
+
     repo.set_down(false);
     fleet.expect_condition("ResourcesUpToDate", "");
 }

@@ -40,6 +40,7 @@ impl<'a> Fleet<'a> {
         let template =
             json!({"metadata": metadata, "spec": manual_app_spec(&self.case.repo, name)});
         let options = ["missingkey=error"];
+
         merged(
             json!({"goTemplate": true, "goTemplateOptions": options, "generators": [generator], "template": template}),
             more,

@@ -69,6 +69,7 @@ fn a_drifted_field_is_named_with_its_last_writer() {
     case.sync(json!({}));
     case.edit("ConfigMap", "a", json!({"data": {"colour": "green"}}));
     case.wait_for(Want::idle().sync("OutOfSync"));
+
     let compared =
         case.world.admin().get(&format!("/applications/{}/managed-resources", case.name));
     assert_eq!(
@@ -156,6 +157,7 @@ fn an_extraneous_object_can_be_left_out_of_the_verdict() {
         json!([old, colour("a", "red")]),
         json!({"syncPolicy": {"automated": {"prune": false}}}),
     );
+
     let revision = case.push(json!([colour("a", "red")]));
     case.wait_for(Want::synced_to(&revision));
     assert_eq!(case.names("ConfigMap"), ["a", "old"]);
@@ -166,11 +168,13 @@ fn a_users_health_rule_decides_an_applications_health() {
     let world = World::private();
     let rule = "return {status = obj.data.colour == 'red' and 'Degraded' or 'Healthy', message = obj.data.colour}";
     world.configure("argocd-cm", json!({"resource.customizations.health.ConfigMap": rule}));
+
     let world = world.started();
     let case = world.case();
     case.repo.commit([("all.yaml", colour("a", "red"))]);
     world.create("Application", &case.name, app_spec(&case.repo, &case.name));
     case.wait_for(Want::idle().sync("Synced").health("Degraded"));
+
     let revision = case.push(json!([colour("a", "blue")]));
     case.wait_for(Want::synced_to(&revision));
 }

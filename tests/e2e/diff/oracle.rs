@@ -114,6 +114,7 @@ fn combined(mut base: Value, more: &Value) -> Value {
         }
         _ => return more.clone(),
     }
+
     base
 }
 

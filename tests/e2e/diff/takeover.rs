@@ -66,6 +66,7 @@ fn an_observer_reports_where_it_disagrees_and_writes_nothing() {
     let world = World::private();
     let case = world.case();
     leave_behind(&case, CLIENT_SIDE, config_map("a", &[("colour", "green")]));
+
     let revision = case.automated(json!([config_map("a", &[("colour", "red")])]), json!({}));
     world.patch_app(&case.name, json!({"status": {"sync": {"status": "Synced", "revision": revision}, "health": {"status": "Healthy"}}}));
     world.operator.flag("--observe").start();

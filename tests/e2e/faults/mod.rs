@@ -30,6 +30,7 @@ fn a_killed_sync_resumes_and_repeats_no_finished_hook() {
     finish_job(&case, "slow");
     world.operator.start();
     case.wait_for(Want::synced_to(&revision).phase("Succeeded"));
+
     assert_eq!(
         (writes_of_once(), case.live("Job", "slow")["metadata"]["uid"].take()),
         (1, slow.into())
@@ -73,6 +74,7 @@ fn after_random_commits_drift_and_kills_the_cluster_equals_git() {
             .map(|(name, shade)| in_wave(colour(name, shade), &(name.len() % 3).to_string()))
             .collect()
     };
+
     case.deployed(objects(&git), json!({}));
     let anchor = case.live("ConfigMap", "anchor")["metadata"]["uid"].take();
     for step in 0..60 {
@@ -92,6 +94,7 @@ fn after_random_commits_drift_and_kills_the_cluster_equals_git() {
         case.push(objects(&git));
         std::thread::sleep(std::time::Duration::from_millis(random.random_range(0..120)));
     }
+
     case.wait_for(Want::synced_to(&case.repo.head()));
     let live = || -> BTreeMap<_, _> {
         let text = |value: &Value| value.as_str().unwrap().to_owned();
@@ -102,6 +105,7 @@ fn after_random_commits_drift_and_kills_the_cluster_equals_git() {
             .map(|each| (text(&each["metadata"]["name"]), text(&each["data"]["colour"])))
             .collect()
     };
+
     eventually_eq(live, git);
     assert_eq!(case.live("ConfigMap", "anchor")["metadata"]["uid"], anchor);
 }

@@ -146,13 +146,16 @@ fn every_optional_part_is_valid_and_no_sidecar_has_the_token() {
     {
         assert!(objects.iter().any(|object| object["kind"] == kind), "{kind}");
     }
+
     let built_in = objects.iter().filter(|object| {
         !object["apiVersion"].to_string().contains("coreos")
             && object["kind"] != "CustomResourceDefinition"
     });
+
     for object in built_in {
         Cluster::hub().dry_run_apply(object, "helm");
     }
+
     let operator = objects
         .iter()
         .find(|object| object["kind"] == "Deployment" && object["metadata"]["name"] == "argosy")
@@ -164,6 +167,7 @@ fn every_optional_part_is_valid_and_no_sidecar_has_the_token() {
         .iter()
         .map(|each| each["volumeMounts"].to_string().contains("serviceaccount"))
         .collect();
+
     assert_eq!(
         (with_token, &pod["automountServiceAccountToken"]),
         (vec![true, false, false], &json!(false))

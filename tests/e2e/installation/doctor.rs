@@ -12,8 +12,7 @@ fn the_doctor_names_each_fault_and_each_difference_and_writes_nothing() {
 
     let case = world.case();
     case.repo.set_down(true);
-    let paths = json!({"annotations": {"argocd.argoproj.io/manifest-generate-paths": "."}});
-    world.create_with("Application", &case.name, manual_app_spec(&case.repo, "shop"), paths);
+    world.create("Application", &case.name, manual_app_spec(&case.repo, "shop"));
     world.patch_app(&case.name, json!({"status": {"resources": [{"group": "example.com", "kind": "Widget"}, {"group": "cert-manager.io", "kind": "Certificate"}]}}));
     world.typed_secret(
         "cluster",
@@ -40,7 +39,6 @@ fn the_doctor_names_each_fault_and_each_difference_and_writes_nothing() {
         ("clusters", "dead: could not reach"),
         ("differs", "exec.enabled"),
         ("differs", "server.disable.auth"),
-        ("differs", "manifest-generate-paths"),
         ("differs", "customizations: example.com/Widget"),
     ] {
         assert!(

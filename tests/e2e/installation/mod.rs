@@ -3,4 +3,5 @@
 mod chart;
 mod doctor;
 mod observability;
+mod reference;
 mod replicas;

@@ -56,6 +56,7 @@ fn tls_takes_the_certificate_in_its_secret_without_a_restart() {
     let ask =
         || client.get(format!("{}/healthz", world.operator.url.replace("http:", "https:"))).send();
     assert!(ask().is_err());
+
     let own = authority.server();
     world.secret("argocd-server-tls", &[("tls.crt", &own.certificate), ("tls.key", &own.key)]);
     eventually(ask);

@@ -46,6 +46,7 @@ fn lose_busiest(world: &World, fault: impl Fn(usize)) -> usize {
         .max_by_key(|number| before.values().filter(|holder| *holder == number).count())
         .unwrap();
     fault(victim);
+
     let after = eventually_within(HANDOVER, || {
         Some(holders(world))
             .filter(|now| now.len() == CLUSTERS && now.values().all(|holder| *holder != victim))

@@ -106,6 +106,7 @@ fn a_flawed_spec_is_a_condition_and_prunes_nothing() {
     let change = |spec| world.patch_app(&case.name, json!({"spec": spec}));
     change(json!({"ignoreDifferences": [{"kind": "Secret", "jqPathExpressions": [".[["]}]}));
     assert_reported_and_nothing_pruned(world, &case.name, "not valid jq");
+
     change(json!({"ignoreDifferences": null, "source": {"path": ""}}));
     world.wait_for_condition(&case.name, "InvalidSpecError", "a path");
     change(json!({"source": {"path": "."}, "destination": {"namespace": null}}));

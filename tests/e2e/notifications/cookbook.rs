@@ -43,6 +43,7 @@ fn every_example_checks_out_and_fires_when_it_says() {
     let examples: Vec<_> =
         include_str!("../../../docs/cookbook.md").split("```yaml").skip(1).collect();
     assert_eq!(examples.len(), cases.as_object().unwrap().len());
+
     for example in examples {
         let data = merged(
             yaml::read_value(example.split("```").next().unwrap()).unwrap(),

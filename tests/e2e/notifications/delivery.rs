@@ -12,6 +12,7 @@ fn nothing_is_lost_to_a_failing_receiver_or_to_kills_and_repeats_share_their_id(
         Reply::new([200, 503][calls.fetch_add(1, Ordering::Relaxed) % 2], "")
     });
     define(&world, &hook, json!({"when": "true"}), "{{ app.metadata.name }}");
+
     // Each destination waits out its own failures, so many of them keep the test short.
     world.configure(
         CONFIG,
@@ -19,6 +20,7 @@ fn nothing_is_lost_to_a_failing_receiver_or_to_kills_and_repeats_share_their_id(
             .map(|n| (format!("service.webhook.to-{n}"), format!("url: {}", hook.url)))
             .collect(),
     );
+
     for number in 0..200 {
         idle_app(
             &world,
@@ -27,6 +29,7 @@ fn nothing_is_lost_to_a_failing_receiver_or_to_kills_and_repeats_share_their_id(
             &json!({}),
         );
     }
+
     let delivered = || {
         hook.requests()
             .iter()
@@ -35,11 +38,13 @@ fn nothing_is_lost_to_a_failing_receiver_or_to_kills_and_repeats_share_their_id(
             .collect::<BTreeSet<_>>()
             .len()
     };
+
     for progress in [1, 60] {
         world.operator.start();
         eventually(|| delivered() >= progress);
         world.operator.kill();
     }
+
     assert!(delivered() < 200);
     // The back-off starts anew with the process, which spares waiting out a run of bad luck.
     while delivered() < 200 {
@@ -48,10 +53,12 @@ fn nothing_is_lost_to_a_failing_receiver_or_to_kills_and_repeats_share_their_id(
         eventually(|| delivered() > before);
         std::thread::sleep(std::time::Duration::from_secs(3));
     }
+
     let mut ids: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for request in hook.requests() {
         ids.entry(request.text()).or_default().insert(request.header("idempotency-key").to_owned());
     }
+
     assert!(ids.values().all(|ids| ids.len() == 1));
     assert_eq!(ids.values().flatten().collect::<BTreeSet<_>>().len(), 200);
 }
@@ -73,6 +80,7 @@ fn a_message_outlives_its_application_and_a_refusal_is_reported() {
     world.operator.start();
     eventually(|| hook.requests().iter().any(|request| request.status == 200));
     eventually_eq(|| world.operator.metric("argosy_notifications_failed_total", &[]), 1.0);
+
     eventually(|| {
         json!(world.hub.list("Event", &world.namespace, "")).to_string().contains("not welcome")
     });

@@ -25,6 +25,7 @@ fn idle_app(world: &World, name: &str, subscriptions: &[&str], labels: &Value) {
         .map(|each| (format!("notifications.argoproj.io/subscribe.{each}"), ""))
         .collect();
     let spec = json!({"project": "absent", "destination": {"name": "in-cluster"}});
+
     world.create_with(
         "Application",
         name,
@@ -47,6 +48,7 @@ fn a_fleets_messages_become_one_digest_for_each_group() {
         json!({"when": "true", "digest": digest}),
         "{{ apps[0].metadata.labels.team }} {{ apps | length }}",
     );
+
     for number in 0..10 {
         idle_app(
             &world,
@@ -55,6 +57,7 @@ fn a_fleets_messages_become_one_digest_for_each_group() {
             &json!({"team": if number < 7 { "shop" } else { "cart" }}),
         );
     }
+
     world.operator.start();
     let sorted = || {
         bodies(&hook)
@@ -74,6 +77,7 @@ fn a_broken_and_an_endless_trigger_are_reported_and_stop_no_other() {
     idle_app(&world, "shop", &["broken.hook", "endless.hook", "news.hook"], &json!({}));
     world.operator.start();
     eventually_eq(|| bodies(&hook), ["fine"]);
+
     eventually(|| {
         ["broken", "endless"].iter().all(|name| {
             world
@@ -93,6 +97,7 @@ fn argo_cds_settings_work_and_a_restart_repeats_nothing() {
         "trigger.labelled": "- {when: app.metadata.labels.release != nil, oncePer: app.metadata.labels.release, send: [plain]}",
         "template.plain": "webhook: {hook: {method: POST, body: '{{ .app.metadata.labels.release | upper }}'}}",
     }));
+
     idle_app(&world, "shop", &["labelled.hook"], &json!({"release": "a"}));
     world.operator.start();
     eventually(|| {
@@ -100,11 +105,13 @@ fn argo_cds_settings_work_and_a_restart_repeats_nothing() {
             .to_string()
             .contains("a:labelled:[0].")
     });
+
     eventually_eq(|| bodies(&hook), ["A"]);
     world.operator.terminate();
     world.operator.start();
     world.patch_app("shop", json!({"metadata": {"labels": {"release": "b"}}}));
     eventually(|| bodies(&hook).contains(&"B".to_owned()));
+
     // A stop between sending and recording it repeats the message, under its id.
     let ids: std::collections::BTreeSet<_> = hook
         .requests()

@@ -36,6 +36,7 @@ fn checkout() -> Repo {
             labels,
         )
     };
+
     repo.commit([
         ("control/fleet.yaml", fleet(&repo, "f")),
         ("control/clusters.yaml", json!(["eu", "us", "jp"].map(cluster))),
@@ -73,6 +74,7 @@ fn one_change_is_shown_once_and_renders_only_its_service() {
         "apps/shop/all.yaml",
         json!([deployment("web", "web:2"), secret("key", &[("word", "barley")])]),
     );
+
     for format in ["text", "markdown"] {
         let finished = plan(&repo, &["-o", format]);
         assert_says(&finished, 2, &["on 4 clusters", "Secret/key changed", "0 added, 4 changed"]);
@@ -81,6 +83,7 @@ fn one_change_is_shown_once_and_renders_only_its_service() {
             !["sesame", "barley", "YmFybGV5"].iter().any(|word| finished.stdout.contains(word))
         );
     }
+
     assert_says(&plan(&repo, &["-o", "json"]), 2, &[r#""renders": 2"#]);
     assert_eq!(repo.git(&["status", "--short"]), "M apps/shop/all.yaml");
 }
@@ -103,6 +106,7 @@ fn what_destroys_or_would_be_refused_is_warned_of() {
         ("apps/mail", Content::Deleted),
         ("control/project.yaml", resource("AppProject", "default", &project).into()),
     ]);
+
     repo.git(&["switch", "--quiet", "main"]);
     assert_says(
         &plan(&repo, &["--head", "change"]),
@@ -156,6 +160,7 @@ fn a_parents_chart_is_followed_and_a_pinned_child_stays_put() {
             ),
         )
     };
+
     repo.commit([
         (
             "root.yaml",
@@ -173,9 +178,11 @@ fn a_parents_chart_is_followed_and_a_pinned_child_stays_put() {
         ),
         ("shop/a.yaml", colour("a", "red")),
     ]);
+
     repo.git(&["tag", "v1"]);
     repo.write("shop/a.yaml", colour("a", "blue"));
     assert_says(&plan(&repo, &[]), 2, &["dev changed", "0 added, 1 changed"]);
+
     repo.commit_all("Blue");
     repo.git(&["tag", "v2"]);
     repo.write("chart/values.yaml", json!({"release": "v2"}));

@@ -51,10 +51,33 @@ fn each_kind_of_credential_works_and_takes_the_place_of_the_last() {
 }
 
 #[test]
+fn a_failed_renewal_keeps_a_token_that_is_still_valid() {
+    let world = World::private().started();
+    let (case, runs) = (world.case(), argosy_tests::scratch_dir("exec").join("runs"));
+    // It succeeds once, with a token that is renewed after 12 of its 18 seconds.
+    let script =
+        r#"echo >> "$0"; [ $(wc -l < "$0") = 1 ] && printf "$1" $(date -ud '18 sec' +%FT%TZ)"#;
+    let status = json!({"token": world.account.token, "expirationTimestamp": "%s"});
+    let printed = json!({"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": status});
+    let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script, runs, printed.to_string()]});
+    register(&world, json!({"execProviderConfig": exec}), &[]);
+    case.automated(json!([colour("a", "0")]), to_spoke());
+
+    let mut round = 0;
+    argosy_tests::eventually(|| {
+        round += 1;
+        case.push(json!([colour("a", &round.to_string())]));
+        eventually_eq(|| shade(&case), round.to_string());
+        std::fs::read(&runs).unwrap().len() > 1
+    });
+}
+
+#[test]
 fn a_cluster_confined_to_namespaces_needs_no_wider_rights() {
     let (world, spoke) = (World::private().started(), Cluster::spoke());
     let case = world.case();
     spoke.apply(namespace(&case.name));
+
     let account = spoke.service_account("deployer", &case.name);
     spoke.kubectl(
         &[
@@ -69,6 +92,7 @@ fn a_cluster_confined_to_namespaces_needs_no_wider_rights() {
         ],
         "",
     );
+
     register(&world, json!({"bearerToken": account.token}), &[("namespaces", &case.name)]);
     case.deployed(
         json!([colour("a", "red")]),
@@ -87,6 +111,7 @@ fn an_aggregated_api_that_is_down_holds_up_nothing_else() {
         "spec": {"group": "down.example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1, "service": {"namespace": "default", "name": "absent"}},
     }));
     world.register(&edge, &[]);
+
     let case = world.case();
     let revision = case
         .automated(json!([colour("a", "red")]), json!({"destination": {"server": edge.server}}));

@@ -1,5 +1,6 @@
 //! What a project allows.
 
+mod clouds;
 mod clusters;
 mod signatures;
 
@@ -36,12 +37,14 @@ fn a_global_projects_window_holds_automated_syncs_only() {
     world.configure("argocd-cm", json!({"globalProjects": "- {projectName: everyone, labelSelector: {matchExpressions: [{key: exempt, operator: DoesNotExist}]}}"}));
     let window = json!({"kind": "deny", "schedule": "* * * * *", "duration": "1h", "timeZone": "Asia/Tokyo", "applications": ["*"], "manualSync": true});
     world.create("AppProject", "everyone", json!({"syncWindows": [window]}));
+
     let world = world.started();
     let case = world.case();
     case.automated(json!([colour("a", "red")]), json!({}));
     case.wait_for(Want::idle().sync("OutOfSync"));
     stays(1, || case.names("ConfigMap").is_empty());
     assert_ended(&case.sync(json!({})), "Succeeded", "");
+
     let revision = case.push(json!([colour("a", "blue")]));
     case.wait_for(Want::idle().revision(&revision).sync("OutOfSync"));
     world.create("AppProject", "everyone", json!({"description": "open"}));
@@ -68,6 +71,7 @@ fn a_sync_has_only_the_rights_of_the_projects_account() {
     let world = world.started();
     let case = world.case();
     world.hub.apply(namespace(&case.name));
+
     let accounts = json!([{"server": "*", "namespace": "*", "defaultServiceAccount": "deployer"}]);
     let spec = merged(
         restrict(&case, json!({"destinationServiceAccounts": accounts})),
@@ -75,6 +79,7 @@ fn a_sync_has_only_the_rights_of_the_projects_account() {
     );
     case.manual(json!([colour("a", "red")]), spec);
     assert_ended(&case.sync(json!({})), "Failed", "deployer");
+
     let account = format!("--serviceaccount={}:deployer", case.name);
     world.hub.kubectl(
         &[
@@ -97,13 +102,16 @@ fn an_application_in_another_namespace_needs_its_projects_consent() {
     let case = world.case();
     world.hub.apply(namespace(&case.name));
     world.operator.flag(&format!("--application-namespaces={}", case.name)).start();
+
     let revision = case.repo.commit([("a.yaml", colour("a", "red"))]);
     let spec = merged(app_spec(&case.repo, &case.name), restrict(&case, json!({})));
     world.create_with("Application", "shop", spec, json!({"namespace": case.name}));
+
     let name = format!("{}/shop", case.name);
     world.wait_for_condition(&name, "InvalidSpecError", "does not accept");
     restrict(&case, json!({"sourceNamespaces": [case.name]}));
     world.wait_for(&name, Want::synced_to(&revision));
+
     let mark =
         case.live("ConfigMap", "a")["metadata"]["annotations"]["argocd.argoproj.io/tracking-id"]
             .take();

@@ -63,12 +63,14 @@ fn one_overlay_for_many_clusters_is_fetched_and_rendered_once_until_a_hard_refre
     for cluster in 0..50 {
         renderer.render_app(&format!("app-{cluster}"), spec.clone(), Refresh::Cached).unwrap();
     }
+
     let listings = GitServer::shared()
         .requests_for(&repo)
         .iter()
         .filter(|request| request.path.contains("info/refs"))
         .count();
     assert_eq!((renderer.sources.renders(), listings), (1, 1));
+
     renderer.render_app("app-0", spec, Refresh::Hard).unwrap();
     assert_eq!(renderer.sources.renders(), 2);
 }
@@ -105,5 +107,6 @@ fn after_any_commits_the_cached_result_is_a_fresh_render() {
         assert_eq!(render_all(&cached, &repo), fresh, "step {step}, {file}");
         successes += fresh.iter().flatten().count();
     }
+
     assert!(successes > 60);
 }

@@ -13,6 +13,7 @@ fn render(file: &str, content: &[u8], more: &[&str]) -> Finished {
         std::fs::write(folder.join("Chart.yaml"), "{apiVersion: v2, name: a, version: 1.0.0}")
             .unwrap();
     }
+
     finish(argosy().args(["render", "-f-", "-ojson", "--repo"]).arg(folder).args(more), APP)
 }
 
@@ -30,6 +31,7 @@ fn a_manifest_renders_alike_however_it_was_saved() {
         CLEAN.replace("  ", "      "),
         CLEAN.replace('é', "\"é\""),
     ];
+
     for saved in texts
         .map(String::into_bytes)
         .into_iter()
@@ -37,6 +39,7 @@ fn a_manifest_renders_alike_however_it_was_saved() {
     {
         assert_eq!(render("a.yaml", &saved, &[]).json(), expected);
     }
+
     let message = render("a.yaml", CLEAN.replace("  word", "\tword").as_bytes(), &[]).failure();
     assert!(message.contains("a.yaml") && message.contains("line 6"), "{message}");
 }

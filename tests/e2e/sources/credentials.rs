@@ -1,7 +1,6 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::sync::Arc;
 
 use argosy_sources::Refresh;
 use argosy_tests::manifests::config_map;
@@ -9,8 +8,6 @@ use argosy_tests::{
     Authority, GitServer, Process, Recorder, Reply, Repo, finish, free_port, json, listening,
     scratch_dir, tools,
 };
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
-use tokio::net::{TcpListener, TcpStream};
 
 use super::{Renderer, credential, new_repo, source, stamp};
 
@@ -94,53 +91,15 @@ fn sshd_command(home: &Path) -> Command {
             .env("NSS_WRAPPER_PASSWD", home.join("passwd"))
             .env("NSS_WRAPPER_GROUP", "/etc/group");
     }
-    sshd
-}
 
-/// Ends TLS for the shared Git server, and wants a client certificate.
-async fn guard_git(listener: std::net::TcpListener, authority: Arc<Authority>) {
-    let (own, mut trusted) = (authority.server(), rustls::RootCertStore::empty());
-    let der = |pem: &str| CertificateDer::from_pem_slice(pem.as_bytes()).unwrap();
-    trusted.add(der(&authority.certificate)).unwrap();
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let clients = rustls::server::WebPkiClientVerifier::builder_with_provider(
-        trusted.into(),
-        provider.clone(),
-    )
-    .build()
-    .unwrap();
-    let config = rustls::ServerConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .unwrap()
-        .with_client_cert_verifier(clients);
-    let config = config.with_single_cert(
-        vec![der(&own.certificate)],
-        PrivateKeyDer::from_pem_slice(own.key.as_bytes()).unwrap(),
-    );
-    let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));
-    listener.set_nonblocking(true).unwrap();
-    let listener = TcpListener::from_std(listener).unwrap();
-    while let Ok((stream, _)) = listener.accept().await {
-        let handshake = acceptor.accept(stream);
-        tokio::spawn(async {
-            let mut behind =
-                TcpStream::connect(GitServer::shared().http.url.trim_start_matches("http://"))
-                    .await?;
-            tokio::io::copy_bidirectional(&mut handshake.await?, &mut behind).await
-        });
-    }
+    sshd
 }
 
 #[test]
 fn tls_needs_the_authority_and_the_client_certificate() {
-    let (repo, authority, runtime) =
-        (stamped(), Arc::new(Authority::generate()), tokio::runtime::Runtime::new().unwrap());
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = repo.url.replace(
-        &GitServer::shared().http.url,
-        &format!("https://{}", listener.local_addr().unwrap()),
-    );
-    runtime.spawn(guard_git(listener, authority.clone()));
+    let (repo, authority, plain) =
+        (stamped(), Authority::generate(), &GitServer::shared().http.url);
+    let url = repo.url.replace(plain, &authority.server().serve(plain, Some(&authority)));
     let client = authority.client("argosy", "fleet");
     let certificate = credential(
         "repository",
@@ -150,12 +109,14 @@ fn tls_needs_the_authority_and_the_client_certificate() {
             ("tlsClientCertKey", &client.key),
         ],
     );
+
     let settings =
         [certificate, config_map("argocd-tls-certs-cm", &[("127.0.0.1", &authority.certificate)])];
     let source = source(&repo, json!({"repoURL": url}));
     for half in settings.chunks(1) {
         Renderer::new(half).refuses(&source, "could not fetch");
     }
+
     assert_eq!(Renderer::new(&settings).data(&source)["version"], "1");
 }
 
@@ -172,6 +133,7 @@ fn a_github_app_gets_one_token_for_many_fetches() {
     let (repo, github) =
         (stamped(), Recorder::answering(|_| Reply::json(201, json!({"token": "sesame"}))));
     repo.set_password(Some("sesame"));
+
     let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_RSA_SHA256).unwrap().serialize_pem();
     let app = [
         ("url", &*repo.url),
@@ -180,6 +142,7 @@ fn a_github_app_gets_one_token_for_many_fetches() {
         ("githubAppPrivateKey", &key),
         ("githubAppEnterpriseBaseUrl", &github.url),
     ];
+
     let renderer = Renderer::new(&[credential("repository", &app)]);
     for _ in 0..2 {
         assert_eq!(renderer.data(&source(&repo, json!({})))["version"], "1");

@@ -41,6 +41,7 @@ impl Renderer {
             executable: Some(argosy_binary()),
             ..options
         };
+
         let sources = Sources::new(options, tokio::sync::watch::channel(Arc::new(config)).1, None);
         Self { sources: sources.unwrap(), runtime: Runtime::new().unwrap() }
     }
@@ -106,6 +107,7 @@ fn write_chart(repo: &Repo, folder: &str, version: &str) {
         format!("{folder}/values.yaml"),
         json!({"a": "chart", "b": "chart", "c": "chart", "d": "chart"}),
     );
+
     let data = "{values: {{ toJson .Values }}, version: {{ .Chart.Version }}, release: {{ .Release.Name }}}";
     repo.write(
         format!("{folder}/templates/a.yaml"),

@@ -30,6 +30,7 @@ fn assert_range_resolves(renderer: &Renderer, url: &str, dependency_url: &str) {
         renderer.data(&json!({"repoURL": url, "chart": "shop", "targetRevision": "^1"}))["version"],
         "1.10.0"
     );
+
     renderer.refuses(&json!({"repoURL": url, "chart": "shop", "targetRevision": "^3"}), "^3");
     let repo = new_repo();
     let dependency = json!({"name": "shop", "version": "~1.2", "repository": dependency_url});
@@ -47,6 +48,7 @@ fn charts_come_from_a_helm_repository() {
             Ok(bytes) => Reply::new(200, bytes),
             Err(_) => Reply::new(404, ""),
         });
+
     let login = credential(
         "repository",
         &[("url", &server.url), ("type", "helm"), ("username", "helm"), ("password", "sesame")],

@@ -10,6 +10,7 @@ fn every_kind_of_revision_resolves_even_after_a_force_push() {
     repo.git(&["tag", "v1.2.0", &commits[0]]);
     repo.git(&["tag", "--annotate", "--message=Release", "v1.10.0", &commits[1]]);
     repo.git(&["update-ref", "refs/pull/7/head", &commits[2]]);
+
     let version = |revision: &str| {
         renderer.data(&source(&repo, json!({"targetRevision": revision})))["version"].take()
     };
@@ -24,9 +25,11 @@ fn every_kind_of_revision_resolves_even_after_a_force_push() {
     ] {
         assert_eq!(version(revision), expected, "{revision}");
     }
+
     repo.git(&["reset", "--hard", &commits[0]]);
     repo.commit([("a.yaml", stamp("rewritten"))]);
     assert_eq!(version("main"), "rewritten");
+
     renderer.refuses(
         &source(&repo, json!({"targetRevision": "--upload-pack=true"})),
         "unable to resolve",
@@ -51,6 +54,7 @@ fn submodules_and_large_files_are_fetched() {
             ),
         ),
     ]);
+
     repo.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{pinned},sub")]);
     repo.git(&["commit", "--message=Submodule"]);
     let renderer =
@@ -74,6 +78,7 @@ fn nothing_outside_the_repository_is_read() {
     ] {
         renderer.refuses(&source(&repo, more), "outside");
     }
+
     assert!(
         renderer
             .render(&source(

@@ -10,6 +10,7 @@ fn a_directory_is_read_flat_or_by_its_patterns() {
     repo.commit(
         ["a.yaml", "sub/b.yml", "sub/c.yaml", "d.txt"].map(|file| (file, config_map(file, &[]))),
     );
+
     for (directory, expected) in [
         (json!({}), &["a.yaml"][..]),
         (json!({"recurse": true}), &["a.yaml", "sub/b.yml", "sub/c.yaml"]),
@@ -32,6 +33,7 @@ fn helm_values_are_layered_from_every_place() {
         ("chart/note.txt", json!("note")),
     ]);
     values.commit([("prod.yaml", json!({"b": "file", "c": "file", "d": "file"}))]);
+
     let helm = json!({
         "valueFiles": ["$values/prod.yaml"], "values": "a: ignored", "valuesObject": {"c": "object", "d": "object"},
         "parameters": [{"name": "d", "value": "$ARGOCD_APP_NAME"}, {"name": "n", "value": "1"}, {"name": "s", "value": "1", "forceString": true}],
@@ -59,6 +61,7 @@ fn kustomize_takes_overrides_components_and_build_options() {
         ("app/kustomization.yaml", json!({"resources": ["../web.yaml"]})),
         ("extra/kustomization.yaml", json!({"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component", "commonAnnotations": {"extra": "1"}})),
     ]);
+
     let patch = json!({"target": {"kind": "Deployment"}, "patch": "- {op: add, path: /spec/paused, value: true}"});
     let kustomize = json!({
         "namePrefix": "eu-", "namespace": "there", "images": ["web:2"], "replicas": [{"name": "web", "count": 3}],
@@ -66,6 +69,7 @@ fn kustomize_takes_overrides_components_and_build_options() {
     });
     let source = source(&repo, json!({"path": "app", "kustomize": kustomize}));
     Renderer::new(&[]).refuses(&source, "web.yaml");
+
     let settings = config_map(
         "argocd-cm",
         &[("kustomize.buildOptions", "--load-restrictor LoadRestrictionsNone")],
@@ -74,6 +78,7 @@ fn kustomize_takes_overrides_components_and_build_options() {
     let metadata = json!({"name": "eu-web", "namespace": "there", "labels": {"team": "shop"}, "annotations": {"extra": "1"}});
     let spec = &web["spec"];
     assert_eq!(web["metadata"], metadata);
+
     assert_eq!(
         json!([
             spec["replicas"],
@@ -95,6 +100,7 @@ fn sidecars_run_jsonnet_and_a_plugin() {
             .to_string(),
     )
     .unwrap();
+
     let (plugins, socket) = (scratch_dir("plugins"), home.join("renderer.sock"));
     let tools = Process::spawn(
         argosy().arg("renderer").arg("--socket").arg(&socket),
@@ -109,9 +115,11 @@ fn sidecars_run_jsonnet_and_a_plugin() {
             .arg(home.join("plugin.yaml")),
         home.join("plugin.log"),
     );
+
     for sidecar in [&tools, &plugin] {
         sidecar.wait_until(|| sidecar.log().contains("rendering on"));
     }
+
     repo.commit([
         ("custom/a.mine", String::new()),
         ("lib/stamp.libsonnet", stamp("1").to_string()),
@@ -121,6 +129,7 @@ fn sidecars_run_jsonnet_and_a_plugin() {
                 .to_owned(),
         ),
     ]);
+
     let options = SourcesOptions {
         renderer_socket: Some(socket),
         plugin_dir: Some(plugins),
@@ -132,12 +141,14 @@ fn sidecars_run_jsonnet_and_a_plugin() {
         renderer.data(&source(&repo, json!({"path": "custom", "plugin": given})))["v"],
         "init-large-gold"
     );
+
     let code = |size| {
         source(
             &repo,
             json!({"path": "code", "directory": {"jsonnet": {"libs": ["lib"], "tlas": [{"name": "size", "value": size}], "extVars": [{"name": "tier", "value": "-gold"}]}}}),
         )
     };
+
     assert_eq!(renderer.data(&code("large"))["v"], "large-gold");
     tools.kill();
     renderer.refuses(&code("small"), "unavailable");

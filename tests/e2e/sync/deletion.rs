@@ -30,6 +30,7 @@ fn a_cascade_runs_its_hooks_and_spares_what_says_so() {
         ]),
         json!({}),
     );
+
     let mut finalizers =
         case.app()["metadata"]["finalizers"].as_array().cloned().unwrap_or_default();
     finalizers.push(CASCADE.into());
@@ -37,9 +38,11 @@ fn a_cascade_runs_its_hooks_and_spares_what_says_so() {
     delete(&case);
     eventually_eq(|| case.names("Job"), ["before"]);
     assert_eq!(case.names("ConfigMap"), ["a", "kept"]);
+
     finish_job(&case, "before");
     eventually(|| case.live("Job", "after").is_object());
     assert_eq!(case.names("ConfigMap"), ["kept"]);
+
     finish_job(&case, "after");
     eventually(|| case.app().is_null());
 }

@@ -15,6 +15,7 @@ fn a_namespace_comes_before_the_hooks_and_waves_in_it() {
         in_wave(namespace(&second), "3"),
         in_namespace(colour("early", "red"), &second),
     ]);
+
     case.manual(objects, json!({}));
     assert_ended(&case.sync(json!({})), "Succeeded", "");
 }
@@ -28,6 +29,7 @@ fn a_binding_can_change_its_role() {
             "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role},
         }])
     };
+
     case.deployed(binding("view"), json!({}));
     case.wait_for(Want::synced_to(&case.push(binding("edit"))).phase("Succeeded"));
     assert_eq!(case.live("RoleBinding", "team")["roleRef"]["name"], "edit");
@@ -42,12 +44,14 @@ fn a_port_that_the_sync_frees_can_be_taken_and_no_other() {
             "spec": {"type": "NodePort", "ports": [{"port": 80, "nodePort": port}]},
         })
     };
+
     case.manual(json!([service("old", 30001)]), json!({}));
     case.sync(json!({}));
     let new = in_wave(service("new", 30001), "1");
     case.push(json!([service("old", 30001), new, colour("a", "red")]));
     assert_ended(&case.sync(json!({})), "Failed", "already allocated");
     assert_eq!(case.names("ConfigMap"), [""; 0]);
+
     case.push(json!([service("old", 30002), new]));
     assert_ended(&case.sync(json!({})), "Succeeded", "");
 }
@@ -63,6 +67,7 @@ fn objects_that_one_commit_moves_to_another_application_survive() {
             (format!("{folder}/all.yaml"), objects)
         }))
     };
+
     case.repo
         .commit(["a", "b"].map(|folder| (format!("{folder}/own.yaml"), colour(folder, "red"))));
     for folder in ["a", "b"] {
@@ -71,6 +76,7 @@ fn objects_that_one_commit_moves_to_another_application_survive() {
         let spec = merged(app_spec(&case.repo, &case.name), spec);
         world.create("Application", &format!("{}-{folder}", case.name), spec);
     }
+
     for holder in ["a", "b", "a", "b"] {
         let revision = commit(holder);
         for folder in ["a", "b"] {

@@ -20,15 +20,18 @@ fn phases_and_waves_run_in_order_with_helms_hooks_among_them() {
         helm("never", "test", "0"),
         hook("on-failure", "SyncFail", "job:1"),
     ]);
+
     case.deployed(objects, json!({}));
     let mut order = case.written();
     order.retain(|name| !name.is_empty());
+
     let mut first_writes = Vec::new();
     for name in order {
         if !first_writes.contains(&name) {
             first_writes.push(name);
         }
     }
+
     assert_eq!(first_writes, ["a-first", "b-second", "c-during", "d-late", "e-after"]);
 }
 

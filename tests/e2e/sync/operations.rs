@@ -31,6 +31,7 @@ fn a_second_sync_writes_nothing_and_leaves_events() {
     let before = case.written();
     assert_ended(&case.sync(json!({})), "Succeeded", "Synced");
     assert_eq!(case.written(), before);
+
     let events = || case.world.hub.list("Event", &case.world.namespace, "");
     eventually(|| {
         events().iter().any(|event| {
@@ -86,6 +87,7 @@ fn a_failed_sync_is_retried_until_a_newer_commit_supersedes_it() {
         json!({"syncPolicy": {"retry": retry}}),
     );
     eventually(|| case.app()["status"]["operationState"]["retryCount"].as_i64() >= Some(2));
+
     let mended = case.push(json!([colour("a", "blue")]));
     case.wait_for(Want::synced_to(&mended).phase("Succeeded"));
 }
@@ -96,6 +98,7 @@ fn self_heal_backs_off_when_something_fights_it() {
     world.operator.flag("--self-heal-backoff=1h").flag("--self-heal-backoff-cap=1h").start();
     let case = world.case();
     case.deployed(json!([colour("a", "red")]), json!({}));
+
     let shade = || case.live("ConfigMap", "a")["data"]["colour"].take();
     case.edit("ConfigMap", "a", json!({"data": {"colour": "green"}}));
     eventually_eq(shade, "red");
@@ -114,6 +117,7 @@ fn an_empty_source_prunes_nothing_unless_that_is_allowed() {
     case.push(json!([]));
     case.world.wait_for_condition(&case.name, "SyncError", "");
     assert_eq!(case.names("ConfigMap"), ["a"]);
+
     case.world.patch_app(
         &case.name,
         json!({"spec": {"syncPolicy": {"automated": {"allowEmpty": true}}}}),

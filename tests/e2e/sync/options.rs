@@ -29,6 +29,7 @@ fn prune_last_waits_for_every_wave() {
         json!([colour("old", "red")]),
         json!({"syncPolicy": {"syncOptions": ["CreateNamespace=true", "PruneLast=true"]}}),
     );
+
     let revision = case.push(json!([in_wave(colour("new", "red"), "5")]));
     case.wait_for(Want::synced_to(&revision));
     assert_eq!(case.written(), ["old", "new", "old"]);
@@ -43,11 +44,13 @@ fn only_force_recreates_and_only_replace_drops_the_fields_of_others() {
     case.edit("ConfigMap", "a", json!({"data": {"theirs": "1"}}));
     case.push(json!([frozen("blue"), colour("a", "red")]));
     assert_ended(&case.sync(json!({})), "Failed", "immutable");
+
     case.push(json!([
         with_options(frozen("blue"), "Force=true,Replace=true"),
         with_options(colour("a", "blue"), "Replace=true")
     ]));
     assert_ended(&case.sync(json!({})), "Succeeded", "");
+
     assert_eq!(
         ["frozen", "a"].map(|name| case.live("ConfigMap", name)["data"].take()),
         [(); 2].map(|()| json!({"colour": "blue"}))
@@ -62,6 +65,7 @@ fn what_server_side_apply_refuses_still_deploys() {
         merged(deployment("web", "web:1"), json!({"spec": {"strategy": {"type": "Recreate"}}}));
     odd["spec"]["template"]["spec"]["containers"][0]["env"] =
         json!([{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]);
+
     let revision = case.push(json!([odd]));
     case.wait_for(Want::synced_to(&revision).phase("Succeeded"));
     assert_eq!(case.live("Deployment", "web")["spec"]["strategy"], json!({"type": "Recreate"}));
@@ -73,6 +77,7 @@ fn a_created_namespace_keeps_its_managed_metadata() {
     let policy =
         |labels: Value| json!({"syncPolicy": {"managedNamespaceMetadata": {"labels": labels}}});
     case.deployed(json!([colour("a", "red")]), policy(json!({"team": "shop", "tier": "1"})));
+
     let labels = || case.world.hub.get("Namespace", &case.name, "")["metadata"]["labels"].take();
     assert_eq!(labels()["tier"], "1");
     case.world
@@ -92,6 +97,7 @@ fn a_definition_and_its_objects_deploy_together_and_only_the_objects_are_pruned(
     let widget = json!({"apiVersion": format!("{group}/v1"), "kind": "Widget", "metadata": {"name": "w"}, "spec": {"size": 1}});
     case.deployed(json!([widget, in_wave(definition, "1"), colour("a", "red")]), json!({}));
     assert_eq!(case.live(&format!("Widget.{group}"), "w")["spec"]["size"], 1);
+
     let revision = case.push(json!([colour("a", "blue")]));
     case.wait_for(Want::synced_to(&revision));
     eventually(|| !case.world.hub.exists(&format!("Widget.{group}"), "w", &case.name));

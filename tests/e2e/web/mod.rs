@@ -134,11 +134,13 @@ fn every_page_fits_a_phone_and_the_playground_runs() {
         json!([deployment("web", "web:1")]),
         json!({"info": [{"name": MARKUP, "value": "javascript:alert(1)"}]}),
     );
+
     let browser = sign_in(case.world, "admin", "/notifications/playground");
     browser.run(&format!("document.querySelector('[name=application]').value = '{}'", case.name));
     browser.click("form .primary");
     browser.wait_for("output", &format!("it would fire\n{} is healthy", case.name));
     browser.emulate(380, "dark");
+
     let tabs = ["tree", "diff", "operation", "history", "events", "logs", "manifest", "edit"]
         .map(|tab| format!("/applications/{}?tab={tab}", case.name));
     let pages = [
@@ -150,6 +152,7 @@ fn every_page_fits_a_phone_and_the_playground_runs() {
         "/settings/repos",
         "/settings/projects",
     ];
+
     for page in pages.into_iter().chain(tabs.iter().map(String::as_str)) {
         browser.open(&format!("{}{page}", case.world.operator.url));
         eventually(|| !browser.text("h1").is_empty() && browser.text(".loading").is_empty());

@@ -64,6 +64,7 @@ impl Cluster {
         let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token");
         let issued = self.request("POST", &path, Some(json!({"spec": {}})));
         let issued = issued.expect("could not issue a token");
+
         Account {
             user: format!("system:serviceaccount:{namespace}:{name}"),
             token: issued["status"]["token"].as_str().unwrap_or_default().to_owned(),
@@ -103,6 +104,7 @@ fn kubeconfig(clusters: &[&Cluster], account: &Account) -> Value {
         json!({"name": cluster.name, "cluster": tls})
     };
     let context = |cluster: &&Cluster| json!({"name": cluster.name, "context": {"cluster": cluster.name, "user": account.user}});
+
     json!({
         "apiVersion": "v1",
         "kind": "Config",

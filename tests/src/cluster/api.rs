@@ -103,6 +103,7 @@ impl Api {
                 kinds.entry(name).or_insert(served);
             }
         }
+
         let found = kinds.get(kind).cloned();
         *self.kinds.lock() = kinds;
         found.ok_or_else(|| ApiError { code: 404, message: format!("no kind {kind} is served") })
@@ -126,6 +127,7 @@ fn served_in(group: &Value) -> Vec<(String, Served)> {
             kinds.extend([(kind.to_owned(), served.clone()), (format!("{kind}.{name}"), served)]);
         }
     }
+
     kinds
 }
 
@@ -136,6 +138,7 @@ fn send(request: RequestBuilder) -> Answer {
     if status.is_success() {
         return Ok(body);
     }
+
     let message = body["message"].as_str().map_or_else(|| body.to_string(), str::to_owned);
     Err(ApiError { code: status.as_u16(), message })
 }
@@ -212,6 +215,7 @@ impl Cluster {
         {
             answer = Ok(eventually(|| self.try_apply(&object)));
         }
+
         must(answer)
     }
 
@@ -233,9 +237,9 @@ impl Cluster {
 
     /// A change by hand that merges lists by their keys, where the object's kind has any.
     pub fn try_edit(&self, object: &Value, patch: &Value) -> Answer {
-        let path = self.path_of(object)?;
-        match self.api.patch(&path, "strategic", patch) {
-            Err(error) if error.code == 415 => self.api.patch(&path, "merge", patch),
+        let url = self.path_of(object)?;
+        match self.api.patch(&url, "strategic", patch) {
+            Err(error) if error.code == 415 => self.api.patch(&url, "merge", patch),
             answer => answer,
         }
     }

@@ -36,6 +36,7 @@ pub(super) fn write_files(home: &Path, authority: &Authority) {
         ("tokens.csv", accounts::token_file()),
         ("audit-policy.json", audit::policy().to_string()),
     ];
+
     for (name, content) in files {
         fs::write(home.join(name), content).expect("could not write a control plane's file");
     }

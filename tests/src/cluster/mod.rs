@@ -57,6 +57,7 @@ impl Cluster {
         let server = format!("https://127.0.0.1:{port}");
         let admin = Account::admin();
         launch::write_files(&home, &authority);
+
         let cluster = Self {
             name: name.to_owned(),
             kubeconfig: home.join(format!("{}.kubeconfig", admin.user)),
@@ -69,6 +70,7 @@ impl Cluster {
             home,
             port,
         };
+
         cluster.kubeconfig_for(&admin);
         cluster.restart();
         cluster

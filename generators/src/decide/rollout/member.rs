@@ -2,16 +2,15 @@
 
 use std::{slice, sync::Arc};
 
+use argosy_model::names::annotation::REFRESH;
 use argosy_model::sync::{
-    Decision, Differences, HealBackoff, RequestedSources, Situation, SyncRecord, decide,
+    Decision, Differences, HEAL_BACKOFF, RequestedSources, Situation, SyncRecord, decide,
 };
 use argosy_model::{
     Application, ApplicationSetApplicationStatus, ApplicationSource, HealthStatusCode, Info,
     Operation, RepoKey, SyncPolicyAutomated, SyncStatusCode,
 };
 use chrono::{DateTime, Utc};
-
-use super::REFRESH;
 
 const INITIATOR: &str = "applicationset-controller";
 
@@ -61,6 +60,7 @@ impl<'a> Member<'a> {
             (RepoKey::new(&source.repo_url), source.chart.as_str(), revision)
         };
         let application: &'a Application = self.application;
+
         application
             .spec
             .sources()
@@ -76,6 +76,7 @@ impl<'a> Member<'a> {
             .operation_state
             .as_ref()
             .is_some_and(|state| !state.phase.is_finished());
+
         let (status, message) = match self.phase {
             Phase::Unknown => ("Waiting", "It has yet to be compared with its sources"),
             Phase::Waiting => ("Waiting", "It has changes, and waits for its turn"),
@@ -84,6 +85,7 @@ impl<'a> Member<'a> {
             Phase::Settling => ("Progressing", "It is not yet synced and healthy"),
             Phase::Done => ("Healthy", "It is synced and healthy"),
         };
+
         ApplicationSetApplicationStatus {
             application: self.application.metadata.name.clone(),
             status: status.to_owned(),
@@ -154,7 +156,7 @@ fn decision(application: &Application, record: &SyncRecord, may_heal: bool) -> D
         differences: Differences::of_status(application),
         last_attempt: record.attempt.as_ref(),
         restriction: None,
-        backoff: HealBackoff::default(),
+        backoff: HEAL_BACKOFF,
         now: DateTime::<Utc>::MAX_UTC,
     })
 }

@@ -19,8 +19,6 @@ use argosy_model::{Application, ApplicationSetApplicationStatus, Operation, Sync
 use self::member::{Member, Phase, Track};
 pub(crate) use self::steps::Steps;
 
-pub(crate) const REFRESH: &str = "argocd.argoproj.io/refresh";
-
 /// Takes over an Application's automated sync, leaving only whether to prune.
 pub(crate) fn suspend_automation(application: &mut Application) {
     let policy = application.spec.sync_policy.as_mut();
@@ -68,6 +66,7 @@ impl Progress {
         let Some(active) = active_step(&members).filter(|step| complete || *step == 0) else {
             return Moves::default();
         };
+
         let earlier: Vec<_> =
             members.iter().filter(|m| m.step.is_some_and(|step| step < active)).collect();
         let in_step: Vec<_> = members.iter().filter(|member| member.step == Some(active)).collect();
@@ -79,6 +78,7 @@ impl Progress {
         if free == 0 || waiting.is_empty() || earlier.iter().any(|member| member.refreshing) {
             return Moves::default();
         }
+
         let (ran, wanted) = (revisions(&earlier), revisions(&waiting));
         let follows = |m: &Member| {
             m.tracks().all(|(track, revision)| ran.get(&track).is_none_or(|r| only(r, revision)))
@@ -91,6 +91,7 @@ impl Progress {
         {
             return Moves { refresh, sync: Vec::new() };
         }
+
         waiting.retain(|member| follows(member));
         Moves { refresh: Vec::new(), sync: self.start(waiting, free) }
     }
@@ -136,6 +137,7 @@ impl Progress {
         let open: HashSet<_> =
             members.iter().filter(out_of_sync).map(|m| &m.application.metadata.name).collect();
         self.tried.retain(|name| open.contains(name));
+
         if active_step(members).is_none() || self.refreshed_for.len() > MOST_REMEMBERED {
             self.refreshed_for.clear();
         }

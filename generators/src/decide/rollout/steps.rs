@@ -17,11 +17,11 @@ pub(crate) enum StrategyError {
 }
 
 pub(crate) struct Steps {
-    steps: Vec<Step>,
+    steps: Vec<RollingStep>,
     pub(crate) deletes_in_reverse: bool,
 }
 
-struct Step {
+struct RollingStep {
     spec: ApplicationSetRolloutStep,
     max_update: MaxUpdate,
 }
@@ -40,12 +40,13 @@ impl Steps {
             "reverse" => true,
             _ => return Err(StrategyError::DeletionOrder(strategy.deletion_order.clone())),
         };
+
         let specs = match strategy.kind.as_str() {
             "" | "AllAtOnce" => return Ok(None),
             "RollingSync" => strategy.rolling_sync.iter().flat_map(|rolling| &rolling.steps),
             other => return Err(StrategyError::Kind(other.to_owned())),
         };
-        let steps: Vec<_> = specs.zip(1..).map(Step::check).collect::<Result<_, _>>()?;
+        let steps: Vec<_> = specs.zip(1..).map(RollingStep::check).collect::<Result<_, _>>()?;
         Ok((!steps.is_empty()).then_some(Self { steps, deletes_in_reverse }))
     }
 
@@ -70,17 +71,17 @@ impl Steps {
     }
 
     /// Of the Applications that are to go, those whose turn it is. Any outside the steps go first.
-    pub(crate) fn keep_next_to_delete(&self, doomed: &mut Vec<Arc<Application>>) {
+    pub(crate) fn keep_next_to_delete(&self, deletable: &mut Vec<Arc<Application>>) {
         if self.deletes_in_reverse {
             let rank =
                 |application: &Arc<Application>| self.step_of(application).unwrap_or(usize::MAX);
-            let last = doomed.iter().map(rank).max();
-            doomed.retain(|application| Some(rank(application)) == last);
+            let last = deletable.iter().map(rank).max();
+            deletable.retain(|application| Some(rank(application)) == last);
         }
     }
 }
 
-impl Step {
+impl RollingStep {
     fn check((spec, number): (&ApplicationSetRolloutStep, usize)) -> Result<Self, StrategyError> {
         let mut operators = spec.match_expressions.iter().map(|expression| &expression.operator);
         if let Some(operator) =
@@ -88,6 +89,7 @@ impl Step {
         {
             return Err(StrategyError::Operator(number, operator.clone()));
         }
+
         let text = spec.max_update.as_ref().map_or_else(|| "100%".to_owned(), ToString::to_string);
         let max_update = match text.strip_suffix('%') {
             Some(percent) => percent.parse().map(MaxUpdate::Percent),

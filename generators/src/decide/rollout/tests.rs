@@ -1,3 +1,4 @@
+use argosy_model::names::annotation::REFRESH;
 use std::sync::Arc;
 
 use argosy_model::names::annotation::SYNC_RECORD;
@@ -7,7 +8,7 @@ use argosy_model::{
 };
 use serde_json::json;
 
-use super::{Moves, Progress, REFRESH, Steps, suspend_automation};
+use super::{Moves, Progress, Steps, suspend_automation};
 use crate::testing::set;
 
 fn steps(max_update: &str) -> Steps {
@@ -31,6 +32,7 @@ fn app(name: &str, at: &str, sync: SyncStatusCode) -> Application {
     let resources = json!([{"kind": "ConfigMap", "name": "a", "status": sync}]);
     let record = json!(SyncRecord { compared: ContentId::of(at), attempt: None }).to_string();
     let sync = json!({"status": sync, "revision": revision, "comparedTo": {"source": source}});
+
     Application::from_value(json!({
         "metadata": {"name": name, "labels": {"stage": name.split('-').next()}, "annotations": {SYNC_RECORD: record}},
         "spec": {"source": source},
@@ -96,6 +98,7 @@ fn a_step_on_another_branch_must_be_compared_again() {
     let progress = &mut Progress::default();
     let mut apps = [synced("dev", "next@7"), behind("prod", "main@2")];
     assert_eq!(moves(progress, &apps), ["refresh dev"]);
+
     apps[0].metadata.annotations.insert(REFRESH.into(), "normal".into());
     assert!(moves(progress, &apps).is_empty());
     apps[0].metadata.annotations.remove(REFRESH);
@@ -113,6 +116,7 @@ fn an_earlier_step_in_any_doubt_holds_the_next() {
         change(&mut dev);
         dev
     };
+
     for dev in [
         changed(|dev| dev.status.health.status = HealthStatusCode::Progressing),
         changed(|dev| dev.status.sync.status = SyncStatusCode::Unknown),
@@ -124,6 +128,7 @@ fn an_earlier_step_in_any_doubt_holds_the_next() {
         let apps = [dev, behind("prod", "main@2")];
         assert!(moves(&mut Progress::default(), &apps).is_empty(), "{:?}", apps[0]);
     }
+
     let without_dev = shared(&[behind("prod", "main@2")]);
     assert!(Progress::default().advance(&steps("1"), &without_dev, false).sync.is_empty());
 }
@@ -135,6 +140,7 @@ fn max_update_counts_those_that_are_not_yet_healthy() {
         Progress::default().advance(&steps(limit), &shared(apps), true).sync.len()
     };
     assert_eq!(["0", "2", "10%", "50%", "0%"].map(|limit| started(limit, &apps)), [0, 2, 1, 2, 0]);
+
     apps[0] = synced("dev-0", "main@2");
     apps[0].status.health.status = HealthStatusCode::Progressing;
     assert_eq!(started("2", &apps), 1);
@@ -152,10 +158,10 @@ fn drift_is_synced_once_and_not_in_a_loop() {
 
 #[test]
 fn deletion_goes_from_the_last_step_to_the_first() {
-    let mut doomed = shared(&["dev", "prod-1", "prod-2"].map(|name| synced(name, "main@1")));
-    steps("1").keep_next_to_delete(&mut doomed);
+    let mut deletable = shared(&["dev", "prod-1", "prod-2"].map(|name| synced(name, "main@1")));
+    steps("1").keep_next_to_delete(&mut deletable);
     assert_eq!(
-        doomed.iter().map(|app| &app.metadata.name).collect::<Vec<_>>(),
+        deletable.iter().map(|app| &app.metadata.name).collect::<Vec<_>>(),
         ["prod-1", "prod-2"]
     );
 }
@@ -169,6 +175,7 @@ fn a_rollout_prunes_only_where_automation_would_have() {
                 .unwrap();
         suspend_automation(&mut dev);
         assert!(dev.spec.automation().is_none());
+
         let moves = Progress::default().advance(&steps("1"), &shared(&[dev]), true);
         assert_eq!(moves.sync[0].1.sync.as_ref().unwrap().prune, prunes);
     }

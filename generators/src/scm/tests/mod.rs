@@ -112,6 +112,7 @@ async fn respond(state: Arc<Mutex<State>>, request: Request) -> Response {
     if unchanged {
         return Response::builder().status(304).body(Body::empty()).unwrap();
     }
+
     let response =
         answer.headers.iter().fold(Response::builder(), |r, (name, value)| r.header(*name, value));
     response.status(answer.status).body(answer.body.to_string().into()).unwrap()

@@ -18,6 +18,7 @@ async fn assert_lists(
     let (world, set) = (world(), showing(template, generator));
     let mut expander = world.expander();
     expander.bitbucket_cloud_api.clone_from(&host.url);
+
     let generated = expander.generate(&set, &world.config()).await;
     assert_eq!(generated.failures, []);
     assert_eq!(generated.names(), expected);
@@ -42,6 +43,7 @@ async fn github_pull_requests_need_every_label_and_one_filter() {
         "/page2",
         json!([github_pull(7, "feat/New_Cart", &["y", "x"]), github_pull(6, "chore", &["x", "y"])]),
     );
+
     let filters = "filters: [{branchMatch: ^feat/, targetBranchMatch: ^main$}, {titleMatch: 9$}]";
     let generator = github(&host, "labels: [x, 'y']", filters);
     let expected = [
@@ -91,6 +93,7 @@ async fn gitlab_merge_requests_are_paged_by_number() {
     let second = format!("{first}&page=2");
     host.on(first, request(1)).header("x-next-page", "2");
     host.on(&second, request(2)).header("x-next-page", "");
+
     let generator = format!(
         "pullRequest: {{gitlab: {{api: '{}', project: acme/shop, pullRequestState: opened, labels: [a, b], tokenRef: {TOKEN_REF}}}}}",
         host.url
@@ -141,6 +144,7 @@ async fn a_short_gitea_page_is_not_the_last() {
     let second = format!("{first}&page=2");
     host.on(first, json!([github_pull(1, "a", &[])])).header("x-total-count", "2");
     host.on(&second, json!([github_pull(2, "b", &[])])).header("x-total-count", "2");
+
     let generator = format!(
         "pullRequest: {{gitea: {{api: '{}', owner: acme, repo: shop, tokenRef: {TOKEN_REF}}}}}",
         host.url
@@ -156,6 +160,7 @@ async fn bitbucket_cloud_pull_requests_follow_next() {
     let first = json!({"values": [pull(1)], "next": format!("{}/page2", host.url)});
     host.on("/repositories/acme/shop/pullrequests?state=OPEN&pagelen=50", first);
     host.on("/page2", json!({"values": [pull(2)]}));
+
     let generator = format!(
         "pullRequest: {{bitbucket: {{owner: acme, repo: shop, bearerToken: {{tokenRef: {TOKEN_REF}}}}}}}"
     );
@@ -175,12 +180,14 @@ async fn bitbucket_cloud_repositories_are_read_with_an_app_password() {
     let first = json!({"values": [repo("bare")], "next": format!("{}/page2", host.url)});
     host.on("/repositories/acme?role=member&pagelen=100", first);
     host.on("/page2", json!({"values": [repo("cart")]}));
+
     for slug in ["bare", "cart"] {
         host.on(
             &format!("/repositories/acme/{slug}/refs/branches/main"),
             json!({"name": "main", "target": {"hash": "abc"}}),
         );
     }
+
     host.on("/repositories/acme/cart/src/abc/k8s?format=meta", json!({}));
     let generator = format!(
         "scmProvider: {{filters: [{{pathsExist: [k8s]}}], bitbucket: {{owner: acme, user: ada, appPasswordRef: {TOKEN_REF}}}}}"
@@ -197,6 +204,7 @@ async fn bitbucket_data_center_pull_requests_follow_the_next_start() {
     let second = format!("{first}&start=25");
     host.on(first, json!({"values": [pull(1)], "isLastPage": false, "nextPageStart": 25}));
     host.on(&second, json!({"values": [pull(2)], "isLastPage": true}));
+
     let generator = format!(
         "pullRequest: {{bitbucketServer: {{api: '{}/rest', project: ACME, repo: shop, basicAuth: {{username: ada, passwordRef: {TOKEN_REF}}}}}}}",
         host.url
@@ -222,6 +230,7 @@ async fn bitbucket_data_center_repositories_skip_empty_ones() {
         json!({"displayId": "main", "latestCommit": "abc"}),
     );
     host.on(&format!("{repos}/cart/browse/k8s?at=main&type=true"), json!({"type": "DIRECTORY"}));
+
     let generator = format!(
         "scmProvider: {{cloneProtocol: https, filters: [{{pathsExist: [k8s]}}], bitbucketServer: {{api: '{}', project: ACME}}}}",
         host.url
@@ -238,11 +247,13 @@ async fn azure_pull_requests_are_read_until_a_page_is_empty() {
             "sourceRefName": "refs/heads/b", "targetRefName": "refs/heads/main", "lastMergeSourceCommit": {"commitId": "abc"},
         }]})
     };
+
     let first = "/acme/My%20Shop/_apis/git/repositories/shop/pullrequests?api-version=6.0&searchCriteria.status=active&$top=100";
     let second = format!("{first}&%24skip=1");
     host.on(first, pull(1, "draft"));
     host.on(&second, pull(2, "preview"));
     host.on(&format!("{first}&%24skip=2"), json!({"value": []}));
+
     let generator = format!(
         "pullRequest: {{azuredevops: {{api: '{}', organization: acme, project: My Shop, repo: shop, labels: [preview], tokenRef: {TOKEN_REF}}}}}",
         host.url
@@ -260,6 +271,7 @@ async fn azure_branches_follow_the_continuation_token() {
         &format!("{repos}?api-version=6.0"),
         json!({"value": [repo("r1", false), repo("r2", true)]}),
     );
+
     let first = format!("{repos}/r1/refs?api-version=6.0&filter=heads/main");
     let second = format!("{first}&continuationToken=t");
     let reference =
@@ -270,6 +282,7 @@ async fn azure_branches_follow_the_continuation_token() {
         &format!("{repos}/r1/items?api-version=6.0&path=k8s&versionDescriptor.version=main"),
         json!({}),
     );
+
     let generator = format!(
         "scmProvider: {{filters: [{{pathsExist: [k8s]}}], azureDevOps: {{api: '{}', organization: acme, teamProject: shop, accessTokenRef: {TOKEN_REF}}}}}",
         host.url
@@ -282,17 +295,20 @@ async fn a_plugin_gets_its_token_and_input_and_must_answer_with_parameters() {
     let host = Host::start().await;
     let route = "/api/v1/getparams.execute";
     host.on(route, json!({"output": {"parameters": [{"quota": {"cpu": 4}}]}}));
+
     let world = world().config_map("tenants", &json!({"baseUrl": host.url, "token": "$scm:token"}));
     let set = showing(
         "{{.quota.cpu}}",
         "plugin: {configMapRef: {name: tenants}, input: {parameters: {zone: eu}}}",
     );
     assert_eq!(world.names(&set).await, ["4"]);
+
     host.assert_always_sent("authorization", "Bearer s3cret");
     assert_eq!(
         host.state.lock().seen[0].body,
         json!({"applicationSetName": "fleet", "input": {"parameters": {"zone": "eu"}}})
     );
+
     host.on(route, json!({"status": "starting"}));
     world.generate(&set).await.assert_fails_with(&["no output.parameters"]);
 }

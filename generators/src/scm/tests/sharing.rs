@@ -28,6 +28,7 @@ async fn a_second_reading_is_conditional_unless_the_last_page_was_full() {
     for _ in 0..2 {
         assert_eq!(expander.generate(&set, &config).await.names(), ["1"]);
     }
+
     host.on(GITHUB_PULLS, (0..100).map(|number| github_pull(number, "a", &[])).collect())
         .header("etag", "\"v2\"");
     for _ in 0..2 {
@@ -61,6 +62,7 @@ async fn only_its_own_inputs_make_a_generator_read_again() {
     let mut memo = Memo::default();
     expander.expand(&set, &config, &memo).await;
     host.on(GITHUB_PULLS, json!([]));
+
     for (input, changed, requests) in [
         (Input::Repository(RepoKey::new("https://git.test/acme/shop")), false, 1),
         (Input::PullRequests(Some("other".into())), false, 1),
@@ -84,12 +86,14 @@ async fn a_rate_limit_keeps_every_set_away_until_it_ends() {
         .header("x-ratelimit-remaining", "0")
         .header("x-ratelimit-reset", &reset)
         .status = 403;
+
     let world = world();
     let expander = world.expander();
     for labels in ["", "labels: [other]"] {
         let set = showing("x", &github(&host, labels, ""));
         expander.generate(&set, &world.config()).await.assert_fails_with(&["rate limit"]);
     }
+
     assert_eq!(host.requests(), 1);
 }
 
@@ -130,6 +134,7 @@ async fn the_administrators_restrictions_apply_before_any_request() {
         restrict(&mut world.options);
         world
     };
+
     restricted(&|options| options.scm_providers = false)
         .generate(&set)
         .await
@@ -138,9 +143,11 @@ async fn the_administrators_restrictions_apply_before_any_request() {
         .generate(&set)
         .await
         .assert_fails_with(&["scm-creds"]);
+
     let listed =
         |api: &str| restricted(&|options| options.allowed_scm_providers = vec![format!("{api}/")]);
     listed("https://git.test").generate(&set).await.assert_fails_with(&["not among the allowed"]);
+
     let offline = world().expander().without_services().generate(&set, &world().config()).await;
     assert_eq!((offline.failures[0].stage, host.requests()), (Stage::Unavailable, 0));
     assert_eq!(listed(&host.url).names(&set).await, ["1"]);
@@ -157,6 +164,7 @@ async fn a_github_app_trades_its_key_for_a_token() {
     let host = host_with_one_pull().await;
     let token = json!({"token": "installation", "expires_at": "2099-01-01T00:00:00Z"});
     host.on("/api/v3/app/installations/2/access_tokens", token).status = 201;
+
     let metadata =
         json!({"name": "app", "labels": {"argocd.argoproj.io/secret-type": "repo-creds"}});
     let data = json!({"url": host.url, "githubAppID": "1", "githubAppInstallationID": "2", "githubAppPrivateKey": pem});

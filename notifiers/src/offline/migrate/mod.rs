@@ -39,6 +39,7 @@ impl Configuration {
             .as_ref()
             .ok_or(OfflineError::NoConfigMap(Dialect::ArgoCd.config_map()))?;
         let (mut data, mut leftovers) = (BTreeMap::new(), Vec::new());
+
         for (key, text) in &old.data {
             let mut dropped = Vec::new();
             match convert(key, text, &mut dropped) {
@@ -48,12 +49,14 @@ impl Configuration {
             leftovers
                 .extend(dropped.into_iter().map(|reason| Leftover { key: key.clone(), reason }));
         }
+
         leftovers.extend(self.remove_broken(&mut data));
         data.extend(self.0.argosy.iter().flat_map(|map| map.data.clone()));
         let mut metadata = json!({"name": Dialect::Argosy.config_map(), "labels": {"app.kubernetes.io/part-of": "argocd"}});
         if !old.metadata.namespace.is_empty() {
             metadata["namespace"] = old.metadata.namespace.as_str().into();
         }
+
         let config_map =
             json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data});
         Ok(Migration { config_map, leftovers })
@@ -66,6 +69,7 @@ impl Configuration {
         let errors = problems.filter(|one| {
             one.severity == Severity::Error && one.config_map == Dialect::Argosy.config_map()
         });
+
         errors
             .filter_map(|error| {
                 data.remove(&error.key).map(|_| Leftover { key: error.key, reason: error.message })
@@ -100,6 +104,7 @@ fn condition(old: Fields) -> Result<Value, String> {
             None => new.insert(name.to_owned(), field.0.clone()),
         };
     }
+
     if new.get("when").is_some_and(|when| *when != old.text("when")) {
         new.insert("recordAs".to_owned(), record::hash(&old.text("when")).into());
     }
@@ -118,6 +123,7 @@ fn sections(old: Fields, dropped: &mut Vec<String>) -> Result<Value, String> {
             dropped.push(format!("its `{name}` section is dropped: there is no such service"));
         }
     }
+
     Ok(new.into())
 }
 

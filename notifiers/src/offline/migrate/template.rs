@@ -146,6 +146,7 @@ impl Place {
                 self.pipeline(pipeline)?.text
             ));
         }
+
         match &pipeline.commands[..] {
             [Command { head: Operand { term: Term::Literal(Value::Text(raw)), .. }, .. }] => {
                 Ok(text(raw))
@@ -166,6 +167,7 @@ impl Place {
         else {
             return Err(refusal());
         };
+
         let mut pieces = format.split('%');
         let mut printed = text(pieces.next().unwrap_or_default());
         let mut values = values.iter();
@@ -174,6 +176,7 @@ impl Place {
                 piece.strip_prefix(['s', 'd', 'v']).zip(values.next()).ok_or_else(refusal)?;
             printed.extend([print(&self.operand(value)?), text(rest)]);
         }
+
         Ok(printed)
     }
 
@@ -237,6 +240,7 @@ impl Place {
             }
             _ => return Err("only a function takes arguments".to_owned()),
         };
+
         let written =
             written.iter().map(|argument| self.operand(argument)).collect::<Converted<Vec<_>>>()?;
         let called =

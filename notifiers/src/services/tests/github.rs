@@ -10,6 +10,7 @@ async fn calls(fields: Value, answer: fn(&str) -> Response) -> Vec<(String, Valu
     let commit =
         json!({"repoURLPath": "git@github.example.com:acme/shop.git", "revisionPath": "abc"});
     bench.send("", merged(commit, fields)).await.unwrap();
+
     let call = |seen: Seen| {
         assert_eq!(seen.headers["authorization"], "Bearer t");
         (seen.line.replace(REPOSITORY, ""), serde_json::from_str(&seen.body).unwrap_or_default())
@@ -36,6 +37,7 @@ async fn a_deployment_is_made_only_if_there_is_none() {
         lines(calls(fields.clone(), none).await),
         [search, "POST deployments", "POST deployments/5/statuses"]
     );
+
     assert_eq!(
         lines(calls(fields, |_| ok(json!([{"id": 4}]))).await),
         [search, "POST deployments/4/statuses"]
@@ -54,9 +56,11 @@ async fn a_tagged_comment_is_updated_wherever_it_is_and_added_elsewhere() {
         }
         _ => ok(json!([])),
     };
+
     let mut calls =
         calls(json!({"pullRequestComment": {"content": "Live", "commentTag": "cd"}}), answer).await;
     calls.retain(|(line, _)| !line.starts_with("GET"));
+
     let body = json!({"body": "Live\n<!-- argocd-notifications cd -->"});
     assert_eq!(
         calls,

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::*;
-use crate::outbox::Vault;
+use crate::outbox::SecretStore;
 use crate::settings::Settings;
 use crate::testing::{HOSTILE, NOON, inputs, time};
 
@@ -69,9 +69,10 @@ impl Bench {
         let shared: Shared = Arc::new((Box::new(answer), Mutex::default()));
         let router = axum::Router::new().fallback(keep).with_state(Arc::clone(&shared));
         tokio::spawn(axum::serve(listener, router).into_future());
+
         let text = settings.replace("URL/", "http://HOST/").replace("HOST", &host);
         let settings = Settings::load(&inputs(&[(&format!("service.{kind}.it"), &text)], &[]));
-        let notes = Notes { vault: Vault::new(Notes::LAYOUT) };
+        let notes = Notes { secret_store: SecretStore::new(Notes::LAYOUT) };
         Self { settings, transport: Transport::new(Arc::default()), notes, shared }
     }
 

@@ -20,6 +20,7 @@ async fn a_webhook_has_its_id_headers_and_signature() {
         request("webhook", settings, json!({"method": "put", "path": "/a?b=c", "body": body}))
             .await;
     assert_eq!((seen.line.as_str(), seen.body.as_str()), ("PUT /ci/a?b=c", body));
+
     let signature = "sha256=f7bc83f430538424b13298e6aa6fb143ef4d59a14946175997479dbc2d1a3cd8";
     let names = ["idempotency-key", "x-key", "authorization", "x-hub-signature-256"];
     assert_eq!(
@@ -60,6 +61,7 @@ async fn google_chat_gets_text_or_cards_in_a_thread() {
         json!({"cardsV2": "- header: {title: T}", "threadKey": "k"}),
     )
     .await;
+
     assert!(seen.line.starts_with("POST /space?threadKey=k&"), "{}", seen.line);
     assert_eq!(
         seen.json(),
@@ -110,6 +112,7 @@ async fn one_alertmanager_of_a_cluster_is_enough() {
     };
     let bench = Bench::new("alertmanager", settings, answer).await;
     bench.send("", json!({"labels": {"alertname": "a"}})).await.unwrap();
+
     let seen = bench.take().into_iter().find(|seen| seen.line == "POST /up/api/v2/alerts").unwrap();
     assert_eq!(seen.headers["authorization"], "Bearer t");
     assert_eq!(seen.json(), json!([{"labels": {"alertname": "a"}}]));

@@ -17,6 +17,7 @@ async fn blocks_and_attachments_are_sent_within_slacks_limits() {
         .send("ops", json!({"blocks": blocks, "attachments": r#"[{"title": "T"}]"#}))
         .await
         .unwrap();
+
     let seen = bench.take().remove(0);
     let message = seen.json();
     assert_eq!(seen.headers["authorization"], "Bearer s3cr3t-token");
@@ -43,7 +44,7 @@ async fn the_policy_decides_what_follows_the_first_message_even_after_a_restart(
         bench.send("ops", fields.clone()).await.unwrap();
         assert!(bench.take()[0].json()["thread_ts"].is_null());
 
-        bench.notes = Notes { vault: bench.notes.vault.reloaded() };
+        bench.notes = Notes { secret_store: bench.notes.secret_store.reloaded() };
         bench.send("ops", fields).await.unwrap();
         let calls = bench
             .take()

@@ -43,6 +43,7 @@ pub fn whole(app: &Application) -> String {
         ("Cluster", cluster(app)),
         ("Namespace", spec.destination.namespace.clone()),
     ];
+
     lines.extend(spec.dry_sources().iter().map(|each| ("Source", source(each))));
     lines.extend([
         ("Sync Policy", policy(app)),
@@ -50,18 +51,21 @@ pub fn whole(app: &Application) -> String {
         ("Revision", revisions(&status.sync.revision, &status.sync.revisions)),
         ("Health Status", status.health.status.to_string()),
     ]);
+
     lines.extend(
         status
             .operation_state
             .iter()
             .map(|state| ("Operation", format!("{}: {}", state.phase, state.message))),
     );
+
     lines.extend(
         status
             .conditions
             .iter()
             .map(|condition| (condition.kind.as_str(), condition.message.clone())),
     );
+
     let mut resources = Table::new(["KIND", "NAMESPACE", "NAME", "STATUS", "HEALTH", "MESSAGE"]);
     resources.extend(status.resources.iter().map(resource));
     format!("{}\n{resources}", facts(lines))

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
+use argosy_model::names::finalizer;
 use argosy_model::{Application, Resource, patch::merge_diff};
 use axum::http::Method;
 use serde_json::{Value, json};
@@ -130,6 +131,7 @@ impl Create {
             applications.len() == 1 || self.name.is_none(),
             "one name cannot be given to several Applications"
         );
+
         for mut app in applications {
             if let Some(Name { namespace, name }) = self.name.clone() {
                 app.metadata.namespace = namespace.unwrap_or(app.metadata.namespace);
@@ -137,9 +139,9 @@ impl Create {
             }
             app.metadata.labels.extend(self.labels.clone());
             app.metadata.annotations.extend(self.annotations.clone());
-            app.metadata.finalizers.extend(
-                self.set_finalizer.then(|| "resources-finalizer.argocd.argoproj.io".to_owned()),
-            );
+            app.metadata
+                .finalizers
+                .extend(self.set_finalizer.then(|| finalizer::RESOURCES.to_owned()));
             let mut object = app.to_value();
             self.spec.apply(&mut object["spec"])?;
             let address = Address::new(&["applications"])
@@ -152,6 +154,7 @@ impl Create {
                 if self.upsert { "written" } else { "created" }
             ))?;
         }
+
         Ok(())
     }
 }
@@ -165,6 +168,7 @@ impl Set {
         let Some(change) = merge_diff(&before, &after) else {
             return say(format_args!("Application {} unchanged", self.name));
         };
+
         let request = json!({"patchType": "merge", "patch": json!({"spec": change}).to_string()});
         api.send(Method::PATCH, self.name.address(&[]), &request).await?;
         say(format_args!("Application {} updated", self.name))
@@ -179,6 +183,7 @@ impl SpecFlags {
             spec["destination"]["server"] = json!(self.dest_server);
             spec["destination"]["name"] = json!(self.dest_name);
         }
+
         put(spec, "destination.namespace", self.dest_namespace.as_ref());
         self.apply_to_policy(spec)?;
         let count = items(&spec["sources"]).len();
@@ -197,6 +202,7 @@ impl SpecFlags {
                 "there are {count} sources; choose one with --source-position"
             );
         }
+
         Ok(())
     }
 
@@ -206,6 +212,7 @@ impl SpecFlags {
             Some(_) => spec["syncPolicy"]["automated"]["enabled"] = true.into(),
             None => {}
         }
+
         for (field, value) in [
             ("prune", self.auto_prune),
             ("selfHeal", self.self_heal),
@@ -218,6 +225,7 @@ impl SpecFlags {
             );
             put(spec, &format!("syncPolicy.automated.{field}"), value);
         }
+
         put(spec, "syncPolicy.retry.limit", self.sync_retry_limit);
         for option in &self.sync_option {
             let name = |option: &Value| {
@@ -230,6 +238,7 @@ impl SpecFlags {
                 .into_iter()
                 .for_each(|all| all.retain(|each| !text(each).starts_with('!')));
         }
+
         Ok(())
     }
 
@@ -246,6 +255,7 @@ impl SpecFlags {
         ] {
             put(source, path, value.as_ref());
         }
+
         put(source, "directory.recurse", self.directory_recurse);
         put(source, "helm.valueFiles", Some(&self.values).filter(|files| !files.is_empty()));
         for (pairs, as_string) in [(&self.helm_set, None), (&self.helm_set_string, Some(true))] {
@@ -255,6 +265,7 @@ impl SpecFlags {
                 upsert(&mut source["helm"]["parameters"], parameter, |each| each["name"].clone());
             }
         }
+
         for image in &self.kustomize_image {
             upsert(&mut source["kustomize"]["images"], json!(image), |each| {
                 image_name(text(each)).to_owned()

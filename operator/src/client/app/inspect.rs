@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use argosy_model::names::annotation;
 use argosy_model::{Application, Resource};
 use futures::TryStreamExt;
 use serde_json::Value;
@@ -53,6 +54,7 @@ impl List {
         let mut applications = api
             .list(address.with("repo", self.repo).with("appNamespace", self.app_namespace))
             .await?;
+
         if let Some(cluster) = &self.cluster {
             let known = api.get(Address::new(&["clusters", cluster])).await.unwrap_or_default();
             let names = [cluster.as_str(), text(&known["name"]), text(&known["server"])];
@@ -61,6 +63,7 @@ impl List {
                 given.iter().any(|name| !name.is_empty() && names.contains(&name.as_str()))
             });
         }
+
         self.output.list(applications, describe::HEADINGS, |app| {
             Ok(describe::row(&Application::from_value(app.clone())?))
         })
@@ -93,6 +96,7 @@ impl Diff {
                 .map(|field| state(text(&resource[field])));
             diff::coloured(&diff::unified(live.as_ref(), predicted.as_ref())).try_for_each(say)?;
         }
+
         Ok(ExitCode::from(if resources.is_empty() || !self.exit_code {
             0
         } else {
@@ -104,7 +108,7 @@ impl Diff {
 fn state(json: &str) -> Option<Value> {
     let mut object = serde_json::from_str(json).ok().filter(Value::is_object)?;
     if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
-        annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        annotations.remove(annotation::LAST_APPLIED);
     }
     Some(object)
 }
@@ -154,6 +158,7 @@ impl Logs {
             ("untilTime", self.until_time),
             ("filter", self.filter),
         ];
+
         let address =
             texts.into_iter().fold(self.application.address(&["logs"]), |address, (key, value)| {
                 address.with(key, value)
@@ -162,6 +167,7 @@ impl Logs {
         let mut entries = api
             .stream(address.with("tailLines", self.tail).with("sinceSeconds", self.since_seconds))
             .await?;
+
         while let Some(entry) = entries.try_next().await?.filter(|entry| entry["last"] != true) {
             say(text(&entry["content"]))?;
         }

@@ -133,6 +133,7 @@ impl Verb {
                 }
             }
         }
+
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -185,6 +186,7 @@ impl Selection {
                 self.names.push(Name::of(&Application::from_value(app)?));
             }
         }
+
         Ok(self.names)
     }
 }

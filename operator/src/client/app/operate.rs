@@ -76,6 +76,7 @@ impl Sync {
             "strategy": {self.strategy: {"force": self.force}},
             "retryStrategy": self.retry_limit.map(|limit| json!({"limit": limit})),
         });
+
         let sync = async |name: &Name| {
             let mut request = request.clone();
             if self.replace {
@@ -86,6 +87,7 @@ impl Sync {
             }
             self.common.operate(api, name, "sync", request, self.detach).await
         };
+
         let names = self.selection.resolve(api).await?;
         wait::all_succeeded(&names, join_all(names.iter().map(sync)).await)
     }
@@ -116,18 +118,21 @@ impl Common {
         if detach {
             return say(format_args!("{name}: {verb} started"));
         }
+
         let since = started.metadata.resource_version.parse().unwrap_or(0);
         let app = self.timeout.on(wait::until(api, name, Goal::idle(), since)).await?;
         let state = app.status.operation_state.context("the operation was withdrawn")?;
         if state.phase != argosy_model::OperationPhase::Succeeded {
             bail!("the {verb} ended as {}: {}", state.phase, state.message);
         }
+
         let unpruned =
             app.status.resources.iter().filter(|resource| resource.requires_pruning).count();
         let whole = verb == "sync" && request["resources"].as_array().is_none_or(Vec::is_empty);
         if unpruned > 0 && whole && !self.prune && !self.dry_run {
             bail!("{unpruned} resources require pruning; sync with --prune");
         }
+
         say(format_args!("{name}: {verb} succeeded"))
     }
 }

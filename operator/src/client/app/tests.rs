@@ -65,6 +65,7 @@ fn why_names_the_cause_and_what_would_mend_it() {
             "{drifted}, operationState: {{phase: {phase}, message: denied, syncResult: {{revision: a}}}}"
         )
     };
+
     let crashing = "sync: {status: Synced}, health: {status: Degraded}, resources: [{kind: Job, name: j, health: {status: Degraded, message: out}}]";
     let resources = json!({"items": [{"kind": "Service", "name": "web", "differences": ["spec.type (last written by someone)"]}]});
     let evidence = Evidence { resources, ..Evidence::default() };

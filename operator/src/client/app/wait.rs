@@ -67,6 +67,7 @@ impl Args {
                 if goal.delete { "deleted".to_owned() } else { headline(&app) }
             ))
         };
+
         let names = self.selection.resolve(api).await?;
         all_succeeded(&names, join_all(names.iter().map(wait)).await)
     }
@@ -111,6 +112,7 @@ impl Goal {
         let mut wanted = healths.into_iter().filter(|(asked, _)| *asked).peekable();
         let busy = app.operation.is_some()
             || app.status.operation_state.as_ref().is_some_and(|state| !state.phase.is_finished());
+
         (wanted.peek().is_none() || wanted.any(|(_, health)| health == app.status.health.status))
             && (!self.sync || app.status.sync.status == SyncStatusCode::Synced)
             && !(self.operation && busy)
@@ -132,6 +134,7 @@ pub async fn until(api: &Api, name: &Name, goal: Goal, since: u64) -> anyhow::Re
             _ => tokio::time::sleep(Duration::from_secs(2)).await,
         }
     }
+
     bail!("the connection to the server keeps breaking")
 }
 
@@ -157,6 +160,7 @@ async fn follow(
         }
         found => found?.status.health.status == HealthStatusCode::Degraded,
     };
+
     while let Some(mut event) = events.try_next().await? {
         let app = Application::from_value(event["application"].take())?;
         if event["type"] == "DELETED" {
@@ -178,6 +182,7 @@ async fn follow(
         }
         was_degraded = degraded;
     }
+
     Ok(None)
 }
 
@@ -217,12 +222,14 @@ impl<'a> Progress<'a> {
             .iter()
             .map(|resource| words(&describe::resource(resource)))
             .collect();
+
         lines.push(headline(app));
         for line in lines.iter().filter(|line| !self.shown.contains(*line)) {
             let (time, line) =
                 (chrono::Local::now().format("%T"), line.replace(char::is_control, " "));
             self.spinner.suspend(|| eprintln!("{time} {}: {line}", self.name));
         }
+
         self.spinner.set_message(format!("{}: {}", self.name, headline(app)));
         self.shown = lines.into_iter().collect();
     }

@@ -21,12 +21,14 @@ pub async fn run(api: &Api, name: &Name) -> anyhow::Result<ExitCode> {
     if reasons(&app, &Evidence::default()).is_empty() {
         return say(format_args!("{name} is Synced and Healthy.")).map(|()| ExitCode::SUCCESS);
     }
+
     let ask = async |what| api.get(name.address(&[what])).await.unwrap_or_default();
     let (resources, tree) = tokio::join!(ask("managed-resources"), ask("resource-tree"));
     say(format_args!("{name} is {} and {}.", app.status.sync.status, app.status.health.status))?;
     for reason in reasons(&app, &Evidence { resources, tree }) {
         say(format_args!("- {}", reason.replace(char::is_control, " ")))?;
     }
+
     Ok(ExitCode::FAILURE)
 }
 
@@ -35,12 +37,14 @@ pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
     if app.is_paused() {
         found.push("It is paused by the annotation argocd.argoproj.io/skip-reconcile.".to_owned());
     }
+
     if app.metadata.deletion_timestamp.is_some() {
         found.push(format!(
             "It is being deleted, and waits for {}.",
             app.metadata.finalizers.join(", ")
         ));
     }
+
     let errors = status.conditions.iter().filter(|condition| condition.kind.ends_with("Error"));
     found.extend(errors.map(|condition| format!("{}: {}", condition.kind, condition.message)));
     let hydration = status
@@ -48,6 +52,7 @@ pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
         .current_operation
         .iter()
         .filter(|operation| operation.phase == "Failed");
+
     found.extend(hydration.map(|operation| format!("Its hydration failed: {}", operation.message)));
     match status.sync.status {
         SyncStatusCode::Unknown if found.is_empty() => {
@@ -64,15 +69,17 @@ pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
         }
         _ => {}
     }
+
     if status.health.status != HealthStatusCode::Healthy {
-        found.extend(status.resources.iter().filter_map(ailment));
-        found.extend(items(&evidence.tree["nodes"]).iter().filter_map(pod_ailment).take(5));
+        found.extend(status.resources.iter().filter_map(problem_of));
+        found.extend(items(&evidence.tree["nodes"]).iter().filter_map(pod_problem).take(5));
         found.extend(
             found.is_empty().then(|| {
                 format!("Its health is {}. {}", status.health.status, status.health.message)
             }),
         );
     }
+
     found
 }
 
@@ -123,14 +130,14 @@ fn prospect(app: &Application) -> Option<String> {
     })
 }
 
-fn ailment(resource: &ResourceStatus) -> Option<String> {
+fn problem_of(resource: &ResourceStatus) -> Option<String> {
     let health = resource.health.as_ref().filter(|health| {
         !matches!(health.status, HealthStatusCode::Healthy | HealthStatusCode::Missing)
     })?;
     Some(sentence(&resource.kind, &resource.name, health.status.as_str(), &health.message))
 }
 
-fn pod_ailment(node: &Value) -> Option<String> {
+fn pod_problem(node: &Value) -> Option<String> {
     let status = node["health"]["status"]
         .as_str()
         .filter(|status| node["kind"] == "Pod" && *status != "Healthy")?;

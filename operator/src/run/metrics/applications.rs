@@ -43,6 +43,7 @@ fn info<'a>(app: &'a Application, config: &Config) -> Labels<'a> {
         (None, Some(_)) => "sync",
         (None, None) => "",
     };
+
     identity(app)
         .with("autosync_enabled", app.spec.automation().is_some().to_string())
         .with("repo", repository.unwrap_or_default())

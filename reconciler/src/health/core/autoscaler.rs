@@ -1,10 +1,11 @@
+//! The health of a HorizontalPodAutoscaler.
+
 use argosy_model::HealthStatus;
+use argosy_model::names::annotation;
 use serde_json::Value;
 
 use crate::health::reading::{degraded, explanation, healthy, items, progressing, text};
 
-/// Where `autoscaling/v1`, which has no field for them, keeps the conditions.
-const CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
 const FAILURES: [(&str, &str); 4] = [
     ("AbleToScale", "FailedGetScale"),
     ("AbleToScale", "FailedUpdateScale"),
@@ -13,9 +14,12 @@ const FAILURES: [(&str, &str); 4] = [
 ];
 
 pub fn assess(autoscaler: &Value) -> HealthStatus {
-    let annotated: Option<Value> =
-        serde_json::from_str(text(&autoscaler["metadata"]["annotations"][CONDITIONS])).ok();
+    let annotated: Option<Value> = serde_json::from_str(text(
+        &autoscaler["metadata"]["annotations"][annotation::AUTOSCALER_CONDITIONS],
+    ))
+    .ok();
     let conditions = annotated.as_ref().unwrap_or(&autoscaler["status"]["conditions"]);
+
     items(conditions)
         .iter()
         .find_map(decide)

@@ -1,3 +1,5 @@
+//! The health of a CronJob.
+
 use argosy_model::HealthStatus;
 use serde_json::Value;
 
@@ -9,6 +11,7 @@ pub fn assess(cron_job: &Value) -> HealthStatus {
     // Times in UTC sort as text.
     let (scheduled, succeeded) =
         (status["lastScheduleTime"].as_str(), status["lastSuccessfulTime"].as_str());
+
     if cron_job["spec"]["suspend"] == true {
         healthy("The CronJob is suspended")
     } else if status.is_null() {

@@ -1,3 +1,5 @@
+//! The health of a DaemonSet.
+
 use argosy_model::HealthStatus;
 use serde_json::Value;
 
@@ -8,6 +10,7 @@ pub fn assess(set: &Value) -> HealthStatus {
     let wanted = count(&status["desiredNumberScheduled"]);
     let (updated, available) =
         (count(&status["updatedNumberScheduled"]), count(&status["numberAvailable"]));
+
     if is_unobserved(set) {
         unobserved()
     } else if set["spec"]["updateStrategy"]["type"] == "OnDelete" {

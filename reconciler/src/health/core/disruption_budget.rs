@@ -1,3 +1,5 @@
+//! The health of a PodDisruptionBudget.
+
 use argosy_model::HealthStatus;
 use serde_json::Value;
 

@@ -1,3 +1,5 @@
+//! The health of a Pod.
+
 use argosy_model::HealthStatus;
 use serde_json::Value;
 
@@ -14,6 +16,7 @@ pub fn assess(pod: &Value) -> HealthStatus {
     if is_service && let Some(stuck) = containers.iter().find_map(stuck_waiting) {
         return degraded(explanation(stuck));
     }
+
     let message = text(&status["message"]);
     match text(&status["phase"]) {
         "Succeeded" => healthy(message),

@@ -1,3 +1,5 @@
+//! The health of a StatefulSet.
+
 use argosy_model::HealthStatus;
 use serde_json::Value;
 
@@ -7,6 +9,7 @@ pub fn assess(set: &Value) -> HealthStatus {
     let (status, strategy) = (&set["status"], &set["spec"]["updateStrategy"]);
     let (wanted, ready) = (count(&set["spec"]["replicas"]), count(&status["readyReplicas"]));
     let updated = count(&status["updatedReplicas"]);
+
     // Pods below the partition are meant to stay on the old revision.
     let due = wanted.saturating_sub(count(&strategy["rollingUpdate"]["partition"]));
     let is_rolling = match &strategy["rollingUpdate"] {
@@ -14,6 +17,7 @@ pub fn assess(set: &Value) -> HealthStatus {
         Value::Null => status["updateRevision"] != status["currentRevision"],
         _ => updated < due,
     };
+
     if is_unobserved(set) || count(&status["observedGeneration"]) == 0 {
         unobserved()
     } else if ready < wanted {

@@ -1,3 +1,5 @@
+//! The health of a PersistentVolumeClaim.
+
 use argosy_model::HealthStatus;
 use serde_json::Value;
 

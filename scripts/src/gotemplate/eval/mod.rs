@@ -18,6 +18,7 @@ pub(super) fn render(tree: &Tree, data: &Value, missing_key: MissingKey) -> Resu
         depth: 0,
         output: String::new(),
     };
+
     run.nodes(&tree.body, data)?;
     Ok(run.output)
 }
@@ -67,6 +68,7 @@ impl<'t> Run<'t> {
             Node::Break => return Ok(Flow::Break),
             Node::Continue => return Ok(Flow::Continue),
         }
+
         Ok(Flow::Next)
     }
 
@@ -117,6 +119,7 @@ impl<'t> Run<'t> {
         if rounds.peek().is_none() {
             return self.nodes(&branch.otherwise, dot);
         }
+
         for (key, item) in rounds {
             self.budget.spend(1).map_err(fault)?;
             for (name, value) in pipeline.variables.iter().rev().zip([&item, &key]) {
@@ -126,6 +129,7 @@ impl<'t> Run<'t> {
                 break;
             }
         }
+
         Ok(Flow::Next)
     }
 
@@ -136,6 +140,7 @@ impl<'t> Run<'t> {
         if self.invocations >= budget::DEPTH || self.depth > BLOCK_DEPTH {
             return Err(fault(format!("template {name:?} is invoked too deep within others")));
         }
+
         self.budget.spend(1).map_err(fault)?;
         let outer = std::mem::replace(&mut self.variables, vec![("$", dot.clone())]);
         self.invocations += 1;

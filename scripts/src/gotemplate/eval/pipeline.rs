@@ -29,6 +29,7 @@ impl<'t> Run<'t> {
             let value = self.operand(&command.head, inputs, dot)?;
             piped = Some(if value.is_nil() { Value::Missing } else { value });
         }
+
         let value = piped.unwrap_or_default();
         for name in &pipeline.variables {
             if pipeline.assigns {
@@ -38,6 +39,7 @@ impl<'t> Run<'t> {
                 self.variables.push((name, value.clone()));
             }
         }
+
         Ok(value)
     }
 
@@ -52,10 +54,12 @@ impl<'t> Run<'t> {
         let Some((last, leading)) = operand.fields.split_last() else {
             return self.term(operand, inputs, dot);
         };
+
         let mut receiver = self.term(operand, Inputs::default(), dot)?;
         for field in leading {
             receiver = self.field(&receiver, field, &Arguments::default()).map_err(fault)?;
         }
+
         let arguments = self.arguments(inputs, dot)?;
         self.field(&receiver, last, &arguments).map_err(fault)
     }
@@ -132,6 +136,7 @@ impl<'t> Run<'t> {
                 return Ok(last);
             }
         }
+
         Ok(inputs.piped.unwrap_or(last))
     }
 
@@ -142,6 +147,7 @@ impl<'t> Run<'t> {
             arguments
                 .push(Argument { value, is_literal: matches!(operand.term, Term::Literal(_)) });
         }
+
         arguments.extend(inputs.piped.map(|value| Argument { value, is_literal: false }));
         Ok(Arguments(arguments))
     }

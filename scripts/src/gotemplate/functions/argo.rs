@@ -49,6 +49,7 @@ pub fn slugify(text: &str, length: usize, whole_words: bool) -> String {
     if length > 0 && slug.len() > length {
         slug.truncate(slug[..=length].rfind('-').unwrap_or(length));
     }
+
     slug
 }
 

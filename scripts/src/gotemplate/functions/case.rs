@@ -91,6 +91,7 @@ fn delimited(text: &str, delimiter: char) -> String {
         out.extend(starts_word.then_some(delimiter));
         out.push(if own == Connector { delimiter } else { lower(character) });
     }
+
     out
 }
 
@@ -114,5 +115,6 @@ fn pascal(text: &str) -> String {
         }
         before = Some(character);
     }
+
     out
 }

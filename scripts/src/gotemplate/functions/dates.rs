@@ -78,6 +78,7 @@ fn largest_unit(value: &Value) -> String {
         Value::Time(time) => age(time),
         _ => 0,
     };
+
     let size = nanoseconds.saturating_abs();
     let unit = UNITS.into_iter().find(|(unit, _)| size > *unit);
     unit.map_or_else(|| "0s".into(), |(unit, name)| format!("{}{name}", size / unit))

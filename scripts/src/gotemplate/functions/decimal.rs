@@ -16,6 +16,7 @@ pub(super) fn apply(operation: Operation, first: f64, others: &[f64]) -> Result<
     if operation == Operation::Divide && others.contains(&0.0) {
         return Err("division by zero".into());
     }
+
     // Beyond the 38 digits that fit, binary arithmetic is as close as a float can show.
     Ok(exactly(operation, first, others).unwrap_or_else(|| {
         others.iter().fold(first, |left, right| match operation {

@@ -54,6 +54,7 @@ fn dig(arguments: &Arguments) -> Outcome {
         let Some(inner) = map.get(key) else { return Ok(arguments.value(keys).clone()) };
         found = inner;
     }
+
     Ok(found)
 }
 
@@ -105,6 +106,7 @@ fn merge(target: &Map, source: &Map, overwrite: bool, depth: usize) -> Result<()
     if depth > budget::DEPTH {
         return Err("the maps are nested too deep".into());
     }
+
     for (key, new) in source.entries() {
         match (target.get(&key).unwrap_or_default(), new) {
             (Value::Map(old), Value::Map(new)) => merge(&old, &new, overwrite, depth + 1)?,
@@ -112,5 +114,6 @@ fn merge(target: &Map, source: &Map, overwrite: bool, depth: usize) -> Result<()
             _ => {}
         }
     }
+
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Arguments, Function, Outcome, ok};
 use crate::gotemplate::value::Element;
-use crate::gotemplate::version::{Version, satisfies};
+use crate::gotemplate::version::Version;
 use crate::gotemplate::{List, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -30,7 +30,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("deepEqual", 2, |a| ok(a.value(0) == a.value(1))),
     Function::new("deepCopy", 1, deep_copy).alias(&["mustDeepCopy"]),
     Function::new("semver", 1, |a| Ok(Value::Version(Arc::new(Version::parse(a.text(0)?)?)))),
-    Function::new("semverCompare", 2, |a| ok(satisfies(a.text(0)?, &Version::parse(a.text(1)?)?)?)),
+    Function::new("semverCompare", 2, |a| ok(Version::parse(a.text(1)?)?.satisfies(a.text(0)?)?)),
 ];
 
 fn deep_copy(arguments: &Arguments) -> Outcome {

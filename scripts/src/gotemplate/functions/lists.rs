@@ -65,6 +65,7 @@ fn slice(arguments: &Arguments) -> Outcome {
     let (Value::List(whole), false) = (arguments.value(0), items.is_empty()) else {
         return Ok(Value::Nil);
     };
+
     let mut bounds =
         arguments.from(1).map(|bound| usize::try_from(to_integer(bound)).unwrap_or(usize::MAX));
     let range = bounds.next().unwrap_or(0)..bounds.next().unwrap_or(items.len());

@@ -54,6 +54,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<&'static Function> {
         };
         COMMON.iter().copied().flatten().flat_map(names).collect()
     });
+
     let own = if dialect == Dialect::ApplicationSet { argo::FUNCTIONS } else { &[] };
     BY_NAME.get(name).copied().or_else(|| own.iter().find(|function| function.name == name))
 }

@@ -90,6 +90,7 @@ fn steps(start: i64, end: i64, step: i64) -> Result<Vec<i64>, String> {
     if step == 0 || distance.signum() != step.signum().into() {
         return Ok(Vec::new());
     }
+
     let count = distance.unsigned_abs().div_ceil(step.unsigned_abs().into());
     let count = usize::try_from(count).unwrap_or(usize::MAX);
     budget::check_items(count)?;
@@ -108,6 +109,7 @@ fn sequence(arguments: &Arguments) -> Outcome {
         [start, step, end] => (start, Some(step), end),
         _ => return ok(""),
     };
+
     let direction = if end < start { -1 } else { 1 };
     let numbers = steps(start, end.saturating_add(direction), step.unwrap_or(direction))?;
     ok(numbers.iter().map(i64::to_string).collect::<Vec<_>>().join(" "))

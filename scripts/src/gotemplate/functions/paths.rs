@@ -28,6 +28,7 @@ fn clean(path: &str) -> String {
         let cancelled = name == ".." && (names.pop_if(|last| *last != "..").is_some() || rooted);
         names.extend((!cancelled).then_some(name));
     }
+
     match names.join("/") {
         joined if rooted => format!("/{joined}"),
         joined if joined.is_empty() => ".".into(),

@@ -70,6 +70,7 @@ fn split(arguments: &Arguments) -> Outcome {
         parts.push(&text[start..separator.start()]);
         start = separator.end();
     }
+
     parts.push(&text[start..]);
     strings_or_nil(&parts)
 }

@@ -106,6 +106,7 @@ fn abbreviate(offset: i64, width: i64, text: &str) -> String {
     if width < 4 || (offset > 0 && width < 7) || text.len() <= width {
         return text.to_owned();
     }
+
     let (bytes, room) = (text.as_bytes(), width - 3);
     let start = offset.min(bytes.len() - room);
     if start <= 4 {
@@ -135,6 +136,7 @@ fn wrap(text: &str, width: i64, break_words: bool) -> Vec<String> {
         lines.extend((end > 0).then(|| literal::lossy(&rest[..end])));
         rest = &rest[next..];
     }
+
     lines.push(literal::lossy(rest));
     lines
 }

@@ -23,6 +23,7 @@ fn parse(url: &str) -> Option<Value> {
         None if scheme.is_empty() || rest.starts_with('/') => ("", rest, ""),
         None => ("", "", rest),
     };
+
     let (userinfo, host) = authority.rsplit_once('@').unwrap_or(("", authority));
     Some(Value::map([
         ("scheme", scheme.to_lowercase().into()),
@@ -68,6 +69,7 @@ fn join(arguments: &Arguments) -> Outcome {
         Some(Value::Text(text)) => Ok(text.to_string()),
         Some(other) => Err(format!("{name} must be string, but is {}", other.type_name())),
     };
+
     let marked = |before: &str, text: &str, after: &str| {
         if text.is_empty() { String::new() } else { format!("{before}{text}{after}") }
     };
@@ -81,6 +83,7 @@ fn join(arguments: &Arguments) -> Outcome {
         _ if scheme.is_empty() && authority.is_empty() => path,
         _ => marked("//", &format!("{authority}{slash}{path}"), ""),
     };
+
     let fragment = marked("#", &percent_encode(&part("fragment")?, "$&+,/:;=?@!()*"), "");
     ok(format!("{scheme}{location}{}{fragment}", marked("?", &part("query")?, "")))
 }

@@ -18,6 +18,7 @@ pub(super) fn tree(pieces: Vec<Piece<'_>>, dialect: Dialect) -> Result<Tree, Fau
         depth: 0,
         loops: 0,
     };
+
     match parser.block()? {
         (body, Closer::EndOfText) => Ok(Tree { body, defined: parser.defined }),
         (_, Closer::End(tokens)) => Err(tokens.fault("unexpected {{end}}")),
@@ -63,6 +64,7 @@ impl<'a> Parser<'a> {
                 nodes.push(self.action(tokens)?);
             }
         }
+
         Ok((nodes, Closer::EndOfText))
     }
 
@@ -72,6 +74,7 @@ impl<'a> Parser<'a> {
                 tokens.fault(format!("actions are nested more than {} deep", budget::DEPTH))
             );
         }
+
         self.depth += 1;
         let node = budget::with_stack(|| match tokens.keyword() {
             Some("if") => self.branch("if", tokens).map(Node::If),
@@ -84,6 +87,7 @@ impl<'a> Parser<'a> {
             Some(keyword) => Err(tokens.fault(format!("{{{{{keyword}}}}} is not allowed here"))),
             None => tokens.whole_pipeline(&mut self.scope, 1).map(Node::Action),
         });
+
         self.depth -= 1;
         node
     }
@@ -93,6 +97,7 @@ impl<'a> Parser<'a> {
         let loops = usize::from(keyword == "range");
         let pipeline = tokens.whole_pipeline(&mut self.scope, 1 + loops)?;
         self.loops += loops;
+
         let (body, closer) = self.block()?;
         self.loops -= loops;
         let otherwise = match closer {
@@ -102,6 +107,7 @@ impl<'a> Parser<'a> {
             Closer::Else(rest) => rest.finish().and_then(|()| self.block_to_end(&tokens))?,
             closer => expect_end(closer, &tokens).map(|()| Vec::new())?,
         };
+
         self.scope.variables.truncate(declared);
         Ok(Branch { pipeline, body, otherwise })
     }
@@ -112,6 +118,7 @@ impl<'a> Parser<'a> {
         let has_argument = defines || tokens.peek().is_some();
         let argument =
             has_argument.then(|| tokens.whole_pipeline(&mut self.scope, 1)).transpose()?;
+
         if defines {
             self.define(name.clone(), &tokens)?;
         }

@@ -73,6 +73,7 @@ impl<'a> Tokens<'a> {
         if variables.len() > max_variables {
             return Err(self.fault("too many variables are declared"));
         }
+
         scope.variables.extend(variables.iter().cloned());
         let mut commands = vec![self.command(scope)?];
         while self.eat(&Kind::Symbol("|")) && !self.at_end_of_command() {
@@ -83,6 +84,7 @@ impl<'a> Tokens<'a> {
             }
             commands.push(command);
         }
+
         Ok(Pipeline { offset: self.offset, variables, assigns, commands })
     }
 
@@ -101,6 +103,7 @@ impl<'a> Tokens<'a> {
                 _ => break,
             }
         }
+
         (Vec::new(), false)
     }
 
@@ -117,6 +120,7 @@ impl<'a> Tokens<'a> {
             }
             arguments.push(self.operand(scope)?);
         }
+
         Ok(Command { head, arguments })
     }
 
@@ -127,6 +131,7 @@ impl<'a> Tokens<'a> {
         if let Kind::Field(first) = kind {
             fields.push(first.to_owned());
         }
+
         let takes_fields = !matches!(kind, Kind::Literal(_) | Kind::Symbol("."));
         let term = self.term(kind, offset, scope)?;
         while takes_fields
@@ -136,6 +141,7 @@ impl<'a> Tokens<'a> {
             fields.push((*field).to_owned());
             self.rest.pop_front();
         }
+
         Ok(Operand { offset, term, fields })
     }
 
@@ -160,9 +166,11 @@ impl<'a> Tokens<'a> {
         if self.parentheses > budget::DEPTH {
             return Err(Fault::at(offset, "parentheses are nested too deep"));
         }
+
         self.parentheses += 1;
         let pipeline = budget::with_stack(|| self.pipeline(scope, 1))?;
         self.parentheses -= 1;
+
         let closed = self.eat(&Kind::Symbol(")"));
         closed.then_some(pipeline).ok_or_else(|| Fault::at(offset, "unclosed parenthesis"))
     }

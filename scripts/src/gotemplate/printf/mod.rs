@@ -20,6 +20,7 @@ pub(super) fn printf(format: &str, values: &[Value]) -> Result<String, String> {
         printer.directive()?;
         budget::check_size(printer.out.len())?;
     }
+
     Ok(printer.finish())
 }
 
@@ -81,6 +82,7 @@ impl<'a> Printer<'a> {
         } else {
             self.take_while(|digit| digit.is_ascii_digit()).parse().ok()
         };
+
         let bounded = |amount: i64| {
             let amount = isize::try_from(amount).ok().filter(|n| n.unsigned_abs() <= MAX_WIDTH);
             amount.ok_or_else(|| format!("a width or precision is over {MAX_WIDTH}"))

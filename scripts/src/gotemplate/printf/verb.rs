@@ -40,6 +40,7 @@ impl Verb {
             Value::List(_) | Value::Map(_) => Some(self.collection(letter, value)?),
             other => self.text(letter, &other.to_string()),
         };
+
         match formatted {
             Some(text) => Ok(text),
             None if value.is_nil() => Ok(format!("%!{letter}(<nil>)")),
@@ -60,6 +61,7 @@ impl Verb {
             size += text.len();
             budget::check_size(size).map(|()| text)
         };
+
         let (opening, items): (_, Result<Vec<_>, String>) = match value {
             Value::Map(map) => {
                 let entry =
@@ -72,6 +74,7 @@ impl Verb {
             Value::List(list) => ("[", list.items().iter().map(item).collect()),
             _ => ("[", Ok(Vec::new())),
         };
+
         Ok(if as_source {
             format!("{}{{{}}}", value.type_name(), items?.join(", "))
         } else {
@@ -120,6 +123,7 @@ impl Verb {
             'U' => return Some(self.pad("", &format!("U+{size:04X}"))),
             _ => return None,
         };
+
         let sign = self.sign(letter, number < 0);
         let fills_width = self.has('0') && !self.has('-');
         let least = if fills_width { self.width.saturating_sub(sign.len()) } else { 0 };
@@ -135,6 +139,7 @@ impl Verb {
             'f' | 'F' => ('f', self.precision.or(Some(6))),
             _ => return None,
         };
+
         let digits = float::format(number, form, precision);
         let digits = if letter.is_uppercase() { digits.replace('e', "E") } else { digits };
         let sign = self.sign(letter, digits.starts_with('-'));

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use argosy_cluster::Hub;
 use argosy_model::Config;
+use argosy_network::{HttpOptions, Proxy, Redirects, SetupError};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{OriginalUri, Request, State};
@@ -19,6 +20,7 @@ use crate::api::Api;
 use crate::auth::tokens::{digest, signing_key};
 use crate::error::{CallError, Code, Outcome};
 use crate::json::Fields;
+use crate::messages::Connector;
 use crate::protocols::read_form;
 use crate::stored::{Document, Stored};
 
@@ -43,9 +45,9 @@ const REDIRECTING: [&str; 11] = [
 ];
 const DEADLINE: Duration = Duration::from_secs(30);
 
-static PROXY_CLIENT: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
-    let builder = reqwest::Client::builder().no_proxy().timeout(DEADLINE);
-    builder.redirect(reqwest::redirect::Policy::none()).build()
+static PROXY_CLIENT: LazyLock<Result<reqwest::Client, SetupError>> = LazyLock::new(|| {
+    HttpOptions { proxy: Proxy::Direct, redirects: Redirects::Never, ..HttpOptions::default() }
+        .client(DEADLINE)
 });
 
 /// Our side of Dex's `argo-cd` client, if `dex.config` is set.
@@ -75,9 +77,10 @@ fn client_secret(config: &Config) -> Outcome<String> {
 }
 
 /// The name and type of each connector, which anybody may know.
-pub(crate) fn connectors(config: &Config) -> Vec<Value> {
+pub(crate) fn connectors(config: &Config) -> Vec<Connector> {
     let dex = expanded(config, "dex.config").ok().flatten().unwrap_or_default();
-    let public = |one: &Value| json!({"name": one.text("name"), "type": one.text("type")});
+    let public =
+        |one: &Value| Connector { name: one.text("name").into(), kind: one.text("type").into() };
     dex.items("connectors").iter().map(public).collect()
 }
 
@@ -90,12 +93,15 @@ pub(super) fn configuration(config: &Config) -> Outcome<Option<Value>> {
             connector["config"]["redirectURI"] = format!("{issuer}/callback").into();
         }
     }
+
     if !dex["oauth2"].is_object() {
         dex["oauth2"] = json!({});
     }
+
     if dex["oauth2"]["skipApprovalScreen"].is_null() {
         dex["oauth2"]["skipApprovalScreen"] = true.into();
     }
+
     dex["staticClients"] = [&clients(config)?, dex.items("staticClients")].concat().into();
     dex["issuer"] = issuer.into();
     dex["storage"] = json!({"type": "memory"});
@@ -120,6 +126,7 @@ pub(crate) async fn publish(hub: &Hub) -> Outcome<()> {
     if let Err(error) = SsoSettings::read(&config) {
         tracing::error!(%error, "single sign-on is off");
     }
+
     let stored = config.secret(SECRET);
     let wanted = match (configuration(&config), stored) {
         (Ok(Some(dex)), _) => format!("{dex:#}\n"),
@@ -128,9 +135,11 @@ pub(crate) async fn publish(hub: &Hub) -> Outcome<()> {
         }
         _ => return Ok(()),
     };
+
     if stored.and_then(|secret| secret.get(FILE)) == Some(&wanted) {
         return Ok(());
     }
+
     let write = |secret: &mut Document| {
         secret.set(FILE, &wanted);
         Ok(())
@@ -157,17 +166,19 @@ async fn forward(api: &Api, uri: &Uri, request: Request) -> Outcome<Response> {
         "{server}{}",
         uri.path_and_query().map_or("", |path| path.as_str())
     ));
+
     // Parsing resolves `..`, which must not lead out of Dex's own paths.
     let target = target.ok().filter(|target| target.path() == uri.path());
     let Some(target) = target.filter(|_| api.config().setting("dex.config").is_some()) else {
         return Err(CallError::not_found("page", uri.path()));
     };
-    let unreachable = |error: &reqwest::Error| {
+
+    let unreachable = |error: &dyn std::error::Error| {
         tracing::warn!(error = argosy_model::error_chain(error), "could not reach Dex");
         Code::Unavailable.because("Dex is not reachable")
     };
     let (parts, body) = request.into_parts();
-    let client = PROXY_CLIENT.as_ref().map_err(unreachable)?;
+    let client = PROXY_CLIENT.as_ref().map_err(|error| unreachable(error))?;
     let outgoing = client.request(parts.method, target).headers(passed_on(parts.headers));
     let reply =
         outgoing.body(read_form(body).await?).send().await.map_err(|error| unreachable(&error))?;

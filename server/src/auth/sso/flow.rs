@@ -89,6 +89,7 @@ async fn redirect_to_provider(
         "state": random_text::<24>(), "nonce": random_text::<24>(), "verifier": random_text::<32>(),
         "callback": format!("{base}/auth/callback"), "return": return_to,
     });
+
     let endpoint =
         provider.published(&|_| true).await?.description["authorization_endpoint"].clone();
     let location =
@@ -112,9 +113,11 @@ fn authorization_url(endpoint: &str, settings: &SsoSettings, pending: &Value) ->
         ("code_challenge", &digest(pending.text("verifier"))),
         ("code_challenge_method", "S256"),
     ]);
+
     if !settings.requested_claims.is_null() {
         query.append_pair("claims", &json!({"id_token": settings.requested_claims}).to_string());
     }
+
     if !settings.domain_hint.is_empty() {
         query.append_pair("domain_hint", &settings.domain_hint);
     }
@@ -136,10 +139,12 @@ async fn accept_callback(
         let problem = format!("{} {}", given("error"), given("error_description"));
         return Err(Code::Unauthenticated.because(problem).during("the provider refused"));
     }
+
     let provider = api.sessions().providers.current(&config)?;
     let token = session_token(&config, &provider, given("code"), &pending).await?;
     let caller = api.sessions().verify(&token).await?;
     tracing::info!(target: "audit", user = caller.username, "signed in through the provider");
+
     let mut cookies = api.cookie_scope().session(&token);
     api.cookie_scope().set(&mut cookies, PENDING_COOKIE, "");
     Ok((cookies, pending.text("return").to_owned()))
@@ -161,10 +166,12 @@ async fn session_token(
     if !provider.settings.enable_user_info_groups {
         return Ok(id_token.to_owned());
     }
+
     let info = provider.user_info(granted.text("access_token")).await?;
     if info["sub"] != claims["sub"] {
         return Err(tokens::refused("the provider's user info describes somebody else"));
     }
+
     let groups = names(&info["groups"]);
     tokens::sign(
         config,
@@ -176,10 +183,12 @@ async fn end_session(api: &Api, headers: &HeaderMap) -> Outcome<(HeaderMap, Stri
     if !cookies::is_same_origin(headers) {
         return Err(CallError::denied().during("logging out from another site"));
     }
+
     let config = api.config();
     let scope = api.cookie_scope();
     let mut location = base_url(&config, headers).unwrap_or_else(|_| scope.path.clone());
     let token = cookies::session(headers).unwrap_or_default();
+
     if let Ok(caller) = api.sessions().verify(&token).await {
         api.sessions().log_out(&caller).await?;
         tracing::info!(target: "audit", user = caller.username, "logged out");
@@ -194,6 +203,7 @@ async fn end_session(api: &Api, headers: &HeaderMap) -> Outcome<(HeaderMap, Stri
                 url.replace("{{token}}", id_token).replace("{{logoutRedirectURL}}", &location);
         }
     }
+
     Ok((scope.session(""), location))
 }
 
@@ -216,6 +226,7 @@ pub(super) fn return_address(wanted: &str, base: &str, own: &[String]) -> Outcom
                     .starts_with(&format!("{}/", own.path().trim_end_matches('/')))
         })
     };
+
     let accepted =
         resolved.ok().filter(|url| url.as_str().len() <= MAX_RETURN_BYTES && is_own(url));
     accepted

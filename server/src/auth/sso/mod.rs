@@ -25,11 +25,13 @@ pub(super) fn caller_from(token: &str, claims: &Value, scopes: &[&str]) -> Calle
     let first_of = |paths: &[&str]| {
         paths.iter().map(|path| claims.text(path)).find(|text| !text.is_empty()).unwrap_or_default()
     };
+
     // Dex's own `sub` is opaque; policies name the user as the upstream provider does.
     let subject = first_of(&["federated_claims.user_id", "sub"]);
     // One payload can have several valid signatures, so only the payload names a session.
     let id = digest(token.split('.').nth(1).unwrap_or_default());
     let (issued_at, expires_at) = (claims.int("iat"), Some(claims.int("exp")));
+
     Caller {
         username: first_of(&["email", "federated_claims.user_id", "sub"]).to_owned(),
         issuer: claims.text("iss").to_owned(),

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use argosy_model::Config;
+use argosy_network::{HttpOptions, Proxy, Redirects, SetupError, Trust, read_body};
 use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, DecodingKey, Header, Validation};
-use reqwest::{Certificate, Client, RequestBuilder};
+use reqwest::{Client, RequestBuilder};
 use serde::Deserialize;
 use serde_json::Value;
 use url::form_urlencoded::byte_serialize;
@@ -56,6 +57,7 @@ impl Providers {
         if let Some(provider) = current.as_ref().filter(|provider| provider.settings == settings) {
             return Ok(Arc::clone(provider));
         }
+
         Ok(Arc::clone(current.insert(Arc::new(Provider {
             http: client(&settings).map_err(|error| unusable("oidc.config", &error.to_string()))?,
             settings,
@@ -66,19 +68,14 @@ impl Providers {
     }
 }
 
-fn client(settings: &SsoSettings) -> reqwest::Result<Client> {
-    let mut builder = Client::builder()
-        .timeout(DEADLINE)
-        .redirect(reqwest::redirect::Policy::none())
-        .tls_danger_accept_invalid_certs(settings.insecure);
-    if !settings.root_ca.trim().is_empty() {
-        builder =
-            builder.tls_certs_only(Certificate::from_pem_bundle(settings.root_ca.as_bytes())?);
-    }
-    if settings.through_dex {
-        builder = builder.no_proxy();
-    }
-    builder.build()
+fn client(settings: &SsoSettings) -> Result<Client, SetupError> {
+    let options = HttpOptions {
+        trust: Trust::only(&settings.root_ca).or_any(settings.insecure),
+        proxy: if settings.through_dex { Proxy::Direct } else { Proxy::FromEnvironment },
+        redirects: Redirects::Never,
+        client_certificate: None,
+    };
+    options.client(DEADLINE)
 }
 
 impl Provider {
@@ -88,6 +85,7 @@ impl Provider {
         if matches!(header.alg, Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512) {
             return Err(refused("the provider's tokens must be signed with a public key"));
         }
+
         let published = self.published(&|published| !published.keys_for(&header).is_empty()).await;
         let published = published.map_err(|error| {
             tracing::warn!(%error, "could not verify a token");
@@ -101,6 +99,7 @@ impl Provider {
                 decoded.map(|token| token.claims).map_err(|error| rejected(&error))
             });
         }
+
         outcome
     }
 
@@ -110,6 +109,7 @@ impl Provider {
         if !self.settings.skip_audience_check_when_token_has_no_audience {
             validation.required_spec_claims.insert("aud".to_owned());
         }
+
         validation.set_issuer(&[&self.settings.issuer]);
         validation.set_audience(&self.settings.audiences());
         validation.validate_nbf = true;
@@ -131,6 +131,7 @@ impl Provider {
             (_, Ok(turn)) => turn,
             (_, Err(_)) => self.last_fetch.lock().await,
         };
+
         let outcome = match &*last {
             Some((at, outcome)) if at.elapsed() < MIN_FETCH_INTERVAL => outcome.clone(),
             _ => {
@@ -149,6 +150,7 @@ impl Provider {
             let named = description.text("issuer");
             return Err(failed(&format!("it calls itself {named:?}, not {issuer:?}")));
         }
+
         let keys = json_reply(self.http.get(self.reachable(description.text("jwks_uri")))).await?;
         let signing = keys.items("keys").iter().filter(|key| key.text("use") != "enc");
         let keys = signing.filter_map(|key| Jwk::deserialize(key).ok()).collect();
@@ -173,6 +175,7 @@ impl Provider {
             ("code_verifier", verifier),
             ("redirect_uri", callback),
         ];
+
         let methods = description.texts("token_endpoint_auth_methods_supported");
         if client_secret.is_empty() {
             form.push(("client_id", client_id));
@@ -182,6 +185,7 @@ impl Provider {
         } else {
             form.extend([("client_id", client_id.as_str()), ("client_secret", client_secret)]);
         }
+
         json_reply(request.form(&form)).await
     }
 
@@ -213,13 +217,10 @@ impl Published {
 async fn json_reply(request: RequestBuilder) -> Outcome<Value> {
     let broken = |error: reqwest::Error| failed(&argosy_model::error_chain(&error));
     let mut response = request.header("accept", "application/json").send().await.map_err(broken)?;
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(broken)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > MAX_REPLY_BYTES {
-            return Err(failed(&format!("its reply is over {MAX_REPLY_BYTES} bytes")));
-        }
-    }
+    let body = read_body(&mut response, MAX_REPLY_BYTES)
+        .await
+        .map_err(|error| failed(&error.to_string()))?;
+
     let (status, url) = (response.status(), response.url());
     match serde_json::from_slice::<Value>(&body) {
         Ok(reply) if status.is_success() => Ok(reply),

@@ -55,6 +55,7 @@ impl SsoSettings {
                 *id = id.to_string().into();
             }
         }
+
         let settings: Self = serde_path_to_error::deserialize(value).map_err(|error| {
             unusable("oidc.config", &format!("{} has the wrong type", error.path()))
         })?;
@@ -85,10 +86,12 @@ pub(super) fn expanded(config: &Config, key: &str) -> Outcome<Option<Value>> {
     let Some(text) = config.setting(key).filter(|text| !text.trim().is_empty()) else {
         return Ok(None);
     };
+
     let mut value = yaml::read_value(text).map_err(|error| unusable(key, &error.to_string()))?;
     if !value.is_object() {
         return Err(unusable(key, "expected a YAML map"));
     }
+
     expand(config, &mut value);
     Ok(Some(value))
 }

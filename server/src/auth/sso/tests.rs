@@ -53,6 +53,7 @@ fn settings_that_cannot_work_name_the_cause_and_no_secret() {
             SsoSettings::read(&config(&settings, &json!({"key": "hush"}))).err().unwrap().message;
         assert!(message.contains(cause) && !message.contains("hush"), "{message}");
     }
+
     let numeric =
         config(&json!({"oidc.config": "{issuer: a, clientID: 123, cliClientID: cli}"}), &json!({}));
     assert_eq!(SsoSettings::read(&numeric).unwrap().unwrap().audiences(), ["123", "cli"]);
@@ -67,6 +68,7 @@ fn a_login_returns_only_to_our_own_pages() {
         "https://cd.example/argosy/applications?a=1"
     );
     assert_eq!(address("https://cd.internal/x").unwrap(), "https://cd.internal/x");
+
     for wanted in [
         "//other.example/argosy",
         "/\\other.example/argosy",

@@ -2,27 +2,26 @@
 
 use argosy_cluster::DeleteOptions;
 use argosy_model::Application;
+use argosy_model::names::finalizer::RESOURCES as CASCADE;
 
-use crate::api::{Call, Reply};
+use crate::api::Call;
 use crate::error::{CallError, Outcome};
 use crate::handlers::edit::modify;
-use crate::json::Fields;
+use crate::messages::{ApplicationDeleteRequest, Empty};
 
-const CASCADE: &str = "resources-finalizer.argocd.argoproj.io";
-
-pub async fn delete(call: Call) -> Outcome<Reply> {
+pub async fn delete(call: Call, request: ApplicationDeleteRequest) -> Outcome<Empty> {
     let (store, app) = (call.hub().applications(), call.application()?);
-    let (cascade, policy) =
-        (call.at("cascade").as_bool().unwrap_or(true), call.text("propagationPolicy"));
+    let (cascade, policy) = (request.cascade.unwrap_or(true), &request.propagation_policy);
     // The watch may not show a finalizer that was only just added, so a write is never skipped.
     let decide = |current: &Application| {
         Ok(vec![("/metadata/finalizers", finalizers(current, cascade, policy)?.into())])
     };
     modify(store, app, &decide).await?;
+
     let options = DeleteOptions { uid: Some(app.metadata.uid.clone()), ..DeleteOptions::default() };
     store.delete(&app.metadata.object_name(), &options).await?;
     call.record(&**app, "ResourceDeleted", "deleted application");
-    Ok(Reply::empty())
+    Ok(Empty {})
 }
 
 pub(super) fn finalizers(app: &Application, cascade: bool, policy: &str) -> Outcome<Vec<String>> {
@@ -42,6 +41,7 @@ pub(super) fn finalizers(app: &Application, cascade: bool, policy: &str) -> Outc
             return Err(CallError::invalid("propagationPolicy must be foreground or background"));
         }
     };
+
     if cascade && app.metadata.deletion_timestamp.is_some() {
         // Kubernetes accepts no new finalizer now.
         return Ok(present.clone());

@@ -1,5 +1,6 @@
 //! Applications themselves. What they deploy is in `resources`.
 
+mod client_diff;
 pub(crate) mod compare;
 pub(crate) mod delete;
 pub(crate) mod operation;
@@ -15,7 +16,6 @@ use argosy_model::{AppProject, Application, Cluster};
 
 use crate::api::Call;
 use crate::error::{CallError, Code, Outcome};
-use crate::json::Fields;
 
 /// Does not say which of the two it is, since the caller may not be allowed to see the project.
 pub(super) fn project_of(call: &Call, app: &Application) -> Outcome<Arc<AppProject>> {
@@ -35,29 +35,43 @@ pub(super) fn cluster_of(call: &Call, app: &Application) -> Outcome<Arc<Cluster>
     cluster.map_err(|error| Code::InvalidArgument.caused_by(&error))
 }
 
-/// One revision for each source; an empty one stands for its `targetRevision`.
-fn requested_revisions(request: &impl Fields, sources: usize) -> Outcome<Vec<String>> {
-    let mut revisions = vec![String::new(); sources];
-    let (positions, given) = (request.items("sourcePositions"), request.texts("revisions"));
-    if positions.len() != given.len() {
-        return Err(CallError::invalid("sourcePositions and revisions must be equally long"));
-    }
-    for (position, revision) in positions.iter().zip(given) {
-        let index =
-            position.as_u64().and_then(|position| usize::try_from(position).ok()?.checked_sub(1));
-        let slot = index.and_then(|index| revisions.get_mut(index));
-        *slot.ok_or_else(|| {
-            CallError::invalid(format!("source position {position} is not in 1 to {sources}"))
-        })? = revision;
-    }
-    match (&mut revisions[..], request.text("revision")) {
-        (_, "") => {}
-        ([only], revision) => revision.clone_into(only),
-        _ => {
-            return Err(CallError::invalid(
-                "with several sources, give revisions and sourcePositions",
-            ));
+/// The revisions that a request asks for: `only` for a single source, or `several`, each for the
+/// source at its place in `positions`.
+struct RequestedRevisions<'a> {
+    only: &'a str,
+    several: &'a [String],
+    positions: &'a [i64],
+}
+
+impl RequestedRevisions<'_> {
+    /// One revision for each source; an empty one stands for its `targetRevision`.
+    fn by_source(&self, sources: usize) -> Outcome<Vec<String>> {
+        if self.positions.len() != self.several.len() {
+            return Err(CallError::invalid("sourcePositions and revisions must be equally long"));
         }
+
+        let mut revisions = vec![String::new(); sources];
+        for (position, revision) in self.positions.iter().zip(self.several) {
+            let index =
+                usize::try_from(*position).ok().and_then(|position| position.checked_sub(1));
+            let outside = || {
+                CallError::invalid(format!("source position {position} is not in 1 to {sources}"))
+            };
+            index
+                .and_then(|index| revisions.get_mut(index))
+                .ok_or_else(outside)?
+                .clone_from(revision);
+        }
+
+        match (&mut revisions[..], self.only) {
+            (_, "") => {}
+            ([only], revision) => revision.clone_into(only),
+            _ => {
+                return Err(CallError::invalid(
+                    "with several sources, give revisions and sourcePositions",
+                ));
+            }
+        }
+        Ok(revisions)
     }
-    Ok(revisions)
 }

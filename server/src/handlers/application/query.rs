@@ -3,23 +3,30 @@
 use std::sync::Arc;
 
 use argosy_cluster::{Hub, Patch, WriteOptions};
-use argosy_model::{Application, ApplicationSource, RepoKey, Resource, SyncWindow};
+use argosy_model::names::annotation::{HYDRATE, REFRESH};
+use argosy_model::{Application, ApplicationSource, RepoKey, SyncWindow};
 use chrono::Utc;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{cluster_of, project_of};
-use crate::api::{Call, Reply};
+use crate::api::{Call, List, Streamed};
 use crate::error::{CallError, Code, Outcome};
 use crate::handlers::listing::{self, Filter};
 use crate::handlers::watch::{Changed, Watched};
-use crate::json::{Fields, compact};
+use crate::messages::{
+    ApplicationName, ApplicationQuery, ApplicationSyncWindow, ApplicationSyncWindowsResponse,
+    ApplicationWatchEvent, RevisionMetadata, RevisionMetadataQuery, Whole,
+};
 
-const REFRESH: &str = "argocd.argoproj.io/refresh";
-const HYDRATE: &str = "argocd.argoproj.io/hydrate";
+fn filter(query: &ApplicationQuery) -> Outcome<Filter> {
+    let projects = [&query.projects[..], &query.project].concat();
+    Filter::new(&query.app_namespace, &query.name, &projects, &query.selector)
+}
 
-pub fn list(call: &Call) -> Outcome<Reply> {
-    let (filter, rights) = (Filter::of(call)?, call.rights());
-    let repository = Some(call.text("repo")).filter(|url| !url.is_empty()).map(RepoKey::new);
+pub fn list(call: &Call, query: &ApplicationQuery) -> Outcome<List<Whole<Application>>> {
+    let (filter, rights) = (filter(query)?, call.rights());
+    let repository = (!query.repo.is_empty()).then(|| RepoKey::new(&query.repo));
+
     let from_repository = |app: &Application| {
         repository.as_ref().is_none_or(|key| {
             app.spec.deployed_sources().iter().any(|source| RepoKey::new(&source.repo_url) == *key)
@@ -28,27 +35,26 @@ pub fn list(call: &Call) -> Outcome<Reply> {
     let keep = |app: &Application| {
         filter.matches(app) && from_repository(app) && rights.allow_application("get", app)
     };
-    Ok(listing::reply(listing::sorted(call.hub().applications(), &keep), call.text("fields")))
+    Ok(listing::reply(listing::sorted(call.hub().applications(), &keep), &query.fields))
 }
 
-pub fn watch(call: &Call) -> Outcome<Reply> {
-    let filter = Filter::for_watch(call)?;
+pub fn watch(call: &Call, query: &ApplicationQuery) -> Outcome<Streamed<ApplicationWatchEvent>> {
     let watched = Watched {
         store: Hub::applications,
-        field: "application",
-        matches: Arc::new(move |app: &Application| filter.matches(app)),
+        filter: Arc::new(filter(query)?.for_watch(call)),
         permits: |call, app| call.rights().allow_application("get", app),
     };
-    Ok(watched.stream(call))
+
+    let event = |kind, application| ApplicationWatchEvent { kind, application };
+    Ok(watched.stream(call, &query.resource_version, event))
 }
 
-pub async fn get(call: Call) -> Outcome<Reply> {
+pub async fn get(call: Call, query: ApplicationQuery) -> Outcome<Whole<Application>> {
     let app = call.application()?;
-    Ok(match call.at("refresh").as_str() {
-        None => app.to_value(),
-        Some(kind) => refreshed(&call, app, kind == "hard").await?.to_value(),
+    match query.refresh {
+        None => Ok(Whole(Arc::clone(app))),
+        Some(kind) => refreshed(&call, app, kind == "hard").await.map(Whole),
     }
-    .into())
 }
 
 /// Asks the reconciler, on whichever replica it runs, and waits for it to remove the request.
@@ -59,6 +65,7 @@ async fn refreshed(call: &Call, app: &Application, hard: bool) -> Outcome<Arc<Ap
     if app.spec.source_hydrator.is_some() {
         annotations[HYDRATE] = "normal".into();
     }
+
     let changed = Changed::of(store, app);
     let patch = json!({"metadata": {"uid": app.metadata.uid, "annotations": annotations}});
     let asked = store.patch(&name, Patch::Merge(&patch), &WriteOptions::default()).await?;
@@ -76,35 +83,53 @@ async fn refreshed(call: &Call, app: &Application, hard: bool) -> Outcome<Arc<Ap
     }
 }
 
-pub fn sync_windows(call: &Call) -> Outcome<Reply> {
+pub fn sync_windows(call: &Call, _: &ApplicationName) -> Outcome<ApplicationSyncWindowsResponse> {
     let app = call.application()?;
     let (project, cluster, now) = (project_of(call, app)?, cluster_of(call, app)?, Utc::now());
-    let shown = |window: &SyncWindow| json!({"kind": window.kind, "schedule": window.schedule, "duration": window.duration, "manualSync": window.manual_sync});
+
+    let shown = |window: &SyncWindow| {
+        let SyncWindow { kind, schedule, duration, manual_sync, .. } = window.clone();
+        ApplicationSyncWindow { kind, schedule, duration, manual_sync }
+    };
     let can_sync = project.sync_permitted(app, &cluster, true, now);
     let open =
         project.windows_for(app, &cluster).filter(|window| window.is_open(now).unwrap_or(false));
-    Ok(Reply::One(json!({
-        "canSync": can_sync.map_err(|error| Code::FailedPrecondition.caused_by(&error))?,
-        "activeWindows": open.map(shown).collect::<Value>(),
-        "assignedWindows": project.windows_for(app, &cluster).map(shown).collect::<Value>(),
-    })))
+
+    Ok(ApplicationSyncWindowsResponse {
+        can_sync: can_sync.map_err(|error| Code::FailedPrecondition.caused_by(&error))?,
+        active_windows: open.map(shown).collect(),
+        assigned_windows: project.windows_for(app, &cluster).map(shown).collect(),
+    })
 }
 
-pub async fn revision_metadata(call: Call) -> Outcome<Reply> {
+pub async fn revision_metadata(
+    call: Call,
+    query: RevisionMetadataQuery,
+) -> Outcome<RevisionMetadata> {
     let app = call.application()?;
-    let (project, source) = (project_of(&call, app)?, chosen_source(&call, app)?);
+    let (project, source) =
+        (project_of(&call, app)?, chosen_source(app, query.version_id, query.source_index)?);
     if !project.permits_source(&source) {
         return Err(CallError::denied().during("the project does not permit the repository"));
     }
+
     let sources = &call.api.backend().sources;
-    let commit =
-        sources.commit(&source.repo_url, call.text("revision"), app.spec.project_name()).await?;
-    Ok(compact(json!({"author": commit.author, "date": commit.date, "message": commit.message, "tags": commit.tags})).into())
+    let commit = sources.commit(&source.repo_url, &query.revision, app.spec.project_name()).await?;
+    Ok(RevisionMetadata {
+        author: commit.author.clone(),
+        date: Some(commit.date.into()),
+        message: commit.message.clone(),
+        tags: commit.tags.clone(),
+    })
 }
 
-/// The source at `sourceIndex`, as it is now or was in the deployment `versionId`.
-fn chosen_source(call: &Call, app: &Application) -> Outcome<ApplicationSource> {
-    let sources = match call.at("versionId").as_i64() {
+/// The source at this index, as it is now or was in an entry of the history.
+fn chosen_source(
+    app: &Application,
+    deployment: Option<i64>,
+    index: i64,
+) -> Outcome<ApplicationSource> {
+    let sources = match deployment {
         None => app.spec.deployed_sources().into_owned(),
         Some(id) => match app.status.history.iter().find(|entry| entry.id == id) {
             Some(entry) if entry.sources.is_empty() => vec![entry.source.clone()],
@@ -112,8 +137,7 @@ fn chosen_source(call: &Call, app: &Application) -> Outcome<ApplicationSource> {
             None => return Err(CallError::not_found("deployment", &id.to_string())),
         },
     };
-    let source = usize::try_from(call.int("sourceIndex"))
-        .ok()
-        .and_then(|index| sources.into_iter().nth(index));
+
+    let source = usize::try_from(index).ok().and_then(|index| sources.into_iter().nth(index));
     source.ok_or_else(|| CallError::invalid("sourceIndex is out of range"))
 }

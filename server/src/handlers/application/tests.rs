@@ -1,10 +1,10 @@
-use argosy_model::{AppProject, Application, Cluster, Operation, Resource};
+use argosy_model::{AppProject, Application, Cluster, Operation, Resource, parse_value};
 use serde_json::{Value, json};
 
-use super::compare::for_client_diff;
+use super::client_diff::for_client_diff;
 use super::operation::{rollback_operation, starting, sync_operation};
 use super::write::patched;
-use super::{delete, requested_revisions, validate};
+use super::{RequestedRevisions, delete, validate};
 use crate::json::{Fields, to_json};
 
 fn app(overrides: &Value) -> Application {
@@ -31,6 +31,7 @@ fn every_problem_of_a_spec_is_reported_at_once() {
         {"repoURL": "https://ok/charts", "chart": "web", "name": "x"},
     ]);
     let spec = app(&json!({"spec": {"sources": sources}})).spec;
+
     assert_eq!(
         validate::problems(&spec.sources, "web", &project, &Cluster::in_cluster()),
         [
@@ -44,30 +45,30 @@ fn every_problem_of_a_spec_is_reported_at_once() {
 
 #[test]
 fn revisions_are_placed_by_their_source_position() {
-    let placed =
-        requested_revisions(&json!({"sourcePositions": [3, 1], "revisions": ["c", "a"]}), 3);
-    assert_eq!(placed.unwrap(), ["a", "", "c"]);
-    assert_eq!(requested_revisions(&json!({"revision": "v1"}), 1).unwrap(), ["v1"]);
-    for request in [
-        json!({"sourcePositions": [0], "revisions": ["a"]}),
-        json!({"sourcePositions": [-1], "revisions": ["a"]}),
-        json!({"sourcePositions": [3], "revisions": ["a"]}),
-        json!({"sourcePositions": [1]}),
-        json!({"revision": "v1"}),
-    ] {
-        assert!(requested_revisions(&request, 2).is_err(), "{request}");
+    let placed = |only, several: &[&str], positions, sources| {
+        let several: Vec<_> = several.iter().map(ToString::to_string).collect();
+        RequestedRevisions { only, several: &several, positions }.by_source(sources)
+    };
+
+    assert_eq!(placed("", &["c", "a"], &[3, 1], 3).unwrap(), ["a", "", "c"]);
+    assert_eq!(placed("v1", &[], &[], 1).unwrap(), ["v1"]);
+    for positions in [&[0][..], &[-1], &[3], &[]] {
+        assert!(placed("", &["a"], positions, 2).is_err(), "{positions:?}");
     }
+    assert!(placed("v1", &[], &[], 2).is_err());
 }
 
 #[test]
 fn a_sync_takes_the_policys_options_unless_it_brings_its_own() {
     let app =
         app(&json!({"spec": {"syncPolicy": {"syncOptions": ["A=true"], "retry": {"limit": 3}}}}));
-    let operation =
-        |request| to_json(&sync_operation(&request, &app, vec!["abc".to_owned()]).unwrap());
+    let operation = |request| {
+        to_json(&sync_operation(parse_value(request).unwrap(), &app, vec!["abc".to_owned()]))
+    };
     let inherited =
         json!({"sync": {"revision": "abc", "syncOptions": ["A=true"]}, "retry": {"limit": 3}});
     assert_eq!(operation(json!({})), inherited);
+
     let own = operation(json!({"syncOptions": {}, "retryStrategy": {"limit": 1}, "prune": true}));
     assert_eq!(own, json!({"sync": {"revision": "abc", "prune": true}, "retry": {"limit": 1}}));
 }
@@ -78,12 +79,13 @@ fn a_rollback_restores_the_sources_as_well_as_the_revisions() {
     let app = app(
         &json!({"status": {"history": [{"id": 4, "revisions": ["a", "b"], "sources": sources}]}}),
     );
-    let operation = to_json(&rollback_operation(&json!({"id": 4}), &app).unwrap());
+    let operation =
+        to_json(&rollback_operation(&parse_value(json!({"id": 4})).unwrap(), &app).unwrap());
     assert_eq!(
         operation["sync"],
         json!({"revisions": ["a", "b"], "sources": sources, "syncStrategy": {"apply": {}}})
     );
-    assert!(rollback_operation(&json!({"id": 5}), &app).is_err());
+    assert!(rollback_operation(&parse_value(json!({"id": 5})).unwrap(), &app).is_err());
 }
 
 #[test]
@@ -96,6 +98,7 @@ fn an_operation_starts_only_when_none_is_under_way() {
     ] {
         assert!(start(busy).is_err());
     }
+
     let changes = start(json!({"status": {"operationState": {"phase": "Failed"}}})).unwrap();
     assert_eq!(changes[1], ("/status/operationState", Value::Null));
 }
@@ -121,6 +124,7 @@ fn a_patch_can_neither_rename_nor_explode() {
     let moved =
         patched(&app, "json", r#"[{"op": "replace", "path": "/spec/source/path", "value": "b"}]"#);
     assert_eq!(moved.unwrap().spec.sources()[0].path, "b");
+
     let copies = Value::from(vec![json!({"op": "copy", "from": "/spec", "path": "/spec/x"}); 40])
         .to_string();
     for (kind, patch) in [

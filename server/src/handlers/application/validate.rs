@@ -23,9 +23,11 @@ pub(super) fn normalize(spec: &mut ApplicationSpec) {
     spec.project = spec.project_name().to_owned();
     drop_empty(&mut spec.sync_policy);
     drop_empty(&mut spec.source);
+
     if spec.has_multiple_sources() {
         spec.source = None;
     }
+
     for source in spec.source.iter_mut().chain(&mut spec.sources) {
         drop_empty(&mut source.helm);
         drop_empty(&mut source.kustomize);
@@ -41,12 +43,14 @@ pub(super) async fn check(call: &Call, app: &Application, render: bool) -> Outco
             app.metadata.name
         ))
     };
+
     let cluster = cluster_of(call, app).map_err(|error| invalid(&error.message))?;
     let sources = app.spec.dry_sources();
     let problems = problems(&sources, &app.spec.destination.namespace, &project, &cluster);
     if !problems.is_empty() {
         return Err(invalid(&problems.join("; ")));
     }
+
     if render {
         let request = RenderRequest {
             app,
@@ -64,6 +68,7 @@ pub(super) async fn check(call: &Call, app: &Application, render: bool) -> Outco
             .await
             .map_err(|error| invalid(&error_chain(&error)))?;
     }
+
     Ok(())
 }
 
@@ -78,6 +83,7 @@ pub(super) fn problems(
     if sources.is_empty() {
         problems.push("it has no source".to_owned());
     }
+
     for (index, source) in sources.iter().enumerate() {
         let url = without_password(&source.repo_url);
         if let Some(omission) = source.omission() {
@@ -91,6 +97,7 @@ pub(super) fn problems(
             problems.push(format!("two sources are named {}", source.name));
         }
     }
+
     if !project.permits_destination(cluster, namespace) {
         let server = &cluster.server;
         problems.push(format!("destination server '{server}' and namespace '{namespace}' are not permitted in project '{name}'"));

@@ -7,10 +7,14 @@ use argosy_model::{Application, ApplicationSpec, Resource};
 use serde_json::Value;
 
 use super::validate;
-use crate::api::{Call, Reply, find};
+use crate::api::{Call, find};
 use crate::error::{CallError, Code, Outcome};
 use crate::handlers::edit::{self, differences, modify};
-use crate::json::{Fields, to_json};
+use crate::json::Fields;
+use crate::messages::{
+    ApplicationCreateRequest, ApplicationPatchRequest, ApplicationUpdateRequest,
+    ApplicationUpdateSpecRequest, Whole,
+};
 use crate::names::check_name;
 
 const MAX_PATCH_COPIES: usize = 4;
@@ -18,36 +22,44 @@ const MAX_PATCH_COPIES: usize = 4;
 type Rewrite<'a> = &'a (dyn Fn(&Application) -> Outcome<Application> + Sync);
 
 /// The Application in the request, as policies name it.
-pub fn requested(call: &Call) -> Outcome<String> {
-    let [project, namespace, name] =
-        ["application.spec.project", "application.metadata.namespace", "application.metadata.name"]
-            .map(|path| call.text(path));
-    check_name("metadata.name", name)?;
-    Ok(call.rights().object_named(project, namespace, name))
+pub fn requested(call: &Call, request: &ApplicationCreateRequest) -> Outcome<String> {
+    let app = request.application.as_ref().ok_or_else(|| missing("application"))?;
+    check_name("metadata.name", &app.metadata.name)?;
+    Ok(call.rights().object(&app.spec.project, &app.metadata))
 }
 
-pub async fn create(call: Call) -> Outcome<Reply> {
+pub async fn create(call: Call, request: ApplicationCreateRequest) -> Outcome<Whole<Application>> {
     let store = call.hub().applications();
-    let Application { metadata, mut spec, .. } = call.typed("application")?;
+    let Application { metadata, mut spec, .. } = request.application.unwrap_or_default();
+    let render = request.validate.unwrap_or(true);
     validate::normalize(&mut spec);
+
     let metadata = edit::fresh_metadata(metadata, call.hub().namespace());
     if !store.namespaces().contains(&metadata.namespace) {
         return Err(CallError::denied()
             .during(&format!("namespace {} is not enabled for Applications", metadata.namespace)));
     }
+
     let app = Application { metadata, spec, ..Application::default() };
-    validate::check(&call, &app, wants_render(&call)).await?;
+    validate::check(&call, &app, render).await?;
     match store.create(&app.to_value()).await {
         Ok(created) => {
             call.record(&*created, "ResourceCreated", "created application");
-            Ok(created.to_value().into())
+            Ok(Whole(created))
         }
-        Err(error) if error.code() == Some(409) => upsert(&call, &app).await,
+        Err(error) if error.code() == Some(409) => {
+            upsert(&call, &app, request.upsert, render).await.map(Whole)
+        }
         Err(error) => Err(error.into()),
     }
 }
 
-async fn upsert(call: &Call, wanted: &Application) -> Outcome<Reply> {
+async fn upsert(
+    call: &Call,
+    wanted: &Application,
+    may_update: bool,
+    render: bool,
+) -> Outcome<Arc<Application>> {
     let existing = find(call.hub().applications(), &wanted.metadata.object_name()).await;
     let existing =
         existing.ok_or_else(|| Code::Aborted.because("it was deleted meanwhile; try again"))?;
@@ -58,35 +70,40 @@ async fn upsert(call: &Call, wanted: &Application) -> Outcome<Reply> {
     let mut stored = Application::clone(&existing);
     validate::normalize(&mut stored.spec);
     if differences(&stored, &merge(&stored)?).is_empty() {
-        return Ok(existing.to_value().into());
+        return Ok(existing);
     }
-    if !call.flag("upsert") {
+    if !may_update {
         return Err(edit::needs_upsert("application"));
     }
     if !call.rights().allow_application("update", &existing) {
         return Err(CallError::denied());
     }
-    Ok(rewrite(call, &existing, &merge).await?.to_value().into())
+    rewrite(call, &existing, &merge, render).await
 }
 
-pub async fn update(call: Call) -> Outcome<Reply> {
-    require(&call, "application.spec")?;
-    let wanted: Application = call.typed("application")?;
-    Ok(rewrite(&call, call.application()?, &|_| Ok(wanted.clone())).await?.to_value().into())
+pub async fn update(call: Call, request: ApplicationUpdateRequest) -> Outcome<Whole<Application>> {
+    let wanted = request.application.filter(|app| app.spec != ApplicationSpec::default());
+    let wanted = wanted.ok_or_else(|| missing("application.spec"))?;
+
+    let render = request.validate.unwrap_or(true);
+    rewrite(&call, call.application()?, &|_| Ok(wanted.clone()), render).await.map(Whole)
 }
 
-pub async fn update_spec(call: Call) -> Outcome<Reply> {
-    require(&call, "spec")?;
-    let spec: ApplicationSpec = call.typed("spec")?;
+pub async fn update_spec(
+    call: Call,
+    request: ApplicationUpdateSpecRequest,
+) -> Outcome<ApplicationSpec> {
+    let spec = request.spec.ok_or_else(|| missing("spec"))?;
     let with_spec =
         |current: &Application| Ok(Application { spec: spec.clone(), ..current.clone() });
-    Ok(to_json(&rewrite(&call, call.application()?, &with_spec).await?.spec).into())
+
+    let render = request.validate.unwrap_or(true);
+    Ok(rewrite(&call, call.application()?, &with_spec, render).await?.spec.clone())
 }
 
-pub async fn patch(call: Call) -> Outcome<Reply> {
-    let apply =
-        |current: &Application| patched(current, call.text("patchType"), call.text("patch"));
-    Ok(rewrite(&call, call.application()?, &apply).await?.to_value().into())
+pub async fn patch(call: Call, request: ApplicationPatchRequest) -> Outcome<Whole<Application>> {
+    let apply = |current: &Application| patched(current, &request.patch_type, &request.patch);
+    rewrite(&call, call.application()?, &apply, true).await.map(Whole)
 }
 
 pub(super) fn patched(app: &Application, kind: &str, text: &str) -> Outcome<Application> {
@@ -108,6 +125,7 @@ pub(super) fn patched(app: &Application, kind: &str, text: &str) -> Outcome<Appl
             )));
         }
     }
+
     let patched = Application::from_json(object.to_string().as_bytes())?;
     if patched.metadata.object_name() != app.metadata.object_name() {
         return Err(CallError::invalid("a patch cannot change the name or the namespace"));
@@ -126,15 +144,12 @@ fn check_growth(patch: &Value) -> Outcome<()> {
         let limits = format!("{MAX_PATCH_COPIES} copies or moves, and paths {MAX_DEPTH} deep");
         return Err(CallError::invalid(format!("a patch may have at most {limits}")));
     }
+
     Ok(())
 }
 
-fn require(call: &Call, field: &str) -> Outcome<()> {
-    if call.at(field).is_null() {
-        Err(CallError::invalid(format!("{field} is missing")))
-    } else {
-        Ok(())
-    }
+fn missing(field: &str) -> CallError {
+    CallError::invalid(format!("{field} is missing"))
 }
 
 /// What the engines record in annotations is as little the client's to write as the status.
@@ -147,14 +162,11 @@ fn keep_records(wanted: &mut Application, current: &Application) {
     }
 }
 
-fn wants_render(call: &Call) -> bool {
-    call.at("validate").as_bool().unwrap_or(true)
-}
-
 async fn rewrite(
     call: &Call,
     app: &Arc<Application>,
     change: Rewrite<'_>,
+    render: bool,
 ) -> Outcome<Arc<Application>> {
     let wanted_from = |current: &Application| {
         let mut wanted = change(current)?;
@@ -163,14 +175,17 @@ async fn rewrite(
         validate::normalize(&mut wanted.spec);
         Ok::<_, CallError>(wanted)
     };
+
     let wanted = wanted_from(app)?;
     let moves = wanted.spec.project != app.spec.project_name();
     if moves && !call.rights().allow_application("create", &wanted) {
         return Err(CallError::denied());
     }
+
     let same_sources = wanted.spec.sources() == app.spec.sources()
         && wanted.spec.source_hydrator == app.spec.source_hydrator;
-    validate::check(call, &wanted, wants_render(call) && (moves || !same_sources)).await?;
+    validate::check(call, &wanted, render && (moves || !same_sources)).await?;
+
     let decide = |current: &Application| match wanted_from(current)? {
         now if now.spec == wanted.spec => Ok(differences(current, &now)),
         _ => Err(Code::Aborted.because("the spec changed meanwhile; try again")),

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use argosy_cluster::Connection;
-use argosy_model::{Cluster, SECRET_TYPE_LABEL};
-use serde_json::Value;
+use argosy_model::Cluster;
+use argosy_model::names::label::SECRET_TYPE;
+
 use tokio::time::timeout;
 
 use super::{LAST_APPLIED, PROBE_DEADLINE, named, object, scoped, show, shown_config};
-use crate::api::{Call, Reply};
+use crate::api::Call;
 use crate::error::{CallError, Code, Outcome};
 use crate::handlers::edit::needs_upsert;
-use crate::json::{Fields, compact};
+use crate::json::to_json;
+use crate::messages::{self, ClusterCreateRequest, ClusterQuery, ClusterUpdateRequest, Empty};
 use crate::names::secret_name;
 use crate::rbac::CLUSTERS;
 use crate::stored::{Document, Stored};
@@ -28,8 +30,8 @@ const FIELDS: [&str; 8] = [
 ];
 
 /// The cluster in the request, as policies name it.
-pub fn requested(call: &Call) -> Outcome<String> {
-    let server = call.text("cluster.server").trim_end_matches('/');
+pub fn requested(_: &Call, request: &ClusterCreateRequest) -> Outcome<String> {
+    let server = request.cluster.server.trim_end_matches('/');
     let url = url::Url::parse(server).ok();
     if !url.is_some_and(|url| {
         matches!(url.scheme(), "http" | "https")
@@ -38,68 +40,75 @@ pub fn requested(call: &Call) -> Outcome<String> {
     }) {
         return Err(CallError::invalid("server must be an http(s) URL without credentials"));
     }
-    Ok(scoped(call.text("cluster.project"), server))
+
+    Ok(scoped(&request.cluster.project, server))
 }
 
-pub async fn create(call: Call) -> Outcome<Reply> {
-    let (config, server) = (call.api.config(), call.text("cluster.server").trim_end_matches('/'));
+/// The cluster that an update is for.
+pub fn updated(request: &ClusterUpdateRequest) -> ClusterQuery {
+    let messages::Cluster { server, name, .. } = request.cluster.clone().unwrap_or_default();
+    ClusterQuery { server, name, id: request.id.clone() }
+}
+
+pub async fn create(call: Call, request: ClusterCreateRequest) -> Outcome<messages::Cluster> {
+    let (config, server) = (call.api.config(), request.cluster.server.trim_end_matches('/'));
     let existing = config.clusters().iter().find(|cluster| cluster.server == server);
     let blank = Cluster { server: server.to_owned(), ..Cluster::default() };
-    let change = Change::new(&call, existing.map_or(&blank, |existing| existing), FIELDS.into())?;
+    let change = Change::new(
+        &call,
+        existing.map_or(&blank, |existing| existing),
+        &request.cluster,
+        FIELDS.into(),
+    )?;
+
     if let Some(existing) = existing {
         if change.after == change.before {
             return Ok(show(&call, server));
         }
-        if existing.secret_name.is_some() && !call.flag("upsert") {
+        if existing.secret_name.is_some() && !request.upsert {
             return Err(needs_upsert("cluster"));
         }
         call.rights().require(CLUSTERS, "update", &object(existing))?;
     }
+
     change.store(&call).await
 }
 
-pub async fn update(call: Call) -> Outcome<Reply> {
-    let (existing, chosen) = (named(&call)?, call.texts("updatedFields"));
-    if call.at("cluster").is_null() {
-        return Err(CallError::invalid("cluster is missing"));
-    }
+pub async fn update(call: Call, request: ClusterUpdateRequest) -> Outcome<messages::Cluster> {
+    let (existing, chosen) = (named(&call, &updated(&request))?, request.updated_fields);
+    let given = request.cluster.ok_or_else(|| CallError::invalid("cluster is missing"))?;
     if let Some(unknown) = chosen.iter().find(|field| !FIELDS.contains(&field.as_str())) {
         return Err(CallError::invalid(format!(
             "updatedFields: {unknown} is not one of {}",
             FIELDS.join(", ")
         )));
     }
+
     let mut fields = Vec::from(FIELDS);
     fields.retain(|field| chosen.is_empty() || chosen.iter().any(|name| name == field));
     // A client that read the cluster got no credentials, and must not wipe them by sending it back.
-    if is_as_shown(call.at("cluster.config"), &existing) {
+    if [messages::ClusterConfig::default(), shown_config(&existing.config)].contains(&given.config)
+    {
         fields.retain(|field| *field != "config");
     }
-    let change = Change::new(&call, &existing, fields)?;
+
+    let change = Change::new(&call, &existing, &given, fields)?;
     if change.cluster.project != existing.project {
         call.rights().require(CLUSTERS, "update", &object(&change.cluster))?;
     }
     change.store(&call).await
 }
 
-fn is_as_shown(given: &Value, existing: &Cluster) -> bool {
-    let essence = |config: &Value| {
-        let mut config = if config.is_object() { config.clone() } else { return None };
-        config["tlsClientConfig"] = compact(config["tlsClientConfig"].take());
-        Some(compact(config)).filter(|config| !crate::json::is_zero(config))
-    };
-    essence(given).is_none_or(|given| Some(given) == essence(&shown_config(&existing.config)))
-}
-
-pub async fn delete(call: Call) -> Outcome<Reply> {
-    let (cluster, config) = (named(&call)?, call.api.config());
+pub async fn delete(call: Call, query: ClusterQuery) -> Outcome<Empty> {
+    let (cluster, config) = (named(&call, &query)?, call.api.config());
     let Some(secret) = cluster.secret_name.as_ref().and_then(|name| config.secret(name)) else {
         return Err(CallError::invalid(
             "in-cluster has no Secret; set cluster.inClusterEnabled to false in argocd-cm",
         ));
     };
+
     Stored::Secret(&secret.metadata.name).delete(call.hub(), &secret.metadata.uid).await?;
-    Ok(Reply::empty())
+    Ok(Empty {})
 }
 
 struct Change {
@@ -110,7 +119,12 @@ struct Change {
 }
 
 impl Change {
-    fn new(call: &Call, existing: &Cluster, fields: Vec<&str>) -> Outcome<Self> {
+    fn new(
+        call: &Call,
+        existing: &Cluster,
+        given: &messages::Cluster,
+        fields: Vec<&str>,
+    ) -> Outcome<Self> {
         let secret = existing
             .secret_name
             .clone()
@@ -121,15 +135,18 @@ impl Change {
             .secret(&secret)
             .map(|secret| Document::of(secret))
             .unwrap_or_default();
+
         let mut after = before.clone();
         after.set("server", &existing.server);
         if before.data.is_empty() {
             after.set("name", &existing.name);
         }
+
         for field in fields {
-            write_field(&mut after, field, call.at("cluster"));
+            write_field(&mut after, field, given);
         }
-        after.labels.insert(SECRET_TYPE_LABEL.to_owned(), "cluster".to_owned());
+
+        after.labels.insert(SECRET_TYPE.to_owned(), "cluster".to_owned());
         let cluster = Arc::new(Cluster::from_secret(&after.to_secret(&secret)));
         match &cluster.problem {
             Some(problem) => Err(CallError::invalid(problem.to_string())),
@@ -137,7 +154,7 @@ impl Change {
         }
     }
 
-    async fn store(self, call: &Call) -> Outcome<Reply> {
+    async fn store(self, call: &Call) -> Outcome<messages::Cluster> {
         let (config, Cluster { name, server, .. }) = (call.api.config(), &*self.cluster);
         let renamed = self.before.get("name") != name;
         if renamed
@@ -146,9 +163,11 @@ impl Change {
         {
             return Err(Code::AlreadyExists.because(format!("another cluster is named {name:?}")));
         }
+
         if self.before.data.is_empty() || self.before.get("config") != self.after.get("config") {
             self.probe(call).await?;
         }
+
         Stored::Secret(&self.secret).replace(call.hub(), &self.before, &self.after).await?;
         Ok(show(call, server))
     }
@@ -161,6 +180,7 @@ impl Change {
                 error.during("exec and AWS credentials need `clusters, create, *`")
             })?;
         }
+
         let unreachable = |problem: &str| {
             Code::FailedPrecondition.because(format!("could not connect to the cluster: {problem}"))
         };
@@ -174,16 +194,23 @@ impl Change {
     }
 }
 
-fn write_field(secret: &mut Document, field: &str, given: &Value) {
+fn write_field(secret: &mut Document, field: &str, given: &messages::Cluster) {
     match field {
-        "labels" => secret.labels = given.text_map(field),
+        "labels" => secret.labels.clone_from(&given.labels),
         "annotations" => {
             secret.annotations.retain(|name, _| name == LAST_APPLIED);
-            secret.annotations.extend(given.text_map(field));
+            secret.annotations.extend(given.annotations.clone());
         }
-        "namespaces" => secret.set(field, given.texts(field).join(",")),
-        "name" | "project" => secret.set(field, given.text(field)),
-        _ if given[field].is_null() => secret.set(field, ""),
-        _ => secret.set(field, given[field].to_string()),
+        "name" => secret.set(field, &given.name),
+        "project" => secret.set(field, &given.project),
+        "namespaces" => secret.set(field, given.namespaces.join(",")),
+        "clusterResources" if given.cluster_resources => secret.set(field, "true"),
+        "shard" => {
+            secret.set(field, given.shard.map(|shard| shard.to_string()).unwrap_or_default());
+        }
+        "config" if given.config != messages::ClusterConfig::default() => {
+            secret.set(field, to_json(&given.config).to_string());
+        }
+        _ => secret.set(field, ""),
     }
 }

@@ -1,22 +1,27 @@
 //! Tokens of project roles. Argo CD records each in both the spec and the status, and so do we.
 
 use argosy_model::{AppProject, JwtToken};
-use serde_json::json;
 
 use super::named;
-use crate::api::{Call, Reply};
+use crate::api::Call;
 use crate::auth::Origin;
 use crate::auth::accounts::IssuedToken;
 use crate::auth::tokens::sign;
 use crate::error::{CallError, Outcome};
 use crate::handlers::account::check_room;
 use crate::handlers::edit::modify;
-use crate::json::{Fields, to_json};
+use crate::json::to_json;
+use crate::messages::{
+    CreateTokenResponse, Empty, ProjectTokenCreateRequest, ProjectTokenDeleteRequest,
+};
 use crate::rbac::PROJECTS;
 
-pub async fn create(call: Call) -> Outcome<Reply> {
-    let issued = IssuedToken::new(call.text("id"), call.int("expiresIn"))?;
-    let subject = format!("proj:{}:{}", call.text("project"), call.text("role"));
+pub async fn create(
+    call: Call,
+    request: ProjectTokenCreateRequest,
+) -> Outcome<CreateTokenResponse> {
+    let issued = IssuedToken::new(&request.id, request.expires_in)?;
+    let subject = format!("proj:{}:{}", request.project, request.role);
     let token = sign(&call.api.config(), &issued.claims(&subject))?;
     let add = |tokens: &mut Vec<JwtToken>| {
         tokens.retain(|token| token.exp == 0 || token.exp > issued.iat);
@@ -31,27 +36,28 @@ pub async fn create(call: Call) -> Outcome<Reply> {
         );
         Ok(())
     };
-    edit(&call, &add, "created").await?;
-    Ok(json!({"token": token}).into())
+
+    edit(&call, (&request.project, &request.role), &add, "created").await?;
+    Ok(CreateTokenResponse { token })
 }
 
-pub async fn delete(call: Call) -> Outcome<Reply> {
-    let (id, issued_at) = (call.text("id"), call.int("iat"));
+pub async fn delete(call: Call, request: ProjectTokenDeleteRequest) -> Outcome<Empty> {
+    let (id, issued_at) = (request.id.as_str(), request.iat);
     let remove = |tokens: &mut Vec<JwtToken>| {
         let before = tokens.len();
         tokens.retain(|token| if id.is_empty() { token.iat != issued_at } else { token.id != id });
         let name = if id.is_empty() { issued_at.to_string() } else { id.to_owned() };
         if tokens.len() < before { Ok(()) } else { Err(CallError::not_found("token", &name)) }
     };
-    edit(&call, &remove, "deleted").await.map(|()| Reply::empty())
+    edit(&call, (&request.project, &request.role), &remove, "deleted").await.map(|()| Empty {})
 }
 
 async fn edit(
     call: &Call,
+    (project, name): (&str, &str),
     change: &(dyn Fn(&mut Vec<JwtToken>) -> Outcome<()> + Sync),
-    deed: &str,
+    action: &str,
 ) -> Outcome<()> {
-    let name = call.text("role");
     let decide = |current: &AppProject| {
         let AppProject { mut spec, mut status, metadata } = current.clone();
         let role = spec.roles.iter_mut().find(|role| role.name == name);
@@ -71,7 +77,8 @@ async fn edit(
         role.jwt_tokens.clone_from(recorded);
         Ok(vec![("/spec/roles", to_json(&spec.roles)), ("/status", to_json(&status))])
     };
-    let project = modify(call.hub().projects(), &named(call).await?, &decide).await?;
-    call.record(&*project, "ResourceUpdated", &format!("{deed} a token of role {name}"));
+
+    let project = modify(call.hub().projects(), &named(call, project).await?, &decide).await?;
+    call.record(&*project, "ResourceUpdated", &format!("{action} a token of role {name}"));
     Ok(())
 }

@@ -13,15 +13,18 @@ pub(super) fn check(project: &AppProject) -> Outcome<()> {
     let mut problems = Vec::new();
     let places =
         spec.destinations.iter().flat_map(|place| [&place.server, &place.name, &place.namespace]);
+
     if places.chain(&spec.source_repos).any(|pattern| pattern == "!*") {
         problems.push("the pattern !* can never match".to_owned());
     }
+
     let mut names = BTreeSet::new();
     for role in &spec.roles {
         let repeated = (!names.insert(&role.name)).then(|| "it is listed twice".to_owned());
         let found = repeated.into_iter().chain(role_problems(name, role));
         problems.extend(found.map(|problem| format!("role {:?}: {problem}", role.name)));
     }
+
     let windows = spec.sync_windows.iter().filter_map(window_problem);
     problems.extend(windows.map(|problem| format!("sync window: {problem}")));
     if problems.is_empty() {
@@ -36,13 +39,16 @@ fn role_problems(project: &str, role: &ProjectRole) -> Vec<String> {
         .name
         .chars()
         .all(|character| character.is_ascii_alphanumeric() || "-_".contains(character));
+
     if role.name.is_empty() || !plain {
         problems.push("its name must be letters, digits, '-' and '_'".to_owned());
     }
+
     for line in &role.policies {
         let problem = check_project_rule(line, project, &role.name).err();
         problems.extend(problem.map(|problem| format!("policy {line:?}: {problem}")));
     }
+
     if role.groups.iter().any(|group| group.trim().is_empty() || group.contains(char::is_control)) {
         problems.push("a group's name is empty or has a control character".to_owned());
     }
@@ -76,10 +82,12 @@ mod tests {
                     .unwrap(),
             )
         };
+
         assert_eq!(
             check(json!({"syncWindows": [window("0 0 * * *")], "roles": [{"name": "ci"}]})),
             Ok(())
         );
+
         for (spec, cause) in [
             (json!({"sourceRepos": ["!*"]}), "can never match"),
             (json!({"roles": [{"name": "a:b"}]}), "its name must be"),

@@ -1,10 +1,12 @@
 //! A repository's fields, which have the same names in JSON and in its Secret.
 
 use argosy_model::Secret;
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::Shelf;
-use crate::json::{compact, is_zero};
+use super::RepositoryKind;
+use crate::error::Outcome;
+use crate::json::is_zero;
 use crate::names::without_password;
 use crate::stored::Document;
 
@@ -39,23 +41,26 @@ pub(super) const ROUTING: [&str; 5] = [
     "githubAppEnterpriseBaseUrl",
 ];
 
-pub(super) fn shown(shelf: Shelf, secret: &Secret) -> Value {
+pub(super) fn shown<T: DeserializeOwned>(kind: RepositoryKind, secret: &Secret) -> Outcome<T> {
     let text = |key: &str| secret.get(key).unwrap_or_default().trim();
-    let mut shown =
-        json!({if shelf.has_templates() { "url" } else { "repo" }: without_password(text("url"))});
+    let address = if kind.has_templates() { "url" } else { "repo" };
+    let mut shown = Value::from_iter([(address, without_password(text("url")))]);
     for key in TEXTS {
         shown[key] = without_password(text(key)).into();
     }
+
     for key in NUMBERS {
         shown[key] = text(key).parse::<i64>().ok().into();
     }
+
     for key in FLAGS {
         shown[key] = matches!(text(key).to_lowercase().as_str(), "true" | "t" | "1").into();
     }
-    if text("type").is_empty() && !shelf.has_templates() {
+
+    if text("type").is_empty() && !kind.has_templates() {
         shown["type"] = "git".into();
     }
-    compact(shown)
+    Ok(argosy_model::parse_value(shown)?)
 }
 
 /// Replaces the fields that the API knows, and keeps the Secret's other keys.
@@ -67,6 +72,7 @@ pub(super) fn write(secret: &mut Document, given: &Value) {
             .into_iter()
             .flatten()
             .find(|(name, _)| name.eq_ignore_ascii_case(key));
+
         match found.map(|(_, value)| value).filter(|value| !is_zero(value)) {
             Some(Value::String(text)) if *text == without_password(secret.get(key)) => {}
             Some(Value::String(text)) => secret.set(key, text),
@@ -78,7 +84,11 @@ pub(super) fn write(secret: &mut Document, given: &Value) {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+    use crate::json::to_json;
+    use crate::messages::Repository;
     use crate::wire::Message;
 
     #[test]
@@ -100,6 +110,8 @@ mod tests {
             !["password", "Key", "Token", "CertData"].iter().any(|word| name.ends_with(word))
                 || name == "insecureIgnoreHostKey"
         });
-        assert_eq!(shown(Shelf::Repositories, &secret.to_secret("a")), given);
+        let shown: Repository =
+            shown(RepositoryKind::Repositories, &secret.to_secret("a")).unwrap();
+        assert_eq!(to_json(&shown), given);
     }
 }

@@ -9,12 +9,12 @@ mod write;
 use std::sync::Arc;
 
 use argosy_model::Secret;
-use futures::stream::{self, StreamExt};
-use serde_json::Value;
+use futures::stream::{self, StreamExt, TryStreamExt};
 
 use super::cluster::scoped;
-use crate::api::{Call, Reply};
+use crate::api::{Call, List};
 use crate::error::{CallError, Outcome};
+use crate::messages::{Address, NamesRepository, RepoCreds, RepoCredsQuery, RepoQuery, Repository};
 use crate::names::without_password;
 use crate::rbac::{REPOSITORIES, WRITE_REPOSITORIES};
 
@@ -23,7 +23,7 @@ pub(super) use state::States;
 const PARALLEL_PROBES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Shelf {
+pub(crate) enum RepositoryKind {
     Repositories,
     WriteRepositories,
     Templates,
@@ -33,19 +33,11 @@ pub(crate) enum Shelf {
 #[derive(Clone)]
 struct Entry(Arc<Secret>);
 
-fn requested_url(call: &Call) -> &str {
-    call.first_text(&["repo.repo", "creds.url", "repo", "url"]).trim()
-}
-
-fn requested_project(call: &Call) -> &str {
-    call.first_text(&["repo.project", "project", "appProject"])
-}
-
 /// The repository or template in the request, as policies name it.
-pub fn requested(call: &Call) -> Outcome<String> {
-    match requested_url(call) {
+pub fn requested(address: Address<'_>) -> Outcome<String> {
+    match address.url {
         "" => Err(CallError::invalid("the URL is missing")),
-        url => Ok(scoped(requested_project(call), url)),
+        url => Ok(scoped(address.project, url)),
     }
 }
 
@@ -67,7 +59,7 @@ impl Entry {
     }
 }
 
-impl Shelf {
+impl RepositoryKind {
     fn label(self) -> &'static str {
         match self {
             Self::Repositories => "repository",
@@ -85,7 +77,7 @@ impl Shelf {
         matches!(self, Self::Templates | Self::WriteTemplates)
     }
 
-    fn resource(self) -> &'static str {
+    pub fn resource(self) -> &'static str {
         if self.is_for_writing() { WRITE_REPOSITORIES } else { REPOSITORIES }
     }
 
@@ -104,12 +96,12 @@ impl Shelf {
     }
 
     /// Looks only among what the caller may see, so that the rest is as good as missing.
-    fn find(self, call: &Call) -> Outcome<Option<Entry>> {
-        let (url, project) = (requested_url(call), requested_project(call));
+    fn find(self, call: &Call, Address { url, project }: Address<'_>) -> Outcome<Option<Entry>> {
         let mut found = self.visible(call);
         found.retain(|entry| {
             entry.has_url(url) && (project.is_empty() || entry.text("project") == project)
         });
+
         match (found.iter().find(|entry| entry.text("project") == project), &found[..]) {
             (Some(exact), _) | (None, [exact]) => Ok(Some(exact.clone())),
             (None, []) => Ok(None),
@@ -117,44 +109,57 @@ impl Shelf {
         }
     }
 
-    fn named(self, call: &Call) -> Outcome<Entry> {
-        self.find(call)?.ok_or_else(|| {
-            CallError::not_found(self.label(), &without_password(requested_url(call)))
-        })
+    fn named(self, call: &Call, address: Address<'_>) -> Outcome<Entry> {
+        let missing = || CallError::not_found(self.label(), &without_password(address.url));
+        self.find(call, address)?.ok_or_else(missing)
     }
 
     /// The stored repository that the request names, as policies name it.
-    pub fn addressed(self, call: &Call) -> Outcome<String> {
-        self.find(call)?.map_or_else(|| requested(call), |entry| Ok(entry.object()))
+    pub fn addressed(self, call: &Call, address: Address<'_>) -> Outcome<String> {
+        self.find(call, address)?.map_or_else(|| requested(address), |entry| Ok(entry.object()))
     }
 
-    pub async fn list(self, call: Call) -> Outcome<Reply> {
-        let (mut entries, url) = (self.visible(&call), requested_url(&call));
+    fn listed(self, call: &Call, url: &str) -> Vec<Entry> {
+        let mut entries = self.visible(call);
         entries.retain(|entry| url.is_empty() || entry.has_url(url));
-        let shown: Vec<_> = entries.iter().map(|entry| self.with_state(&call, entry)).collect();
-        Ok(Reply::items(stream::iter(shown).buffered(PARALLEL_PROBES).collect().await))
+        entries
     }
 
-    pub async fn get(self, call: Call) -> Outcome<Reply> {
-        Ok(self.with_state(&call, &self.named(&call)?).await.into())
+    pub async fn list(self, call: Call, query: RepoQuery) -> Outcome<List<Repository>> {
+        let entries = self.listed(&call, query.address().url);
+        let shown: Vec<_> = entries
+            .iter()
+            .map(|entry| self.with_state(&call, entry, query.force_refresh))
+            .collect();
+
+        let shown: Vec<_> = stream::iter(shown).buffered(PARALLEL_PROBES).try_collect().await?;
+        Ok(shown.into_iter().collect())
     }
 
-    pub(super) fn scoped_to(self, call: &Call, project: &str) -> Vec<Value> {
+    pub fn list_templates(self, call: &Call, query: &RepoCredsQuery) -> Outcome<List<RepoCreds>> {
+        self.listed(call, query.address().url)
+            .iter()
+            .map(|entry| fields::shown(self, &entry.0))
+            .collect()
+    }
+
+    pub async fn get(self, call: Call, query: RepoQuery) -> Outcome<Repository> {
+        self.with_state(&call, &self.named(&call, query.address())?, query.force_refresh).await
+    }
+
+    pub(super) fn scoped_to(self, call: &Call, project: &str) -> Outcome<Vec<Repository>> {
         let entries =
             self.visible(call).into_iter().filter(|entry| entry.text("project") == project);
         entries.map(|entry| fields::shown(self, &entry.0)).collect()
     }
 
-    async fn with_state(self, call: &Call, entry: &Entry) -> Value {
-        let mut shown = fields::shown(self, &entry.0);
-        if !self.has_templates() {
-            let repository = self.resolve(call, &entry.0);
-            if repository.as_ref().is_ok_and(|repository| repository.inherited_creds) {
-                shown["inheritedCreds"] = true.into();
-            }
-            shown["connectionState"] = state::of(call, repository).await;
-        }
-        shown
+    async fn with_state(self, call: &Call, entry: &Entry, refresh: bool) -> Outcome<Repository> {
+        let resolved = self.resolve(call, &entry.0);
+        Ok(Repository {
+            inherited_creds: resolved.as_ref().is_ok_and(|it| it.inherited_creds),
+            connection_state: state::of(call, resolved, refresh).await,
+            ..fields::shown(self, &entry.0)?
+        })
     }
 
     /// The repository as the operator would use it, with credentials from a template.
@@ -164,6 +169,7 @@ impl Shelf {
         let secrets =
             templates.entries(call).into_iter().map(|entry| entry.0).chain([Arc::clone(secret)]);
         let alone = argosy_model::Config::new(call.hub().namespace(), [], secrets);
+
         Ok(if self.is_for_writing() {
             alone.write_repository(&own.url, &own.project).unwrap_or(own)
         } else {

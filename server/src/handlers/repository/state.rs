@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use argosy_model::{Repository, Time, error_chain};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+
 use tokio::time::timeout;
 
 use crate::api::Call;
 use crate::error::{CallError, Outcome};
-use crate::json::Fields;
+use crate::messages::ConnectionState;
 use crate::names::without_password;
 
 const DEADLINE: Duration = Duration::from_secs(20);
@@ -22,10 +22,14 @@ const FAILURE_LIFETIME: Duration = Duration::from_secs(30);
 #[derive(Default)]
 pub(crate) struct States {
     hasher: RandomState,
-    until: Mutex<HashMap<u64, (Instant, Value)>>,
+    until: Mutex<HashMap<u64, (Instant, ConnectionState)>>,
 }
 
-pub(super) async fn of(call: &Call, repository: Outcome<Repository>) -> Value {
+pub(super) async fn of(
+    call: &Call,
+    repository: Outcome<Repository>,
+    refresh: bool,
+) -> ConnectionState {
     let repository = match repository {
         Ok(repository) => repository,
         Err(error) => return state(&Err(error)),
@@ -33,9 +37,10 @@ pub(super) async fn of(call: &Call, repository: Outcome<Repository>) -> Value {
     let states = &call.api.caches().repository_states;
     let key = states.hasher.hash_one(&repository);
     let known = states.until.lock().get(&key).filter(|(until, _)| Instant::now() < *until).cloned();
-    if let Some((_, known)) = known.filter(|_| !call.flag("forceRefresh")) {
+    if let Some((_, known)) = known.filter(|_| !refresh) {
         return known;
     }
+
     let outcome = probe(call, &repository).await;
     let (now, state) = (Instant::now(), state(&outcome));
     let mut known = states.until.lock();
@@ -57,9 +62,13 @@ pub(super) async fn probe(call: &Call, repository: &Repository) -> Outcome<()> {
     Err(CallError::invalid(problem).during("unable to connect to the repository"))
 }
 
-fn state(outcome: &Outcome<()>) -> Value {
+fn state(outcome: &Outcome<()>) -> ConnectionState {
     let (status, message) = outcome
         .as_ref()
         .map_or_else(|error| ("Failed", error.message.as_str()), |()| ("Successful", ""));
-    json!({"status": status, "message": message, "attemptedAt": Time::now()})
+    ConnectionState {
+        status: status.into(),
+        message: message.into(),
+        attempted_at: Some(Time::now()),
+    }
 }

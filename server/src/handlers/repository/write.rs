@@ -2,89 +2,97 @@
 
 use std::sync::Arc;
 
-use argosy_model::SECRET_TYPE_LABEL;
-use serde_json::Value;
+use argosy_model::names::label::SECRET_TYPE;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::fields::{self, CREDENTIALS, ROUTING};
-use super::{Entry, Shelf, requested, requested_project, requested_url, state};
-use crate::api::{Call, Reply};
+use super::{Entry, RepositoryKind, requested, state};
+use crate::api::Call;
 use crate::error::{CallError, Outcome};
 use crate::handlers::edit::needs_upsert;
-use crate::json::Fields;
+use crate::json::to_json;
+use crate::messages::{Address, Empty, NamesRepository, RepoAccessQuery};
 use crate::names::secret_name;
 use crate::stored::{Document, Stored};
 
-fn given(call: &Call) -> &Value {
-    ["repo", "creds"]
-        .into_iter()
-        .map(|field| call.at(field))
-        .find(|value| value.is_object())
-        .unwrap_or(&call.request)
-}
-
-impl Shelf {
-    fn document(self, call: &Call, mut secret: Document) -> Document {
-        secret.labels.insert(SECRET_TYPE_LABEL.to_owned(), self.label().to_owned());
+impl RepositoryKind {
+    fn document(
+        self,
+        given: &(impl NamesRepository + Serialize),
+        mut secret: Document,
+    ) -> Document {
+        secret.labels.insert(SECRET_TYPE.to_owned(), self.label().to_owned());
         if secret.get("url").is_empty() {
-            secret.set("url", requested_url(call));
+            secret.set("url", given.address().url);
         }
-        fields::write(&mut secret, given(call));
+        fields::write(&mut secret, &to_json(given));
         secret
     }
 
-    pub async fn validate(self, call: Call) -> Outcome<Reply> {
-        self.probe(&call, &self.document(&call, Document::default())).await.map(|()| Reply::empty())
+    pub async fn validate(self, call: Call, query: RepoAccessQuery) -> Outcome<Empty> {
+        self.probe(&call, &self.document(&query, Document::default())).await.map(|()| Empty {})
     }
 
-    pub async fn create(self, call: Call) -> Outcome<Reply> {
-        let same = |entry: &Entry| {
-            entry.has_url(requested_url(&call)) && entry.text("project") == requested_project(&call)
-        };
-        let existing = self.entries(&call).into_iter().find(same);
+    pub async fn create<T>(self, call: Call, given: T, may_update: bool) -> Outcome<T>
+    where
+        T: NamesRepository + Serialize + DeserializeOwned,
+    {
+        let address @ Address { url, project } = given.address();
+        let is_same = |entry: &Entry| entry.has_url(url) && entry.text("project") == project;
+        let existing = self.entries(&call).into_iter().find(is_same);
+
         let before = existing.as_ref().map(|entry| Document::of(&entry.0)).unwrap_or_default();
-        let after = self.document(&call, before.clone());
+        let after = self.document(&given, before.clone());
         let Some(existing) = existing else {
-            return self
-                .store(&call, &secret_name(self.label(), &requested(&call)?), &before, &after)
-                .await;
+            let name = secret_name(self.label(), &requested(address)?);
+            return self.store(&call, &name, &before, &after).await;
         };
+
         // Comes first, or the answer would tell whether a guessed password is the stored one.
         call.rights().require(self.resource(), "update", &existing.object())?;
-        if after != before && !call.flag("upsert") {
+        if after != before && !may_update {
             return Err(needs_upsert(self.label()));
         }
         self.store(&call, &existing.0.metadata.name, &before, &after).await
     }
 
-    pub async fn update(self, call: Call) -> Outcome<Reply> {
-        let existing = self.named(&call)?;
+    pub async fn update<T>(self, call: Call, given: T) -> Outcome<T>
+    where
+        T: NamesRepository + Serialize + DeserializeOwned,
+    {
+        let existing = self.named(&call, given.address())?;
         call.rights().require(self.resource(), "update", &existing.object())?;
+
         let before = Document::of(&existing.0);
-        let mut after = self.document(&call, before.clone());
+        let mut after = self.document(&given, before.clone());
         after.set("project", before.get("project"));
         keep_credentials(&before, &mut after)?;
+
         self.store(&call, &existing.0.metadata.name, &before, &after).await
     }
 
-    pub async fn delete(self, call: Call) -> Outcome<Reply> {
-        let entry = self.named(&call)?;
+    pub async fn delete(self, call: Call, query: impl NamesRepository) -> Outcome<Empty> {
+        let entry = self.named(&call, query.address())?;
         call.rights().require(self.resource(), "delete", &entry.object())?;
+
         Stored::Secret(&entry.0.metadata.name).delete(call.hub(), &entry.0.metadata.uid).await?;
-        Ok(Reply::empty())
+        Ok(Empty {})
     }
 
-    async fn store(
+    async fn store<T: DeserializeOwned>(
         self,
         call: &Call,
         name: &str,
         before: &Document,
         after: &Document,
-    ) -> Outcome<Reply> {
+    ) -> Outcome<T> {
         if !self.has_templates() {
             self.probe(call, after).await?;
         }
+
         Stored::Secret(name).replace(call.hub(), before, after).await?;
-        Ok(fields::shown(self, &after.to_secret(name)).into())
+        fields::shown(self, &after.to_secret(name))
     }
 
     async fn probe(self, call: &Call, secret: &Document) -> Outcome<()> {
@@ -100,6 +108,7 @@ impl Shelf {
                 .require(self.resource(), "create", &repository.url)
                 .map_err(|error| error.during(step))?;
         }
+
         state::probe(call, &repository).await
     }
 }
@@ -111,12 +120,14 @@ fn keep_credentials(before: &Document, after: &mut Document) -> Outcome<()> {
     if has_any(after) || !has_any(before) {
         return Ok(());
     }
+
     let set = |value: &str| !matches!(value, "" | "false");
     if let Some(key) =
         ROUTING.iter().find(|key| set(after.get(key)) && before.get(key) != after.get(key))
     {
         return Err(CallError::invalid(format!("to change {key}, send the credentials again")));
     }
+
     let username = after.get("username").is_empty().then_some("username");
     for key in CREDENTIALS.into_iter().chain(username) {
         after.set(key, before.get(key));
@@ -126,7 +137,7 @@ fn keep_credentials(before: &Document, after: &mut Document) -> Outcome<()> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 
@@ -140,6 +151,7 @@ mod tests {
             keep_credentials(&before, &mut after)
                 .map(|()| format!("{}:{}", after.get("username"), after.get("password")))
         };
+
         assert_eq!(updated(json!({"name": "shop"})).unwrap(), "ann:old");
         assert_eq!(updated(json!({"sshPrivateKey": "key"})).unwrap(), ":");
         assert_eq!(updated(json!({"password": "new", "proxy": "http://proxy"})).unwrap(), ":new");

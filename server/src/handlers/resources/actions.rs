@@ -7,70 +7,113 @@ use argosy_model::{Application, ObjectKey, Resource, patch::merge_diff};
 use argosy_scripts::actions::{ActionError, Actions, Change};
 use serde_json::{Value, json};
 
-use super::single::Member;
+use super::single::LiveResource;
 use super::write_failure;
-use crate::api::{Call, Reply};
+use crate::api::Call;
 use crate::error::{CallError, Code, Outcome};
 use crate::json::Fields;
+use crate::messages::{
+    ApplicationResourceRequest, Empty, NamesObject, ResourceAction, ResourceActionParam,
+    ResourceActionRunRequest, ResourceActionRunRequestV2, ResourceActionsListResponse,
+};
 
-pub async fn list(call: Call) -> Outcome<Reply> {
-    let object = match itself(&call)? {
+/// An action's name and parameters.
+struct Invocation(String, BTreeMap<String, String>);
+
+pub async fn list(
+    call: Call,
+    request: ApplicationResourceRequest,
+) -> Outcome<ResourceActionsListResponse> {
+    let object = match itself(&call, &request.key())? {
         Some(app) => app.to_value(),
-        None => Member::of(&call).await?.object,
+        None => LiveResource::of(&call, request.key(), &request.version).await?.object,
     };
+
     let actions = with_actions(&call, move |actions| actions.list(&object)).await?;
-    Ok(json!({"actions": actions}).into())
+    let actions = actions.into_iter().map(|action| ResourceAction {
+        params: action.params.into_iter().map(|it| ResourceActionParam { name: it.name }).collect(),
+        name: action.name,
+        disabled: action.disabled,
+        icon_class: action.icon_class,
+        display_name: action.display_name,
+    });
+    Ok(ResourceActionsListResponse { actions: actions.collect() })
 }
 
-pub async fn run(call: Call) -> Outcome<Reply> {
-    if let Some(app) = itself(&call)? {
-        return run_on_application(&call, app).await;
+pub async fn run(call: Call, request: ResourceActionRunRequest) -> Outcome<Empty> {
+    invoke(
+        &call,
+        request.key(),
+        &request.version,
+        Invocation(request.action.clone(), BTreeMap::new()),
+    )
+    .await
+}
+
+pub async fn run_with_parameters(
+    call: Call,
+    request: ResourceActionRunRequestV2,
+) -> Outcome<Empty> {
+    let parameters = request.resource_action_parameters.iter().cloned();
+    let parameters = parameters.map(|parameter| (parameter.name, parameter.value)).collect();
+    invoke(&call, request.key(), &request.version, Invocation(request.action.clone(), parameters))
+        .await
+}
+
+async fn invoke(call: &Call, key: ObjectKey, version: &str, action: Invocation) -> Outcome<Empty> {
+    if let Some(app) = itself(call, &key)? {
+        return run_on_application(call, app, action).await;
     }
-    let member = Member::of(&call).await?;
-    let changes = changes_to(&call, member.object.clone()).await?;
+
+    let description = format!("ran action {} on resource {key}", action.0);
+    let live = LiveResource::of(call, key, version).await?;
+    let changes = changes_to(call, live.object.clone(), action).await?;
+
     // Dry runs first, so that an action with a refused change makes none.
     for dry_run in [true, false] {
         let options = WriteOptions { dry_run, ..WriteOptions::default() };
         for change in &changes {
             match change {
-                Change::Patch(object) => patch(&member, object, options).await?,
-                Change::Create(object) => create(&member, object, options).await?,
+                Change::Patch(object) => patch(&live, object, options).await?,
+                Change::Create(object) => create(&live, object, options).await?,
             }
         }
     }
-    let deed = format!("ran action {} on resource {}", call.text("action"), member.key);
-    call.record(&*member.destination.app, "ResourceActionRan", &deed);
-    Ok(Reply::empty())
+    call.record(&*live.destination.app, "ResourceActionRan", &description);
+    Ok(Empty {})
 }
 
-/// The Application, if the request names it and none of its objects.
-fn itself(call: &Call) -> Outcome<Option<&Application>> {
+/// The Application, if the key names it and none of its objects.
+fn itself<'a>(call: &'a Call, key: &ObjectKey) -> Outcome<Option<&'a Application>> {
     let app = &**call.application()?;
-    let named = ["group", "kind", "resourceName"].map(|field| call.text(field));
-    let in_place = [&app.metadata.namespace, ""].contains(&call.text("namespace"));
-    Ok((named == ["argoproj.io", "Application", &app.metadata.name] && in_place).then_some(app))
+    let is_named =
+        [&key.group, &key.kind, &key.name] == ["argoproj.io", "Application", &app.metadata.name];
+    let in_place = key.namespace.is_empty() || key.namespace == app.metadata.namespace;
+    Ok((is_named && in_place).then_some(app))
 }
 
-async fn run_on_application(call: &Call, app: &Application) -> Outcome<Reply> {
-    let object = app.to_value();
-    let changes = changes_to(call, object.clone()).await?;
+async fn run_on_application(call: &Call, app: &Application, action: Invocation) -> Outcome<Empty> {
+    let (object, description) = (app.to_value(), format!("ran action {}", action.0));
+    let changes = changes_to(call, object.clone(), action).await?;
     let [Change::Patch(wanted)] = &changes[..] else {
         return Err(CallError::invalid("an action on the Application itself can only patch it"));
     };
+
     if let Some(mut patch) = merge_diff(&object, wanted) {
         patch["metadata"]["uid"] = object["metadata"]["uid"].clone();
         let (name, options) = (app.metadata.object_name(), WriteOptions::default());
         call.hub().applications().patch(&name, Patch::Merge(&patch), &options).await?;
     }
-    call.record(app, "ResourceActionRan", &format!("ran action {}", call.text("action")));
-    Ok(Reply::empty())
+
+    call.record(app, "ResourceActionRan", &description);
+    Ok(Empty {})
 }
 
-async fn changes_to(call: &Call, object: Value) -> Outcome<Vec<Change>> {
-    let parameters: BTreeMap<_, _> = (call.items("resourceActionParameters").iter())
-        .map(|parameter| (parameter.text("name").to_owned(), parameter.text("value").to_owned()))
-        .collect();
-    let name = call.text("action").to_owned();
+async fn changes_to(
+    call: &Call,
+    object: Value,
+    Invocation(name, parameters): Invocation,
+) -> Outcome<Vec<Change>> {
     with_actions(call, move |actions| actions.run(&name, &object, &parameters)).await
 }
 
@@ -83,17 +126,19 @@ async fn with_actions<T: Send + 'static>(
     outcome.map_err(|error| Code::InvalidArgument.caused_by(&error))
 }
 
-async fn patch(member: &Member, changed: &Value, options: WriteOptions) -> Outcome<()> {
-    let Member { destination, resource, key, object } = member;
+async fn patch(live: &LiveResource, changed: &Value, options: WriteOptions) -> Outcome<()> {
+    let LiveResource { destination, resource, key, object } = live;
     let Some(mut patch) = merge_diff(object, changed) else { return Ok(()) };
     // The name may have passed to another object since it was read.
     patch["metadata"]["uid"] = object["metadata"]["uid"].clone();
+
     let writer = destination.writer()?;
     let send = async |patch: &Value, options: WriteOptions| {
         writer.patch(resource, &key.namespace, &key.name, Patch::Merge(patch), &options).await
     };
     let failure = |error| write_failure(error, &[object, changed]);
     send(&patch, options).await.map_err(failure)?;
+
     if let Some(status) = patch.get("status") {
         let options = WriteOptions { subresource: Some("status"), ..options };
         match send(&json!({"status": status}), options).await {
@@ -102,17 +147,19 @@ async fn patch(member: &Member, changed: &Value, options: WriteOptions) -> Outco
             _ => {}
         }
     }
+
     Ok(())
 }
 
-async fn create(member: &Member, object: &Value, options: WriteOptions) -> Outcome<()> {
-    let (destination, key) = (&member.destination, ObjectKey::of(object));
+async fn create(live: &LiveResource, object: &Value, options: WriteOptions) -> Outcome<()> {
+    let (destination, key) = (&live.destination, ObjectKey::of(object));
     let version = object.text("apiVersion").rsplit('/').next().unwrap_or_default();
     let resource = destination.resource(&key.group, version, &key.kind);
     let resource = resource.ok_or_else(|| CallError::not_found("kind", &key.kind))?;
     if !destination.permits(resource, &key) {
         return Err(CallError::denied().during(&format!("the project does not permit {key}")));
     }
+
     let created = destination.writer()?.create(resource, &key.namespace, object, &options).await;
     created.map(drop).map_err(|error| write_failure(error, &[object]))
 }

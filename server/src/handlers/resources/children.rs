@@ -48,6 +48,7 @@ pub(super) fn kinds_under<'a>(
         _ if is_built_in(group) => (&[], false),
         _ => (USUAL, true),
     };
+
     let siblings =
         discovery.resources().filter(|other| custom && other.group == group && other.kind != kind);
     let known = known.iter().filter_map(|(group, kind)| discovery.preferred(group, kind));

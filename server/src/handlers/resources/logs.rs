@@ -4,17 +4,19 @@ use std::collections::HashSet;
 use std::pin::Pin;
 
 use argosy_model::ObjectKey;
+use argosy_model::names::annotation::DEFAULT_CONTAINER;
 use axum::body::Bytes;
 use chrono::{DateTime, SecondsFormat, Utc};
 use futures::future::{join_all, ready};
 use futures::stream::{self, BoxStream, Peekable, StreamExt};
-use serde_json::{Value, json};
+use serde_json::Value;
 use url::form_urlencoded::Serializer;
 
 use super::{Destination, tree};
-use crate::api::{Call, Reply};
+use crate::api::{Call, Streamed};
 use crate::error::{CallError, Outcome};
 use crate::json::Fields;
+use crate::messages::{ApplicationPodLogsQuery, LogEntry};
 
 const DEFAULT_MAX_PODS: usize = 10;
 const MAX_LINE_BYTES: usize = 64 << 10;
@@ -28,21 +30,23 @@ pub(super) struct Line {
 
 type Lines = BoxStream<'static, Line>;
 
-pub async fn stream(call: Call) -> Outcome<Reply> {
-    let until = match call.text("untilTime") {
+pub async fn stream(call: Call, request: ApplicationPodLogsQuery) -> Outcome<Streamed<LogEntry>> {
+    let until = match request.until_time.as_str() {
         "" => DateTime::<Utc>::MAX_UTC,
         text => {
             text.parse().map_err(|_| CallError::invalid("untilTime: expected an RFC 3339 time"))?
         }
     };
+
     let destination = Destination::of(&call).await?;
     let members = tree::members(&destination).await?;
-    let pods = chosen_pods(&call, &members);
+    let pods = chosen_pods(&request, &members);
     let limit = call
         .api
         .config()
         .setting("server.maxPodLogsToRender")
         .and_then(|text| text.trim().parse().ok());
+
     let limit = limit.unwrap_or(DEFAULT_MAX_PODS);
     if pods.len() > limit {
         return Err(CallError::invalid(format!(
@@ -50,41 +54,45 @@ pub async fn stream(call: Call) -> Outcome<Reply> {
             pods.len()
         )));
     }
-    if pods.is_empty() && !call.text("podName").is_empty() {
-        return Err(CallError::not_found("Pod of this Application", call.text("podName")));
+
+    if pods.is_empty() && !request.pod_name.is_empty() {
+        return Err(CallError::not_found("Pod of this Application", &request.pod_name));
     }
+
     let logs = readable(
-        join_all(pods.iter().map(|pod| open(&call, &destination, pod)).collect::<Vec<_>>()).await,
+        join_all(pods.iter().map(|pod| open(&request, &destination, pod)).collect::<Vec<_>>())
+            .await,
         &pods,
     )?;
-    let lines =
-        if call.flag("follow") { stream::select_all(logs).boxed() } else { in_time_order(logs) };
-    let wanted = matcher(call.text("filter"), call.flag("matchCase"));
+    let lines = if request.follow { stream::select_all(logs).boxed() } else { in_time_order(logs) };
+    let wanted = matcher(&request.filter, request.match_case);
     let lines = lines
         .take_while(move |line| ready(line.time <= until))
         .filter(move |line| ready(wanted(&line.content)));
     let end = async {
         entry(&Line { time: Utc::now(), pod: String::new(), content: String::new() }, true)
     };
-    Ok(Reply::Stream(
-        lines.map(|line| entry(&line, false)).chain(stream::once(end)).map(Ok).boxed(),
-    ))
+    Ok(Streamed(lines.map(|line| entry(&line, false)).chain(stream::once(end)).map(Ok).boxed()))
 }
 
 /// The Pods at or under the objects that the request names.
-pub(super) fn chosen_pods<'a>(request: &impl Fields, members: &'a [Value]) -> Vec<&'a Value> {
-    let (kind, name) = match request.text("podName") {
-        "" => (request.text("kind"), request.text("resourceName")),
+pub(super) fn chosen_pods<'a>(
+    request: &ApplicationPodLogsQuery,
+    members: &'a [Value],
+) -> Vec<&'a Value> {
+    let (kind, name) = match request.pod_name.as_str() {
+        "" => (request.kind.as_str(), request.resource_name.as_str()),
         pod => ("Pod", pod),
     };
     let fits = |wanted: &str, actual: &str| wanted.is_empty() || wanted == actual;
     let (mut chosen, mut pods) = (HashSet::new(), Vec::new());
+
     for object in members {
         let key = ObjectKey::of(object);
         let named = fits(kind, &key.kind)
             && fits(name, &key.name)
-            && fits(request.text("namespace"), &key.namespace)
-            && (kind == "Pod" || fits(request.text("group"), &key.group));
+            && fits(&request.namespace, &key.namespace)
+            && (kind == "Pod" || fits(&request.group, &key.group));
         if named
             || object
                 .items("metadata.ownerReferences")
@@ -95,41 +103,40 @@ pub(super) fn chosen_pods<'a>(request: &impl Fields, members: &'a [Value]) -> Ve
             pods.extend((key.group.is_empty() && key.kind == "Pod").then_some(object));
         }
     }
+
     pods
 }
 
-async fn open(call: &Call, destination: &Destination, pod: &Value) -> Outcome<Lines> {
+async fn open(
+    request: &ApplicationPodLogsQuery,
+    destination: &Destination,
+    pod: &Value,
+) -> Outcome<Lines> {
     let (namespace, name) = (pod.text("metadata.namespace"), pod.text("metadata.name"));
-    let path = format!("/api/v1/namespaces/{namespace}/pods/{name}/log?{}", query(call, pod));
+    let path = format!("/api/v1/namespaces/{namespace}/pods/{name}/log?{}", query(request, pod));
     let chunks = destination.reader().stream(path).await?;
     Ok(lines(name.to_owned(), chunks.map(|chunk| chunk.map_err(CallError::from)).boxed()))
 }
 
-fn query(call: &Call, pod: &Value) -> String {
-    let default =
-        pod.at("metadata.annotations")["kubectl.kubernetes.io/default-container"].as_str();
-    let containers = [
-        call.text("container"),
-        default.unwrap_or_default(),
-        pod.at("spec.containers")[0].text("name"),
+fn query(request: &ApplicationPodLogsQuery, pod: &Value) -> String {
+    let default = pod.at("metadata.annotations")[DEFAULT_CONTAINER].as_str().unwrap_or_default();
+    let containers = [&request.container, default, pod.at("spec.containers")[0].text("name")];
+    let positive = |count: i64| (count > 0).then(|| count.to_string());
+
+    let parameters = [
+        ("timestamps", Some(true.to_string())),
+        ("container", containers.into_iter().find(|name| !name.is_empty()).map(str::to_owned)),
+        ("follow", request.follow.then(|| true.to_string())),
+        ("previous", request.previous.then(|| true.to_string())),
+        ("sinceSeconds", positive(request.since_seconds)),
+        ("tailLines", positive(request.tail_lines)),
+        (
+            "sinceTime",
+            request.since_time.filter(|_| request.since_seconds <= 0).map(|time| time.to_string()),
+        ),
     ];
-    let mut query = Serializer::new(String::new());
-    query.append_pair("timestamps", "true");
-    query.extend_pairs(
-        containers.into_iter().find(|name| !name.is_empty()).map(|name| ("container", name)),
-    );
-    query.extend_pairs(
-        ["follow", "previous"]
-            .into_iter()
-            .filter(|name| call.flag(name))
-            .map(|name| (name, "true")),
-    );
-    let counts = ["sinceSeconds", "tailLines"].into_iter().filter(|name| call.int(name) > 0);
-    query.extend_pairs(counts.map(|name| (name, call.int(name).to_string())));
-    if call.int("sinceSeconds") <= 0 && !call.text("sinceTime").is_empty() {
-        query.append_pair("sinceTime", call.text("sinceTime"));
-    }
-    query.finish()
+    let given = parameters.into_iter().filter_map(|(name, value)| Some((name, value?)));
+    Serializer::new(String::new()).extend_pairs(given).finish()
 }
 
 /// A Pod that has no log yet says so in a line of its own, unless none has one.
@@ -139,6 +146,7 @@ fn readable(opened: Vec<Outcome<Lines>>, pods: &[&Value]) -> Outcome<Vec<Lines>>
     {
         return Err(first.clone().during("could not read the log"));
     }
+
     let logs = opened.into_iter().zip(pods).map(|(log, pod)| {
         log.unwrap_or_else(|error| {
             stream::iter([parse(pod.text("metadata.name"), error.message.as_bytes())]).boxed()
@@ -195,10 +203,12 @@ pub(super) fn matcher(filter: &str, match_case: bool) -> impl Fn(&str) -> bool +
     move |line| text.is_empty() || fold(line).contains(&text) != inverted
 }
 
-fn entry(line: &Line, last: bool) -> Value {
-    json!({
-        "content": line.content, "podName": line.pod, "last": last,
-        "timeStamp": line.time.to_rfc3339_opts(SecondsFormat::Secs, true),
-        "timeStampStr": line.time.to_rfc3339_opts(SecondsFormat::Nanos, true),
-    })
+fn entry(line: &Line, last: bool) -> LogEntry {
+    LogEntry {
+        content: line.content.clone(),
+        pod_name: line.pod.clone(),
+        last,
+        time_stamp: Some(line.time.into()),
+        time_stamp_str: line.time.to_rfc3339_opts(SecondsFormat::Nanos, true),
+    }
 }

@@ -39,6 +39,7 @@ impl Destination {
         if !project.permits_destination(&cluster, &app.spec.destination.namespace) {
             return Err(CallError::denied().during("the project does not permit the destination"));
         }
+
         let connection =
             call.hub().connection(&cluster).map_err(|error| Code::Unavailable.caused_by(&error))?;
         let mut discovery = connection.discovery().await?;
@@ -46,9 +47,11 @@ impl Destination {
             deployed.status == Some(argosy_model::SyncStatusCode::Synced)
                 && discovery.preferred(&deployed.group, &deployed.kind).is_none()
         };
+
         if app.status.resources.iter().any(is_new) {
             discovery = connection.rediscover().await?;
         }
+
         let impersonates =
             call.api.config().requires("application.sync.impersonation.enabled", false);
         Ok(Self { app, project, cluster, connection, discovery, impersonates })

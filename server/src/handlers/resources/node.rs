@@ -1,62 +1,72 @@
 //! The summary of one object in a resource tree. It has nothing from a Secret's or a
 //! ConfigMap's data.
 
-use argosy_model::{HealthStatus, ObjectKey, ResourceStatus, split_api_version};
-use serde_json::{Value, json};
+use argosy_model::names::annotation::{DEPLOYMENT_REVISION, LINK_PREFIX};
+use argosy_model::{
+    HealthStatus, HealthStatusCode, Info, ObjectKey, ResourceStatus, parse_value, split_api_version,
+};
+use serde_json::Value;
 
-use crate::json::{Fields, compact};
+use crate::json::Fields;
+use crate::messages::{LoadBalancerIngress, ResourceNetworkingInfo, ResourceNode, ResourceRef};
 
-const LINK_PREFIX: &str = "link.argocd.argoproj.io/";
-
-pub(super) fn of(object: &Value, health: Option<HealthStatus>) -> Value {
+pub(super) fn of(object: &Value, health: Option<HealthStatus>) -> ResourceNode {
     let key = ObjectKey::of(object);
     let is_pod = key.group.is_empty() && key.kind == "Pod";
-    let parents = object.items("metadata.ownerReferences").iter().map(|owner| {
-        let (group, version) = split_api_version(owner.text("apiVersion"));
-        compact(json!({
-            "group": group, "version": version, "kind": owner["kind"], "namespace": key.namespace,
-            "name": owner["name"], "uid": owner["uid"],
-        }))
-    });
-    compact(json!({
-        "group": key.group, "version": split_api_version(object.text("apiVersion")).1, "kind": key.kind,
-        "namespace": key.namespace, "name": key.name, "uid": object.at("metadata.uid"),
-        "resourceVersion": object.at("metadata.resourceVersion"),
-        "createdAt": object.at("metadata.creationTimestamp"),
-        "parentRefs": parents.collect::<Value>(),
-        "health": health.map(|health| compact(json!({"status": health.status, "message": health.message}))),
-        "images": if is_pod { images(object) } else { Vec::new() },
-        "info": if is_pod { pod_info(object) } else { revision_info(object) },
-        "networkingInfo": networking(object, &key),
-    }))
+    let owners = object.items("metadata.ownerReferences").iter();
+
+    ResourceNode {
+        version: split_api_version(object.text("apiVersion")).1.to_owned(),
+        uid: object.text("metadata.uid").to_owned(),
+        resource_version: object.text("metadata.resourceVersion").to_owned(),
+        created_at: parse_value(object.at("metadata.creationTimestamp").clone()).ok(),
+        parent_refs: owners.map(|owner| parent(owner, &key.namespace)).collect(),
+        health: health.map(|health| HealthStatus::new(health.status, health.message)),
+        images: if is_pod { images(object) } else { Vec::new() },
+        info: if is_pod { pod_info(object) } else { revision_info(object) },
+        networking_info: networking(object, &key),
+        group: key.group,
+        kind: key.kind,
+        namespace: key.namespace,
+        name: key.name,
+    }
 }
 
-pub(super) fn missing(listed: &ResourceStatus) -> Value {
-    compact(json!({
-        "group": listed.group, "version": listed.version, "kind": listed.kind,
-        "namespace": listed.namespace, "name": listed.name, "health": {"status": "Missing"},
-    }))
+pub(super) fn missing(listed: &ResourceStatus) -> ResourceNode {
+    let ResourceStatus { group, version, kind, namespace, name, .. } = listed.clone();
+    let health = Some(HealthStatus::new(HealthStatusCode::Missing, ""));
+    ResourceNode { group, version, kind, namespace, name, health, ..ResourceNode::default() }
 }
 
-fn images(pod: &Value) -> Vec<&str> {
+fn parent(owner: &Value, namespace: &str) -> ResourceRef {
+    let (group, version) = split_api_version(owner.text("apiVersion"));
+    let [group, version, namespace] = [group, version, namespace].map(str::to_owned);
+    let [kind, name, uid] = ["kind", "name", "uid"].map(|field| owner.text(field).to_owned());
+    ResourceRef { group, version, kind, namespace, name, uid }
+}
+
+fn images(pod: &Value) -> Vec<String> {
     let containers = pod.items("spec.initContainers").iter().chain(pod.items("spec.containers"));
-    let mut images: Vec<_> = containers.map(|container| container.text("image")).collect();
+    let mut images: Vec<_> =
+        containers.map(|container| container.text("image").to_owned()).collect();
     images.sort_unstable();
     images.dedup();
     images
 }
 
-fn info(items: &[(&str, &str)]) -> Value {
+fn info(items: &[(&str, &str)]) -> Vec<Info> {
     let known = items.iter().filter(|(_, value)| !value.is_empty());
-    known.map(|(name, value)| json!({"name": name, "value": value})).collect()
+    known
+        .map(|(name, value)| Info { name: (*name).to_owned(), value: (*value).to_owned() })
+        .collect()
 }
 
-fn revision_info(object: &Value) -> Value {
-    let annotated = object.at("metadata.annotations")["deployment.kubernetes.io/revision"].as_str();
+fn revision_info(object: &Value) -> Vec<Info> {
+    let annotated = object.at("metadata.annotations")[DEPLOYMENT_REVISION].as_str();
     info(&[("Revision", &annotated.map(|number| format!("Rev:{number}")).unwrap_or_default())])
 }
 
-fn pod_info(pod: &Value) -> Value {
+fn pod_info(pod: &Value) -> Vec<Info> {
     let statuses = pod.items("status.containerStatuses");
     let ready = statuses.iter().filter(|status| status.flag("ready")).count();
     let restarts =
@@ -74,6 +84,7 @@ fn pod_reason(pod: &Value) -> &str {
     if !pod.at("metadata.deletionTimestamp").is_null() {
         return "Terminating";
     }
+
     let starting = pod
         .items("status.initContainerStatuses")
         .iter()
@@ -85,21 +96,26 @@ fn pod_reason(pod: &Value) -> &str {
     starting.chain(running).chain(overall).find(|reason| !reason.is_empty()).unwrap_or_default()
 }
 
-fn networking(object: &Value, key: &ObjectKey) -> Value {
-    let mut urls = links(object);
-    let mut facts = match (key.group.as_str(), key.kind.as_str()) {
-        ("", "Pod") => json!({"labels": object.at("metadata.labels")}),
+fn networking(object: &Value, key: &ObjectKey) -> ResourceNetworkingInfo {
+    let mut info = ResourceNetworkingInfo {
+        external_urls: links(object),
+        ..ResourceNetworkingInfo::default()
+    };
+
+    match (key.group.as_str(), key.kind.as_str()) {
+        ("", "Pod") => info.labels = object.text_map("metadata.labels"),
         ("", "Service") => {
-            json!({"targetLabels": object.at("spec.selector"), "ingress": addresses(object)})
+            info.target_labels = object.text_map("spec.selector");
+            info.ingress = addresses(object);
         }
         ("networking.k8s.io", "Ingress") => {
-            urls.extend(ingress_urls(object));
-            json!({"targetRefs": backends(object, &key.namespace), "ingress": addresses(object)})
+            info.external_urls.extend(ingress_urls(object));
+            info.target_refs = backends(object, &key.namespace);
+            info.ingress = addresses(object);
         }
-        _ => json!({}),
-    };
-    facts["externalURLs"] = urls.into();
-    compact(facts)
+        _ => {}
+    }
+    info
 }
 
 /// Only web links, since a page will make them clickable.
@@ -114,20 +130,31 @@ fn links(object: &Value) -> Vec<String> {
     values.filter(is_web).map(str::to_owned).collect()
 }
 
-fn addresses(object: &Value) -> Value {
+fn addresses(object: &Value) -> Vec<LoadBalancerIngress> {
     let points = object.items("status.loadBalancer.ingress").iter();
-    points.map(|point| compact(json!({"ip": point["ip"], "hostname": point["hostname"]}))).collect()
+    points
+        .map(|point| LoadBalancerIngress {
+            ip: point.text("ip").into(),
+            hostname: point.text("hostname").into(),
+        })
+        .collect()
 }
 
-fn backends(ingress: &Value, namespace: &str) -> Value {
+fn backends(ingress: &Value, namespace: &str) -> Vec<ResourceRef> {
     let paths = ingress.items("spec.rules").iter().flat_map(|rule| rule.items("http.paths"));
     let names = paths
         .map(|path| path.text("backend.service.name"))
         .chain([ingress.text("spec.defaultBackend.service.name")]);
     let names: std::collections::BTreeSet<_> = names.filter(|name| !name.is_empty()).collect();
+
     names
         .into_iter()
-        .map(|name| json!({"kind": "Service", "namespace": namespace, "name": name}))
+        .map(|name| ResourceRef {
+            kind: "Service".into(),
+            namespace: namespace.into(),
+            name: name.into(),
+            ..ResourceRef::default()
+        })
         .collect()
 }
 

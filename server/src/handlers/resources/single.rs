@@ -2,37 +2,36 @@
 
 use argosy_cluster::{ApiResource, DeleteOptions, Patch, Propagation, WriteOptions};
 use argosy_model::{ObjectKey, mask};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Destination, tree, write_failure};
-use crate::api::{Call, Reply};
+use crate::api::Call;
 use crate::error::{CallError, Code, Outcome};
 use crate::json::Fields;
+use crate::messages::{
+    ApplicationResourceDeleteRequest, ApplicationResourcePatchRequest, ApplicationResourceRequest,
+    ApplicationResourceResponse, Empty, NamesObject,
+};
 
 /// The live object that a request names, proved to belong to the Application.
-pub(super) struct Member {
+pub(super) struct LiveResource {
     pub destination: Destination,
     pub resource: ApiResource,
     pub key: ObjectKey,
     pub object: Value,
 }
 
-impl Member {
-    pub async fn of(call: &Call) -> Outcome<Self> {
+impl LiveResource {
+    pub async fn of(call: &Call, key: ObjectKey, version: &str) -> Outcome<Self> {
         let destination = Destination::of(call).await?;
-        let key = ObjectKey::new(
-            call.text("group"),
-            call.text("kind"),
-            call.text("namespace"),
-            call.text("resourceName"),
-        );
+
         let foreign = || {
             CallError::invalid(format!(
                 "{key} not found as part of application {}",
                 destination.app.metadata.name
             ))
         };
-        let resource = destination.resource(&key.group, call.text("version"), &key.kind);
+        let resource = destination.resource(&key.group, version, &key.kind);
         let resource = resource
             .filter(|resource| destination.permits(resource, &key))
             .ok_or_else(foreign)?
@@ -56,28 +55,36 @@ async fn belongs(call: &Call, destination: &Destination, key: &ObjectKey) -> Out
     if destination.project.spec.orphaned_resources.is_none() {
         return Ok(false);
     }
+
     let orphans = call.api.backend().reconciler.orphans(&destination.app).await;
     Ok(orphans.map_err(|error| Code::Unavailable.caused_by(&error))?.contains(key))
 }
 
-fn manifest(call: &Call, mut object: Value) -> Reply {
+fn manifest(call: &Call, mut object: Value) -> ApplicationResourceResponse {
     let config = call.api.config();
     let sensitive = config.setting("resource.sensitive.mask.annotations").unwrap_or_default();
     let sensitive: Vec<_> = sensitive.split(',').map(str::trim).collect();
     mask::secret(&mut object);
     mask::secret_annotations(&mut [Some(&mut object)], &sensitive);
-    json!({"manifest": object.to_string()}).into()
+    ApplicationResourceResponse { manifest: object.to_string() }
 }
 
-pub async fn get(call: Call) -> Outcome<Reply> {
-    Ok(manifest(&call, Member::of(&call).await?.object))
+pub async fn get(
+    call: Call,
+    request: ApplicationResourceRequest,
+) -> Outcome<ApplicationResourceResponse> {
+    Ok(manifest(&call, LiveResource::of(&call, request.key(), &request.version).await?.object))
 }
 
-pub async fn patch(call: Call) -> Outcome<Reply> {
-    let Member { destination, resource, key, object } = Member::of(&call).await?;
-    let body: Value = serde_json::from_str(call.text("patch"))
+pub async fn patch(
+    call: Call,
+    request: ApplicationResourcePatchRequest,
+) -> Outcome<ApplicationResourceResponse> {
+    let LiveResource { destination, resource, key, object } =
+        LiveResource::of(&call, request.key(), &request.version).await?;
+    let body: Value = serde_json::from_str(&request.patch)
         .map_err(|error| Code::InvalidArgument.caused_by(&error).during("patch"))?;
-    let patch = patch_of(call.text("patchType"), &body, &object)?;
+    let patch = patch_of(&request.patch_type, &body, &object)?;
     let written = destination
         .writer()?
         .patch(&resource, &key.namespace, &key.name, patch, &WriteOptions::default())
@@ -101,13 +108,15 @@ pub(super) fn patch_of<'a>(kind: &str, body: &'a Value, object: &Value) -> Outco
     }
 }
 
-pub async fn delete(call: Call) -> Outcome<Reply> {
-    let Member { destination, resource, key, object } = Member::of(&call).await?;
-    let propagation = match (call.flag("orphan"), call.flag("force")) {
+pub async fn delete(call: Call, request: ApplicationResourceDeleteRequest) -> Outcome<Empty> {
+    let LiveResource { destination, resource, key, object } =
+        LiveResource::of(&call, request.key(), &request.version).await?;
+    let propagation = match (request.orphan, request.force) {
         (true, _) => Propagation::Orphan,
         (_, true) => Propagation::Background,
         _ => Propagation::Foreground,
     };
+
     let options = DeleteOptions {
         uid: Some(object.text("metadata.uid").to_owned()),
         propagation,
@@ -115,5 +124,5 @@ pub async fn delete(call: Call) -> Outcome<Reply> {
     };
     destination.writer()?.delete(&resource, &key.namespace, &key.name, &options).await?;
     call.record(&*destination.app, "ResourceDeleted", &format!("deleted resource {key}"));
-    Ok(Reply::empty())
+    Ok(Empty {})
 }

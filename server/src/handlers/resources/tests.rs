@@ -45,12 +45,14 @@ fn logs_come_from_the_pods_under_the_named_object() {
         object("apps/v1", "ReplicaSet", "web-1", "web"),
         object("v1", "Pod", "web-1-a", "web-1"),
     ];
+
     let chosen = |request: Value| {
-        logs::chosen_pods(&request, &members)
+        logs::chosen_pods(&argosy_model::parse_value(request).unwrap(), &members)
             .iter()
             .map(|pod| pod.text("metadata.name"))
             .collect::<Vec<_>>()
     };
+
     assert_eq!(chosen(json!({})), ["lone", "web-1-a"]);
     assert_eq!(chosen(json!({"group": "apps", "kind": "Deployment"})), ["web-1-a"]);
     assert_eq!(chosen(json!({"podName": "lone"})), ["lone"]);
@@ -66,11 +68,12 @@ fn a_node_has_only_web_links() {
         "spec": {"tls": [{"hosts": ["*.example"]}], "rules": [
             {"host": "shop.example", "http": {"paths": [{"path": "/api", "backend": {"service": {"name": "api"}}}]}}]},
     });
+
     let expected = json!({
         "externalURLs": ["https://grafana.example/d", "https://shop.example/api"],
         "targetRefs": [{"kind": "Service", "namespace": "shop", "name": "api"}],
     });
-    assert_eq!(node::of(&ingress, None)["networkingInfo"], expected);
+    assert_eq!(crate::json::to_json(&node::of(&ingress, None).networking_info), expected);
 }
 
 #[test]
@@ -82,6 +85,7 @@ fn a_custom_resource_may_own_the_usual_kinds_and_those_of_its_group() {
         ("a.example", "Child"),
         ("b.example", "Other"),
     ];
+
     let discovery = Discovery::new(
         "v1",
         kinds.map(|(group, kind)| ApiResource::new(group, "v1", kind, kind, true)).into(),
@@ -92,6 +96,7 @@ fn a_custom_resource_may_own_the_usual_kinds_and_those_of_its_group() {
             .map(|one| one.kind.as_str())
             .collect::<Vec<_>>()
     };
+
     assert_eq!(under("a.example", "Parent"), ["Pod", "ReplicaSet", "Child"]);
     assert_eq!(under("apps", "Deployment"), ["ReplicaSet"]);
     assert_eq!(under("rbac.authorization.k8s.io", "Role"), [""; 0]);

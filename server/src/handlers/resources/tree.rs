@@ -6,14 +6,15 @@ use std::time::Duration;
 use argosy_cluster::{ApiResource, ListOptions};
 use argosy_model::{Application, GroupKind, ObjectKey};
 use futures::stream::{self, StreamExt, TryStreamExt};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::children::kinds_under;
 use super::{Destination, node};
-use crate::api::{Call, Reply};
+use crate::api::{Call, Streamed};
 use crate::error::{CallError, Code, Outcome};
 use crate::handlers::watch::Changed;
-use crate::json::{Fields, compact};
+use crate::json::Fields;
+use crate::messages::{ApplicationTree, ResourcesQuery};
 
 const MAX_NODES: usize = 20_000;
 const PARALLEL_READS: usize = 8;
@@ -22,11 +23,11 @@ const LIST_FROM: usize = 5;
 /// Pods change without a change to their Application.
 const WATCH_INTERVAL: Duration = Duration::from_secs(5);
 
-pub async fn get(call: Call) -> Outcome<Reply> {
-    Ok(tree(&call, &Destination::of(&call).await?).await?.into())
+pub async fn get(call: Call, _: ResourcesQuery) -> Outcome<ApplicationTree> {
+    tree(&call, &Destination::of(&call).await?).await
 }
 
-pub async fn watch(call: Call) -> Outcome<Reply> {
+pub async fn watch(call: Call, _: ResourcesQuery) -> Outcome<Streamed<ApplicationTree>> {
     let changed = Changed::of(call.hub().applications(), &**call.application()?);
     let first = tree(&call, &Destination::of(&call).await?).await?;
     let later =
@@ -34,11 +35,15 @@ pub async fn watch(call: Call) -> Outcome<Reply> {
             let next = next_tree(&call, &changed, &last).await?;
             Ok(next.map(|next| (next.clone(), (call, changed, next))))
         });
-    Ok(Reply::Stream(stream::iter([Ok(first)]).chain(later).boxed()))
+    Ok(Streamed(stream::iter([Ok(first)]).chain(later).boxed()))
 }
 
 /// None once the Application is gone.
-async fn next_tree(call: &Call, changed: &Changed, last: &Value) -> Outcome<Option<Value>> {
+async fn next_tree(
+    call: &Call,
+    changed: &Changed,
+    last: &ApplicationTree,
+) -> Outcome<Option<ApplicationTree>> {
     let granted = call.application()?;
     loop {
         drop(tokio::time::timeout(WATCH_INTERVAL, changed.next()).await);
@@ -53,7 +58,7 @@ async fn next_tree(call: &Call, changed: &Changed, last: &Value) -> Outcome<Opti
     }
 }
 
-async fn tree(call: &Call, destination: &Destination) -> Outcome<Value> {
+async fn tree(call: &Call, destination: &Destination) -> Outcome<ApplicationTree> {
     let (reconciler, app) = (&call.api.backend().reconciler, &destination.app);
     let members = members(destination).await?;
     let present: HashSet<_> = members.iter().map(ObjectKey::of).collect();
@@ -64,6 +69,7 @@ async fn tree(call: &Call, destination: &Destination) -> Outcome<Value> {
         .resources
         .iter()
         .filter(|listed| !listed.hook && !present.contains(&listed.key()));
+
     nodes.extend(absent.map(node::missing));
     let mut orphaned = Vec::new();
     if destination.project.spec.orphaned_resources.is_some() {
@@ -74,7 +80,8 @@ async fn tree(call: &Call, destination: &Destination) -> Outcome<Value> {
                 .await?;
         orphaned.extend(orphans.iter().map(|object| node::of(object, reconciler.health(object))));
     }
-    Ok(compact(json!({"nodes": nodes, "orphanedNodes": orphaned})))
+
+    Ok(ApplicationTree { nodes, orphaned_nodes: orphaned })
 }
 
 /// The objects that the Application lists, each with its version. Hooks are in the last result.
@@ -122,6 +129,7 @@ async fn fetch_all(
             group.or_insert_with(|| (resource.clone(), Vec::new())).1.push(key.name);
         }
     }
+
     let reads = groups
         .into_iter()
         .map(|((_, namespace), (resource, names))| fetch(destination, resource, namespace, names));
@@ -140,6 +148,7 @@ async fn fetch(
         objects.retain(|object| names.contains(object.text("metadata.name")));
         return Ok(objects);
     }
+
     let mut objects = Vec::new();
     for name in names {
         objects.extend(destination.reader().get(&resource, &namespace, &name).await?);
@@ -184,12 +193,14 @@ impl Search<'_> {
                 }
             }
         }
+
         let found: Vec<Value> = stream::iter(reads).buffered(PARALLEL_READS).try_concat().await?;
         for object in found {
             for owner in object.items("metadata.ownerReferences") {
                 self.by_owner.entry(owner.text("uid").to_owned()).or_default().push(object.clone());
             }
         }
+
         let owned =
             parents.iter().filter_map(|parent| self.by_owner.remove(parent.text("metadata.uid")));
         Ok(owned.flatten().collect())

@@ -19,6 +19,7 @@ pub(super) fn new_application(fields: &Query) -> Outcome<Value> {
     if fields.has("manifest") {
         return read(fields.get("manifest"));
     }
+
     let text = |field| fields.get(field).trim();
     let source = json!({
         "repoURL": text("repository"), "targetRevision": text("revision"),
@@ -54,13 +55,16 @@ fn read(text: &str) -> Outcome<Value> {
             documents.len()
         )));
     };
+
     if given.text("kind") != Application::KIND {
         return Err(CallError::invalid(format!("kind must be Application, not {}", given["kind"])));
     }
+
     let understood = Application::from_value(given.clone())?.to_value();
     // The API would drop a misspelt field in silence.
     let unknown =
         unknown_field(&given["spec"], &understood["spec"]).map(|path| format!("spec{path}"));
+
     match unknown.or_else(|| given.as_object()?.keys().find(|key| !is_top_level(key)).cloned()) {
         Some(path) => Err(CallError::invalid(format!("an Application has no field {path}"))),
         None => Ok(editable(given)),

@@ -8,13 +8,15 @@ mod tests;
 
 use std::collections::HashMap;
 
-use argosy_model::{Application, ObjectName, Resource};
+use argosy_model::{Application, Resource};
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, header};
 use axum::response::IntoResponse;
 use axum::routing::{MethodRouter, post};
+use serde::Serialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::query::Query;
@@ -23,8 +25,12 @@ use super::visit::Visit;
 use crate::api::Api;
 use crate::auth::cookies;
 use crate::error::{CallError, Outcome};
-use crate::json::Fields;
+use crate::messages::{
+    About, ApplicationCreateRequest, ApplicationName, ApplicationQuery, ApproveDeletionsRequest,
+    Empty,
+};
 use crate::protocols::read_form;
+use crate::wire::WireType;
 
 pub(super) use manifest::editable;
 
@@ -64,26 +70,76 @@ pub(super) fn refuse_forgery(headers: &HeaderMap) -> Outcome<()> {
 }
 
 pub(super) async fn change_application(visit: Visit) -> Outcome<Value> {
-    let verb = visit.path.get("verb").map_or("", String::as_str);
-    let change = requests::change(verb, &visit.subject(), &visit.query)?;
-    visit.call_application(change.method, change.request).await?;
+    let (app, fields) = (&visit.subject(), &visit.query);
+    let tab = |tab: &str| Some(format!("{}?tab={tab}", application_path(app)));
+
+    let (message, leads_to) = match visit.path.get("verb").map_or("", String::as_str) {
+        "sync" => {
+            send(&visit, "Sync", requests::sync(app, fields)?).await?;
+            (
+                if fields.has("dry_run") { "Dry run started" } else { "Sync started" },
+                tab("operation"),
+            )
+        }
+        "rollback" => {
+            send(&visit, "Rollback", requests::rollback(app, fields)?).await?;
+            ("Rollback started", tab("operation"))
+        }
+        "terminate" => {
+            send(&visit, "TerminateOperation", ApplicationName::about(app)).await?;
+            ("Terminating the operation", None)
+        }
+        "refresh" => {
+            send(&visit, "Get", requests::refresh(app, fields)).await?;
+            ("Refreshed", None)
+        }
+        "edit" => {
+            send(&visit, "Patch", requests::merge_patch(app, &manifest::edits(fields)?)).await?;
+            ("Saved", tab("manifest"))
+        }
+        "confirm-deletion" => {
+            send(&visit, "Patch", requests::deletion_approval(app)).await?;
+            ("Deletion confirmed", None)
+        }
+        "delete" => {
+            send(&visit, "Delete", requests::delete(app, fields)?).await?;
+            ("Deletion started", Some("/applications".to_owned()))
+        }
+        "action" => {
+            send(&visit, "RunResourceActionV2", requests::action(app, fields)?).await?;
+            ("The action has run", None)
+        }
+        "delete-resource" => {
+            send(&visit, "DeleteResource", requests::delete_resource(app, fields)?).await?;
+            ("Deletion started", tab("tree"))
+        }
+        verb => return Err(CallError::not_found("form", verb)),
+    };
+
     let root = &visit.api.options().root_path;
-    Ok(
-        json!({"message": change.message, "location": change.leads_to.map(|path| format!("{root}{path}"))}),
-    )
+    Ok(json!({"message": message, "location": leads_to.map(|path| format!("{root}{path}"))}))
+}
+
+async fn send(visit: &Visit, method: &str, request: impl WireType + Serialize) -> Outcome<()> {
+    visit.call_application::<IgnoredAny>(method, &request).await.map(drop)
 }
 
 pub(super) async fn create(visit: Visit) -> Outcome<Value> {
-    let request = json!({"application": manifest::new_application(&visit.query)?});
-    let created = visit.call("application.ApplicationService/Create", request).await?;
-    let name = ObjectName::new(created.text("metadata.namespace"), created.text("metadata.name"));
+    let application = Some(Application::from_value(manifest::new_application(&visit.query)?)?);
+    let request = ApplicationCreateRequest { application, ..ApplicationCreateRequest::default() };
+    let created: Application = visit.call_application("Create", &request).await?;
+
+    let name = created.metadata.object_name();
     let location = format!("{}{}", visit.api.options().root_path, application_path(&name));
     Ok(json!({"message": format!("Created {}", name.name), "location": location}))
 }
 
 pub(super) async fn approve(visit: Visit) -> Outcome<Value> {
-    let request = json!({"token": visit.query.get("token")});
-    visit.call_set("ApproveDeletions", &visit.subject(), request).await?;
+    let (set, token) = (visit.subject(), visit.query.get("token").to_owned());
+    let request =
+        ApproveDeletionsRequest { name: set.name, appset_namespace: set.namespace, token };
+
+    visit.call::<Empty>("applicationset.ApplicationSetService/ApproveDeletions", &request).await?;
     Ok(json!({"message": "Deletion approved"}))
 }
 
@@ -93,11 +149,11 @@ pub(super) async fn try_notification(visit: Visit) -> Outcome<Value> {
     }
     let (fields, object) = (&visit.query, visit.query.get("application").trim());
     let (namespace, name) = object.split_once('/').unwrap_or(("", object));
-    let request = json!({"name": name, "appNamespace": namespace});
-    let found = visit.call("application.ApplicationService/Get", request).await;
-    let app = Application::from_value(
-        found.map_err(|error| error.during(&format!("Application {object:?}")))?,
-    )?;
+    let request = ApplicationQuery::about(&argosy_model::ObjectName::new(namespace, name));
+    let found = visit.call_application("Get", &request).await;
+    let app: Application =
+        found.map_err(|error| error.during(&format!("Application {object:?}")))?;
+
     tracing::info!(target: "audit", user = visit.caller.username, object, "used the playground");
     let trial = visit
         .api

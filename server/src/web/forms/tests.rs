@@ -9,8 +9,8 @@ spec:
   destination: {name: east}
 ";
 
-fn request(verb: &str, fields: &Query) -> Outcome<Value> {
-    requests::change(verb, &ObjectName::new("argocd", "shop"), fields).map(|change| change.request)
+fn shop() -> argosy_model::ObjectName {
+    argosy_model::ObjectName::new("argocd", "shop")
 }
 
 fn edit(manifest: &str) -> Outcome<Value> {
@@ -19,29 +19,27 @@ fn edit(manifest: &str) -> Outcome<Value> {
 
 #[test]
 fn a_sync_of_selected_resources_never_widens_to_all() {
+    let sync = |fields: &Query| requests::sync(&shop(), fields);
     let ticked = Query::parse(b"resource=apps/Deployment/shop/web&prune=on");
+
+    let whole = sync(&ticked).unwrap();
+    assert_eq!((whole.prune, whole.dry_run, whole.resources.len()), (true, false, 0));
     assert_eq!(
-        request("sync", &ticked).unwrap(),
-        json!({"prune": true, "dryRun": false, "resources": []})
-    );
-    let selected = request("sync", &ticked.with("partial", "on")).unwrap();
-    assert_eq!(
-        selected["resources"],
+        json!(sync(&ticked.with("partial", "on")).unwrap().resources),
         json!([{"group": "apps", "kind": "Deployment", "namespace": "shop", "name": "web"}])
     );
-    assert!(request("sync", &Query::parse(b"partial=on")).is_err());
-    assert!(request("sync", &Query::parse(b"partial=on&resource=web")).is_err());
+    assert!(sync(&Query::parse(b"partial=on")).is_err());
+    assert!(sync(&Query::parse(b"partial=on&resource=web")).is_err());
 }
 
 #[test]
 fn a_deletion_needs_the_name_and_a_choice() {
+    let delete = |fields: &str| requests::delete(&shop(), &Query::parse(fields.as_bytes()));
+
     for fields in ["", "confirm=shop", "confirm=other&resources=delete"] {
-        assert!(request("delete", &Query::parse(fields.as_bytes())).is_err(), "{fields}");
+        assert!(delete(fields).is_err(), "{fields}");
     }
-    assert_eq!(
-        request("delete", &Query::parse(b"confirm=shop&resources=keep")).unwrap(),
-        json!({"cascade": false})
-    );
+    assert_eq!(delete("confirm=shop&resources=keep").unwrap().cascade, Some(false));
 }
 
 #[test]

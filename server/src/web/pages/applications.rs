@@ -2,14 +2,14 @@
 
 use crate::error::Outcome;
 use crate::web::page::Page;
-use crate::web::view::{Member, listing};
+use crate::web::view::{FleetCell, listing};
 use crate::web::visit::Visit;
 
 use super::editor::may_create;
 
 pub async fn list(visit: Visit) -> Outcome<Page> {
     let (apps, names) = (visit.applications().await?, visit.cluster_names());
-    let members = apps.iter().map(|app| Member::new(app, &names)).collect();
+    let members = apps.iter().map(|app| FleetCell::new(app, &names)).collect();
     let mut data = listing::list(members, &visit.query, visit.api.hub().namespace());
     data["may_create"] = may_create(&visit).into();
     Ok(Page::new("applications", data))

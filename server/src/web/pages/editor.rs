@@ -1,9 +1,11 @@
 //! The form for a new Application.
 
+use argosy_model::AppProject;
 use serde_json::{Value, json};
 
+use crate::api::Listed;
 use crate::error::{CallError, Outcome};
-use crate::json::Fields;
+use crate::messages::ProjectQuery;
 use crate::rbac::APPLICATIONS;
 use crate::web::page::Page;
 use crate::web::visit::Visit;
@@ -12,12 +14,15 @@ pub async fn blank(visit: Visit) -> Outcome<Page> {
     if !may_create(&visit) {
         return Err(CallError::denied());
     }
-    let projects = visit.call("project.ProjectService/List", json!({})).await?;
+
+    let projects: Listed<AppProject> =
+        visit.call("project.ProjectService/List", &ProjectQuery::default()).await?;
     let mut clusters: Vec<_> =
         visit.cluster_names().into_iter().map(|(server, name)| (name, server)).collect();
     clusters.sort();
+
     let data = json!({
-        "projects": projects.items("items").iter().map(|project| project.text("metadata.name")).collect::<Value>(),
+        "projects": projects.items.into_iter().map(|project| project.metadata.name).collect::<Value>(),
         "clusters": clusters.iter().map(|(name, server)| json!({"name": name, "server": server})).collect::<Value>(),
     });
     Ok(Page::new("new", data))

@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use argosy_model::{ApplicationSet, Resource};
+use argosy_model::ApplicationSet;
 use serde_json::{Value, json};
 
 use super::editor::may_create;
 use crate::error::Outcome;
+use crate::messages::HeldDeletions;
 use crate::web::page::Page;
 use crate::web::query::Query;
 use crate::web::view::grid::{self, Size};
 use crate::web::view::rollout::Rollout;
-use crate::web::view::{Group, Member, Tally, conditions, events, set_path};
+use crate::web::view::{FleetCell, Group, Tally, conditions, events, set_path};
 use crate::web::visit::Visit;
 
 const SETS_PER_PAGE: usize = 20;
@@ -23,28 +24,31 @@ const WHOLE: Size = Size { rows: 100, columns: 100 };
 /// A set and its Applications. Without a set: those that no visible set owns.
 struct Section<'a> {
     set: Option<&'a ApplicationSet>,
-    members: Vec<Member<'a>>,
+    members: Vec<FleetCell<'a>>,
 }
 
 pub async fn overview(visit: Visit) -> Outcome<Page> {
     let (apps, sets, names) =
         (visit.applications().await?, visit.application_sets(), visit.cluster_names());
-    let members: Vec<_> = apps.iter().map(|app| Member::new(app, &names)).collect();
+    let members: Vec<_> = apps.iter().map(|app| FleetCell::new(app, &names)).collect();
     let mut sections = sections(&sets, &members);
     sections.retain_mut(|section| section.narrow(&visit.query));
     sections
         .sort_by_key(|section| (!section.needs_a_person(), section.set.is_none(), section.name()));
+
     let pager = visit.query.keep_page(&mut sections, SETS_PER_PAGE);
     let mut shown = Vec::new();
     for section in &sections {
         shown.push(section.show(&visit, GLANCE).await);
     }
-    let summary = |member: &Member| {
+
+    let summary = |member: &FleetCell| {
         let set = sets
             .iter()
             .find(|set| member.owner().is_some_and(|owner| owner.uid == set.metadata.uid));
         set.map(|set| Rollout::of(set)).unwrap_or_default().summary_of(member)
     };
+
     let mut data = json!({
         "tally": members.iter().map(|member| member.state).collect::<Tally>(),
         "clusters": grid::clusters_behind(&members, &summary, CLUSTERS_BEHIND),
@@ -56,22 +60,22 @@ pub async fn overview(visit: Visit) -> Outcome<Page> {
 
 pub async fn one_set(visit: Visit) -> Outcome<Page> {
     let name = visit.subject();
-    let set = ApplicationSet::from_value(visit.call_set("Get", &name, json!({})).await?)?;
+    let set: ApplicationSet = visit.call_set("Get", &name).await?;
     let (apps, names) = (visit.applications().await?, visit.cluster_names());
-    let members = apps.iter().map(|app| Member::new(app, &names));
+    let members = apps.iter().map(|app| FleetCell::new(app, &names));
     let members =
         members.filter(|member| member.owner().is_some_and(|owner| owner.uid == set.metadata.uid));
     let mut section = Section { set: Some(&set), members: members.collect() };
     section.members.retain(|member| is_wanted(member, "", &visit.query));
-    let events = async {
-        Ok(events::newest_first(&visit.call_set("ListResourceEvents", &name, json!({})).await?))
-    };
+
+    let events =
+        async { Ok(events::newest_first(&visit.call_set("ListResourceEvents", &name).await?)) };
     let mut data = json!({"events": visit.part(events).await});
     data["section"] = section.show(&visit, WHOLE).await;
     Ok(Page::new("set", data))
 }
 
-fn sections<'a>(sets: &'a [Arc<ApplicationSet>], members: &[Member<'a>]) -> Vec<Section<'a>> {
+fn sections<'a>(sets: &'a [Arc<ApplicationSet>], members: &[FleetCell<'a>]) -> Vec<Section<'a>> {
     let mut by_uid: HashMap<_, _> = sets
         .iter()
         .map(|set| (set.metadata.uid.as_str(), Section { set: Some(set), members: Vec::new() }))
@@ -81,10 +85,11 @@ fn sections<'a>(sets: &'a [Arc<ApplicationSet>], members: &[Member<'a>]) -> Vec<
         let section = member.owner().and_then(|owner| by_uid.get_mut(owner.uid.as_str()));
         section.unwrap_or(&mut others).members.push(*member);
     }
+
     by_uid.into_values().chain((!others.members.is_empty()).then_some(others)).collect()
 }
 
-fn is_wanted(member: &Member, set_name: &str, query: &Query) -> bool {
+fn is_wanted(member: &FleetCell, set_name: &str, query: &Query) -> bool {
     let hidden = query.has("unsettled") && member.state.group() == Group::Settled;
     !hidden && query.finds(&[set_name, member.name(), member.cluster])
 }
@@ -126,10 +131,11 @@ impl<'a> Section<'a> {
 async fn describe_set(visit: &Visit, set: &ApplicationSet) -> Value {
     let name = set.metadata.object_name();
     let held = if conditions::holds_deletions(set) {
-        visit.part(visit.call_set("GetHeldDeletions", &name, json!({}))).await
+        visit.part(visit.call_set::<HeldDeletions>("GetHeldDeletions", &name)).await
     } else {
         Value::Null
     };
+
     let is_local = name.namespace == visit.api.hub().namespace();
     json!({
         "id": set.metadata.uid, "name": name.name, "namespace": (!is_local).then_some(&name.namespace),

@@ -27,10 +27,12 @@ pub async fn deliveries(visit: Visit) -> Outcome<Page> {
             &delivery.reason,
         ])
     });
+
     let is = |delivery: &Delivery, state: &str| delivery.state.as_str().eq_ignore_ascii_case(state);
     let counts = ["sent", "pending", "failed"]
         .map(|state| (state, deliveries.iter().filter(|delivery| is(delivery, state)).count()));
     deliveries.retain(|delivery| !query.has("state") || is(delivery, query.get("state")));
+
     let pager = query.keep_page(&mut deliveries, PAGE_SIZE);
     let problems = if administers { notifier.problems() } else { Vec::new() };
     let data = json!({
@@ -45,6 +47,7 @@ pub async fn playground(visit: Visit) -> Outcome<Page> {
     if !visit.administers_notifications() {
         return Err(CallError::denied());
     }
+
     let apps = visit.applications().await?;
     let names = apps
         .iter()

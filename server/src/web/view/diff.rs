@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use argosy_model::names::annotation;
 use argosy_model::yaml;
 use serde_json::{Value, json};
 use similar::{DiffOp, DiffTag, TextDiff};
 
 use super::resource_id;
-use super::tree::key_of;
-use crate::json::{Fields, compact};
+
+use crate::json::compact;
+use crate::messages::{NamesObject, ResourceDiff};
 use crate::web::query::Query;
 
 const PAGE_SIZE: usize = 25;
@@ -18,9 +20,8 @@ const CONTEXT_LINES: usize = 4;
 /// After this the diff is still right, but no longer the shortest.
 const SEARCH_TIME: Duration = Duration::from_millis(100);
 
-/// `items` are the API's managed resources.
-pub fn of_resources(items: &[Value], query: &Query) -> Value {
-    let mut changed: Vec<_> = items.iter().filter(|item| item.flag("modified")).collect();
+pub fn of_resources(items: &[ResourceDiff], query: &Query) -> Value {
+    let mut changed: Vec<_> = items.iter().filter(|item| item.modified).collect();
     let pager = query.keep_page(&mut changed, PAGE_SIZE);
     json!({"pager": pager, "resources": changed.into_iter().map(of_resource).collect::<Value>()})
 }
@@ -31,37 +32,37 @@ pub fn readable(json: &str) -> String {
     let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) else {
         return String::new();
     };
+
     metadata.remove("managedFields");
     if let Some(annotations) = metadata.get_mut("annotations").and_then(Value::as_object_mut) {
-        annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        annotations.remove(annotation::LAST_APPLIED);
     }
+
     object["metadata"] = compact(object["metadata"].take());
     yaml::write(&object)
 }
 
-fn of_resource(item: &Value) -> Value {
-    let first_of = |fields: [&str; 2]| {
-        fields
-            .iter()
-            .map(|field| readable(item.text(field)))
-            .find(|text| !text.is_empty())
-            .unwrap_or_default()
+fn of_resource(item: &ResourceDiff) -> Value {
+    let first_of = |states: [&str; 2]| {
+        states.into_iter().map(readable).find(|text| !text.is_empty()).unwrap_or_default()
     };
     let (live, desired) = (
-        first_of(["normalizedLiveState", "liveState"]),
-        first_of(["predictedLiveState", "targetState"]),
+        first_of([&item.normalized_live_state, &item.live_state]),
+        first_of([&item.predicted_live_state, &item.target_state]),
     );
     let mut rows = side_by_side(&live, &desired);
-    let (key, hidden) = (key_of(item), rows.len().saturating_sub(MAX_ROWS));
+    let (key, hidden) = (item.key(), rows.len().saturating_sub(MAX_ROWS));
     rows.truncate(MAX_ROWS);
+
     let change = match (live.is_empty(), desired.is_empty()) {
         (true, _) => "Create",
         (_, true) => "Prune",
         _ => "Update",
     };
+
     json!({
         "id": resource_id(&key), "kind": key.kind, "namespace": key.namespace, "name": key.name,
-        "change": change, "fields": item.texts("differences"), "rows": rows, "hidden": hidden,
+        "change": change, "fields": item.differences, "rows": rows, "hidden": hidden,
     })
 }
 
@@ -73,6 +74,7 @@ pub fn side_by_side(old: &str, new: &str) -> Vec<Value> {
         .diff_slices(&old, &new)
         .grouped_ops(CONTEXT_LINES);
     let (mut rows, mut next_line) = (Vec::new(), 0);
+
     for step in groups.iter().flatten() {
         if step.tag() == DiffTag::Equal && step.old_range().start > next_line {
             rows.push(json!({"gap": step.old_range().start - next_line}));
@@ -80,6 +82,7 @@ pub fn side_by_side(old: &str, new: &str) -> Vec<Value> {
         next_line = next_line.max(step.old_range().end);
         rows.extend(rows_of(step, &old, &new));
     }
+
     rows
 }
 

@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
+use crate::api::Listed;
 use crate::json::Fields;
+use crate::messages::Event;
 
 const MAX_EVENTS: usize = 200;
 
-pub fn newest_first(list: &Value) -> Value {
-    let mut events: Vec<_> = list.items("items").iter().collect();
+pub fn newest_first(list: &Listed<Event>) -> Value {
+    let mut events: Vec<_> = list.items.iter().map(|event| &event.0).collect();
     events.sort_by_key(|event| Reverse((time_of(event), event.text("metadata.name"))));
     let shown = events.into_iter().take(MAX_EVENTS).map(|event| {
         json!({

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::rollout::Rollout;
-use super::{Group, Member, State, Tally};
+use super::{FleetCell, Group, State, Tally};
 
 #[derive(Clone, Copy)]
 pub struct Size {
@@ -14,7 +14,7 @@ pub struct Size {
     pub columns: usize,
 }
 
-type Naming = for<'a> fn(&Member<'a>) -> Cow<'a, str>;
+type Naming = for<'a> fn(&FleetCell<'a>) -> Cow<'a, str>;
 
 /// Nothing records which Applications are the same service, so each of these is tried.
 const NAMINGS: [Naming; 4] = [
@@ -25,13 +25,14 @@ const NAMINGS: [Naming; 4] = [
 ];
 
 /// A grid that is too large keeps its worst rows and columns, in their usual order.
-pub fn lay_out(members: &[Member], rollout: &Rollout, size: Size) -> Value {
+pub fn lay_out(members: &[FleetCell], rollout: &Rollout, size: Size) -> Value {
     let services = service_names(members);
     let (mut rows, mut columns) = (BTreeMap::new(), BTreeMap::new());
     for (member, service) in members.iter().zip(&services) {
         rows.entry(service.as_ref()).or_insert_with(Vec::new).push(member);
         columns.entry(member.cluster).or_insert_with(Vec::new).push(member);
     }
+
     let (row_count, column_count) = (rows.len(), columns.len());
     let (rows, mut columns) = (worst(rows, size.rows), worst(columns, size.columns));
     columns.sort_by_cached_key(|(_, members)| first_step(members, rollout).unwrap_or(usize::MAX));
@@ -45,14 +46,15 @@ pub fn lay_out(members: &[Member], rollout: &Rollout, size: Size) -> Value {
 
 /// The clusters on which something is not settled, worst first, each with its worst Application.
 pub fn clusters_behind(
-    members: &[Member],
-    rollouts: &dyn Fn(&Member) -> Value,
+    members: &[FleetCell],
+    rollouts: &dyn Fn(&FleetCell) -> Value,
     most: usize,
 ) -> Value {
-    let mut clusters: BTreeMap<&str, Vec<&Member>> = BTreeMap::new();
+    let mut clusters: BTreeMap<&str, Vec<&FleetCell>> = BTreeMap::new();
     for member in members {
         clusters.entry(member.cluster).or_default().push(member);
     }
+
     let count = clusters.len();
     let mut behind: Vec<_> = clusters
         .into_iter()
@@ -62,6 +64,7 @@ pub fn clusters_behind(
             (worst.state.group() != Group::Settled).then_some((name, tally, worst))
         })
         .collect();
+
     behind.sort_by_key(|(_, tally, worst)| (std::cmp::Reverse(tally.failing), worst.state));
     let shown = behind.iter().take(most).map(
         |(name, tally, worst)| json!({"name": name, "tally": tally, "worst": rollouts(worst)}),
@@ -69,9 +72,9 @@ pub fn clusters_behind(
     json!({"total": count, "behind": behind.len(), "shown": shown.collect::<Value>()})
 }
 
-type Line<'a> = (&'a str, Vec<&'a Member<'a>>);
+type Line<'a> = (&'a str, Vec<&'a FleetCell<'a>>);
 
-fn worst<'a>(lines: BTreeMap<&'a str, Vec<&'a Member<'a>>>, most: usize) -> Vec<Line<'a>> {
+fn worst<'a>(lines: BTreeMap<&'a str, Vec<&'a FleetCell<'a>>>, most: usize) -> Vec<Line<'a>> {
     let mut lines: Vec<_> = lines.into_iter().collect();
     lines.sort_by_cached_key(|(_, members)| {
         members.iter().map(|member| member.state).min().unwrap_or(State::Healthy)
@@ -81,11 +84,11 @@ fn worst<'a>(lines: BTreeMap<&'a str, Vec<&'a Member<'a>>>, most: usize) -> Vec<
     lines
 }
 
-fn first_step(members: &[&Member], rollout: &Rollout) -> Option<usize> {
+fn first_step(members: &[&FleetCell], rollout: &Rollout) -> Option<usize> {
     members.iter().filter_map(|member| rollout.step_of(member.name())).min()
 }
 
-fn cells(row: &[&Member], columns: &[Line], rollout: &Rollout) -> Value {
+fn cells(row: &[&FleetCell], columns: &[Line], rollout: &Rollout) -> Value {
     let by_cluster: HashMap<_, _> = row.iter().map(|member| (member.cluster, *member)).collect();
     columns
         .iter()
@@ -94,7 +97,7 @@ fn cells(row: &[&Member], columns: &[Line], rollout: &Rollout) -> Value {
 }
 
 /// The naming that needs the fewest rows, of those that put no two Applications in one cell.
-fn service_names<'a>(members: &[Member<'a>]) -> Vec<Cow<'a, str>> {
+fn service_names<'a>(members: &[FleetCell<'a>]) -> Vec<Cow<'a, str>> {
     let candidates = NAMINGS.iter().filter_map(|naming| {
         let names: Vec<_> = members.iter().map(naming).collect();
         let mut cells = HashSet::new();
@@ -105,6 +108,7 @@ fn service_names<'a>(members: &[Member<'a>]) -> Vec<Cow<'a, str>> {
         let rows = names.iter().collect::<HashSet<_>>().len();
         distinct.then_some(rows).map(|rows| (rows, names))
     });
+
     match candidates.min_by_key(|(rows, _)| *rows) {
         Some((_, names)) => names,
         None => members
@@ -115,7 +119,7 @@ fn service_names<'a>(members: &[Member<'a>]) -> Vec<Cow<'a, str>> {
 }
 
 /// `shop-east` on the cluster `east` is `shop`, and `beast` stays `beast`.
-fn without_cluster<'a>(member: &Member<'a>) -> Cow<'a, str> {
+fn without_cluster<'a>(member: &FleetCell<'a>) -> Cow<'a, str> {
     let padded = format!("-{}-", member.name());
     match padded.split_once(&format!("-{}-", member.cluster)) {
         Some((before, after)) => format!("{before}-{after}").trim_matches('-').to_owned().into(),
@@ -123,7 +127,7 @@ fn without_cluster<'a>(member: &Member<'a>) -> Cow<'a, str> {
     }
 }
 
-fn source_name<'a>(member: &Member<'a>) -> &'a str {
+fn source_name<'a>(member: &FleetCell<'a>) -> &'a str {
     let Some(source) = member.app.spec.sources().first() else { return "" };
     let place = [&source.chart, &source.path, &source.repo_url]
         .map(|text| text.trim_end_matches(['/', '.']));

@@ -1,7 +1,7 @@
 //! The addresses of things.
 
 use argosy_model::{ObjectKey, ObjectName};
-use serde_json::{Value, json};
+
 use url::Url;
 
 use crate::error::{CallError, Outcome};
@@ -35,15 +35,6 @@ pub fn resource_query(key: &ObjectKey, version: &str) -> String {
         .with("id", &resource_id(key))
         .with("version", version)
         .to_string()
-}
-
-/// The fields by which the API names the resource of [`resource_query`].
-pub fn resource_request(query: &Query) -> Outcome<Value> {
-    let ObjectKey { group, kind, namespace, name } = parse_resource_id(query.get("id"))?;
-    let version = query.get("version");
-    Ok(
-        json!({"group": group, "version": version, "kind": kind, "namespace": namespace, "resourceName": name}),
-    )
 }
 
 /// A link from someone's data, unless it could run a script.

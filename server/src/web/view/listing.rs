@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use argosy_model::LabelSelector;
 use serde_json::{Value, json};
 
-use super::{Member, Tally};
+use super::{FleetCell, Tally};
 use crate::web::query::Query;
 
 const PAGE_SIZE: usize = 50;
 
-type Facet = for<'a> fn(&Member<'a>) -> &'a str;
+type Facet = for<'a> fn(&FleetCell<'a>) -> &'a str;
 
 const FACETS: [(&str, Facet); 6] = [
     ("state", |member| member.state.group().as_str()),
@@ -22,12 +22,13 @@ const FACETS: [(&str, Facet); 6] = [
 ];
 
 /// `members` are in the order of their names.
-pub fn list(mut members: Vec<Member>, query: &Query, control_namespace: &str) -> Value {
+pub fn list(mut members: Vec<FleetCell>, query: &Query, control_namespace: &str) -> Value {
     let (total, selector) = (members.len(), LabelSelector::parse(query.get("labels")));
-    let labelled = |member: &Member| {
+    let labelled = |member: &FleetCell| {
         selector.as_ref().is_ok_and(|selector| selector.matches(&member.app.metadata.labels))
     };
     members.retain(|member| labelled(member) && is_found(member, query));
+
     let facets: Value = FACETS
         .iter()
         .map(|(name, facet)| (*name, choices(&members, query, name, *facet)))
@@ -37,6 +38,7 @@ pub fn list(mut members: Vec<Member>, query: &Query, control_namespace: &str) ->
         .filter(|member| passes(member, query, "state"))
         .map(|member| member.state)
         .collect();
+
     members.retain(|member| passes(member, query, ""));
     sort(&mut members, query.get("sort"));
     let pager = query.keep_page(&mut members, PAGE_SIZE);
@@ -47,12 +49,13 @@ pub fn list(mut members: Vec<Member>, query: &Query, control_namespace: &str) ->
     })
 }
 
-fn is_found(member: &Member, query: &Query) -> bool {
+fn is_found(member: &FleetCell, query: &Query) -> bool {
     let (app, source) = (member.app, member.app.spec.sources().first());
     let [repository, path, chart] = source.map_or([""; 3], |source| {
         [&source.repo_url, &source.path, &source.chart].map(String::as_str)
     });
     let (namespace, revision) = (&app.spec.destination.namespace, &app.status.sync.revision);
+
     query.finds(&[
         member.name(),
         member.cluster,
@@ -66,14 +69,14 @@ fn is_found(member: &Member, query: &Query) -> bool {
 }
 
 /// Whether it meets every filter but the one named `except`.
-fn passes(member: &Member, query: &Query, except: &str) -> bool {
+fn passes(member: &FleetCell, query: &Query, except: &str) -> bool {
     FACETS.iter().all(|(name, facet)| {
         *name == except || !query.has(name) || query.get(name) == facet(member)
     })
 }
 
 /// A filter's values, each with the number of rows that choosing it would give.
-fn choices(members: &[Member], query: &Query, name: &str, facet: Facet) -> Value {
+fn choices(members: &[FleetCell], query: &Query, name: &str, facet: Facet) -> Value {
     let mut counts = BTreeMap::from([(query.get(name), 0_usize)]);
     for member in members.iter().filter(|member| passes(member, query, name)) {
         *counts.entry(facet(member)).or_default() += 1;
@@ -83,7 +86,7 @@ fn choices(members: &[Member], query: &Query, name: &str, facet: Facet) -> Value
 }
 
 /// Rows that tie stay in the order of their names.
-fn sort(members: &mut [Member], order: &str) {
+fn sort(members: &mut [FleetCell], order: &str) {
     let column = order.trim_start_matches('-');
     members.sort_by(|a, b| {
         let (a, b) = if order.starts_with('-') { (b, a) } else { (a, b) };
@@ -97,7 +100,7 @@ fn sort(members: &mut [Member], order: &str) {
     });
 }
 
-fn row(member: &Member, control_namespace: &str) -> Value {
+fn row(member: &FleetCell, control_namespace: &str) -> Value {
     let mut row = member.summary();
     row["name"] = member.app.qualified_name(control_namespace).into();
     row["project"] = member.app.spec.project_name().into();

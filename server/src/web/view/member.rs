@@ -14,13 +14,13 @@ use crate::names::without_password;
 pub type ClusterNames = HashMap<String, String>;
 
 #[derive(Clone, Copy)]
-pub struct Member<'a> {
+pub struct FleetCell<'a> {
     pub app: &'a Application,
     pub cluster: &'a str,
     pub state: State,
 }
 
-impl<'a> Member<'a> {
+impl<'a> FleetCell<'a> {
     pub fn new(app: &'a Application, names: &'a ClusterNames) -> Self {
         let destination = &app.spec.destination;
         let server = destination.server.trim_end_matches('/');

@@ -15,8 +15,7 @@ mod tests;
 pub(super) mod tree;
 
 pub(super) use links::{
-    application_path, parse_resource_id, resource_id, resource_query, resource_request, set_path,
-    web_link,
+    application_path, parse_resource_id, resource_id, resource_query, set_path, web_link,
 };
-pub(super) use member::{ClusterNames, Member, describe_source, short_revisions};
+pub(super) use member::{ClusterNames, FleetCell, describe_source, short_revisions};
 pub(super) use state::{Group, State, Tally, is_operating};

@@ -23,6 +23,7 @@ pub fn describe(app: &Application) -> Option<Value> {
     };
     let seconds =
         state.started_at.zip(state.finished_at).map(|(start, end)| (end.0 - start.0).num_seconds());
+
     Some(json!({
         "phase": state.phase, "message": state.message, "revision": revision,
         "started": state.started_at, "finished": state.finished_at, "seconds": seconds,
@@ -53,6 +54,7 @@ pub fn waves(app: &Application) -> Value {
             .or_default()
             .push(row);
     }
+
     let awaited = |resource: &&ResourceStatus| {
         unreached.contains_key(&resource.key()) && is_awaited(resource, state)
     };
@@ -60,6 +62,7 @@ pub fn waves(app: &Application) -> Value {
         let row = json!({"kind": resource.kind, "name": resource.name, "hook": false, "outcome": "Waiting", "message": ""});
         waves.entry((SYNC_PHASE, resource.sync_wave)).or_default().push(row);
     }
+
     waves.into_iter().map(|((phase, number), rows)| wave(PHASES[phase], number, rows)).collect()
 }
 
@@ -71,6 +74,7 @@ fn is_awaited(resource: &ResourceStatus, state: &OperationState) -> bool {
                 .iter()
                 .any(|one| one.kind == resource.kind && one.name == resource.name)
     };
+
     state.phase == OperationPhase::Running
         && !resource.hook
         && state.operation.sync.as_ref().is_some_and(selected)

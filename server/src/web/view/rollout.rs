@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use argosy_model::{ApplicationSet, ApplicationSetApplicationStatus, ApplicationSetRolloutStep};
 use serde_json::{Value, json};
 
-use super::{Member, State};
+use super::{FleetCell, State};
 
 /// Empty for a set that syncs all at once.
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl<'a> Rollout<'a> {
     }
 
     /// The member's summary, which says so if it is behind only because its turn has not come.
-    pub fn summary_of(&self, member: &Member) -> Value {
+    pub fn summary_of(&self, member: &FleetCell) -> Value {
         let mut summary = member.summary();
         let waits = self.places.get(member.name()).is_some_and(|place| place.status == "Waiting");
         if let Some(step) =
@@ -39,6 +39,7 @@ impl<'a> Rollout<'a> {
         {
             summary["reason"] = format!("Waits for its turn, in step {step} of the rollout").into();
         }
+
         summary
     }
 
@@ -64,6 +65,7 @@ fn label(step: &ApplicationSetRolloutStep) -> String {
         let negation = if expression.operator == "NotIn" { "not " } else { "" };
         format!("{negation}{}", expression.values.join(", "))
     });
+
     match parts.collect::<Vec<_>>().join(" · ") {
         label if label.is_empty() => "all".to_owned(),
         label => label,

@@ -106,7 +106,7 @@ impl State {
             | Self::Missing
             | Self::Progressing
             | Self::Suspended
-            | Self::Unknown => ailment(app),
+            | Self::Unknown => problem_of(app),
             Self::Healthy => String::new(),
         };
         shortened(reason)
@@ -132,6 +132,7 @@ impl FromIterator<State> for Tally {
                 Group::Settled => &mut tally.settled,
             } += 1;
         }
+
         tally
     }
 }
@@ -162,17 +163,19 @@ fn drift(app: &Application) -> String {
 }
 
 /// Names the resource that gives the Application its health.
-fn ailment(app: &Application) -> String {
+fn problem_of(app: &Application) -> String {
     let status = app.status.health.status;
     let word = if status == HealthStatusCode::Unknown {
         "of unknown health".to_owned()
     } else {
         status.as_str().to_lowercase()
     };
+
     let culprit = app.status.resources.iter().find_map(|resource| {
         let health = resource.health.as_ref().filter(|health| health.status == status)?;
         Some((format!("{} {}", resource.kind, resource.name), &health.message))
     });
+
     match culprit.unwrap_or_else(|| ("It".to_owned(), &app.status.health.message)) {
         (subject, message) if message.is_empty() => format!("{subject} is {word}"),
         (subject, message) => format!("{subject} is {word}: {message}"),

@@ -19,6 +19,7 @@ fn fleet() -> Vec<Application> {
     let pairs = ["beast", "cart", "shop"]
         .into_iter()
         .flat_map(|service| ["east", "west"].map(|cluster| (service, cluster)));
+
     pairs
         .map(|(service, cluster)| {
             app(&format!("{service}-{cluster}"), cluster, health(service, cluster))
@@ -33,12 +34,13 @@ fn names<'a>(view: &'a Value, list: &str) -> Vec<&'a str> {
 #[test]
 fn a_grid_finds_its_services_and_keeps_the_worst_when_cut() {
     let (apps, clusters) = (fleet(), ClusterNames::new());
-    let members: Vec<_> = apps.iter().map(|app| Member::new(app, &clusters)).collect();
+    let members: Vec<_> = apps.iter().map(|app| FleetCell::new(app, &clusters)).collect();
     let whole = lay_out(&members, &Rollout::default(), Size { rows: 9, columns: 9 });
     assert_eq!(
         (names(&whole, "rows"), names(&whole, "columns")),
         (vec!["beast", "cart", "shop"], vec!["east", "west"])
     );
+
     let cut = lay_out(&members, &Rollout::default(), Size { rows: 1, columns: 1 });
     assert_eq!(
         (&cut["rows"][0]["cells"][0]["name"], &cut["hidden_rows"]),
@@ -56,7 +58,7 @@ fn a_list_is_searched_filtered_and_sorted_by_its_address() {
         ("state=failing", &["shop-west"]),
         ("labels=team%3Da", &[]),
     ] {
-        let members = apps.iter().map(|app| Member::new(app, &clusters)).collect();
+        let members = apps.iter().map(|app| FleetCell::new(app, &clusters)).collect();
         assert_eq!(
             names(&listing::list(members, &Query::parse(address.as_bytes()), ""), "rows"),
             expected,
@@ -79,7 +81,11 @@ fn a_diff_marks_the_changed_part_of_a_line() {
 fn a_tree_survives_owners_that_own_each_other() {
     let node = |uid, parents: &[&str]| json!({"kind": "K", "name": uid, "uid": uid, "parentRefs": parents.iter().map(|uid| json!({"uid": uid})).collect::<Value>()});
     let nodes = json!({"nodes": [node("root", &[]), node("a", &["root", "b"]), node("b", &["a"])]});
-    let grown = tree::grow(&Application::default(), &nodes, &Query::default());
+    let grown = tree::grow(
+        &Application::default(),
+        &argosy_model::parse_value(nodes).unwrap(),
+        &Query::default(),
+    );
     assert_eq!(grown["roots"][0]["children"][0]["children"][0]["children"], json!([]));
 }
 

@@ -45,6 +45,7 @@ pub(super) async fn scan(
         .iter()
         .zip(context.checkouts)
         .filter(|(source, _)| !source.r#ref.is_empty());
+
     let lenders =
         lenders.map(|(source, checkout)| (values::folder_of(&source.r#ref), &checkout.tree));
     let trees: Vec<_> = [(MAIN.to_owned(), context.tree())].into_iter().chain(lenders).collect();
@@ -69,6 +70,7 @@ fn read(trees: &[(String, Tree)], folder: &Found, wanted: &values::Wanted) -> Re
     if main.tree.file(&path::child(&folder.path, "Chart.yaml"))?.is_none() {
         return Err(SourceError::NotFound { path: path::child(&folder.path, "Chart.yaml") });
     }
+
     main.selection.add(if wanted.needs_whole_tree() { "" } else { &folder.path })?;
     let missing = dependencies::link_local(main, folder, &mut workspace)?;
     let values = values::select(&mut roots, &folder.path, wanted)?;
@@ -79,5 +81,6 @@ fn read(trees: &[(String, Tree)], folder: &Found, wanted: &values::Wanted) -> Re
             inputs: Arc::new(selection.finish()?),
         });
     }
+
     Ok(Chart { workspace, values, missing })
 }

@@ -15,7 +15,7 @@ use crate::render::context::Context;
 use crate::render::overrides::read_map;
 use crate::tools::{MAIN, Workspace};
 use crate::tree::{Found, Tree, path};
-use crate::versions::{Range, version};
+use argosy_model::version::{self, Range};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Dependency {
@@ -57,6 +57,7 @@ pub(super) fn link_local(
                 .insert(format!("{}/linked-{}", dependency.folder, workspace.links.len()), target);
         }
     }
+
     Ok(missing)
 }
 
@@ -71,6 +72,7 @@ fn declared(tree: &Tree, chart: &str) -> Result<(Vec<Dependency>, String)> {
         }
         Ok::<_, SourceError>(Vec::new())
     };
+
     let charts = path::child(chart, "charts");
     let charts = tree.find(&charts)?.map_or(charts, |found| found.path);
     let locked = list(["Chart.lock", "requirements.lock"])?;
@@ -82,6 +84,7 @@ fn declared(tree: &Tree, chart: &str) -> Result<(Vec<Dependency>, String)> {
         let version = pins.into_iter().find(|pin| satisfies(pin, &wanted)).unwrap_or(wanted);
         Dependency { name, version, repository, folder: path::child(MAIN, &charts) }
     };
+
     let declared = list(["Chart.yaml", "requirements.yaml"])?.iter().map(dependency).collect();
     Ok((declared, charts))
 }
@@ -95,7 +98,7 @@ fn text(entry: &Value, field: &str) -> String {
 }
 
 fn satisfies(given: &str, wanted: &str) -> bool {
-    let within = version(given)
+    let within = version::parse(given)
         .zip(Range::parse(wanted))
         .is_some_and(|(given, range)| range.contains(&given));
     within || wanted.is_empty()
@@ -106,16 +109,19 @@ fn vendored(tree: &Tree, charts: &str) -> Result<Vec<String>> {
     let Some(folder) = tree.find(charts)?.filter(|found| found.node.is_folder()) else {
         return Ok(Vec::new());
     };
+
     let mut names = Vec::new();
     for entry in folder.children()? {
         if let Some(stem) = entry.name().strip_suffix(".tgz") {
             let cuts = stem.match_indices('-').map(|(at, _)| (&stem[..at], &stem[at + 1..]));
-            let mut splits = cuts.filter(|(_, rest)| rest.contains('.') && version(rest).is_some());
+            let mut splits =
+                cuts.filter(|(_, rest)| rest.contains('.') && version::parse(rest).is_some());
             names.push(splits.next_back().map_or(stem, |(name, _)| name).into());
         } else if let Some(file) = tree.file(&path::child(&entry.path, "Chart.yaml"))? {
             names.push(text(&read_map(&file)?, "name"));
         }
     }
+
     Ok(names)
 }
 
@@ -126,6 +132,7 @@ fn check_local(tree: &Tree, folder: &Found, dependency: &Dependency) -> Result<(
     if satisfies(&given, &dependency.version) {
         return Ok(());
     }
+
     let Dependency { name, version, .. } = dependency;
     Err(SourceError::file(
         file.path,
@@ -171,6 +178,7 @@ async fn fetch_one(
         everywhere,
         fetcher.ages,
     );
+
     chart.await.map_err(|error| match refusing {
         Some(project) if fetcher.access(url).is_ok_and(|own| own.repository.has_credentials()) => {
             SourceError::NotPermitted {
@@ -188,6 +196,7 @@ fn address<'a>(config: &'a Config, repository: &'a str) -> Result<&'a str> {
     else {
         return Ok(repository);
     };
+
     let known = config.repositories().iter().find(|known| known.name == name);
     let unknown = || {
         SourceError::Invalid(format!(

@@ -1,16 +1,16 @@
 //! Helm charts.
 
 mod chart;
+mod chart_reads;
 mod dependencies;
 mod sharing;
-mod sight;
 mod values;
 
 use std::collections::BTreeMap;
 
 use argosy_model::{ApplicationSourceHelm, HelmParameter, yaml};
 
-use self::sight::Sight;
+use self::chart_reads::ChartReads;
 use super::content::Output;
 use super::context::Context;
 use super::renders::Slot;
@@ -34,8 +34,11 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let chart = chart::scan(context, helm).await?;
     let mut workspace = chart.workspace.clone();
     dependencies::fetch(context, &chart.missing, helm.pass_credentials, &mut workspace).await?;
-    let sight =
-        if chart.values.volatile { Sight::ALL } else { sight::of(context, &workspace).await? };
+    let chart_reads = if chart.values.volatile {
+        ChartReads::ALL
+    } else {
+        chart_reads::of(context, &workspace).await?
+    };
     let mut arguments = ["template", "."].map(String::from).to_vec();
     arguments.extend_from_slice(&chart.values.flags);
     arguments.extend(inline_values(context, helm, &mut workspace));
@@ -44,14 +47,14 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
 
     let folder = context.working_folder();
     let (release, target) =
-        (Release::of(context, helm), context.target(&helm.kube_version, &helm.api_versions));
+        (HelmRelease::of(context, helm), context.target(&helm.kube_version, &helm.api_versions));
     let key = context.tools_version().await?.with(workspace.key()).with_json(&(
         &folder,
         &arguments,
         target.kube_version,
     ));
-    let key = if sight.capabilities { key.with(target.api_digest) } else { key };
-    let key = if sight.release || !release.is_valid() { release.add_to(key) } else { key };
+    let key = if chart_reads.capabilities { key.with(target.api_digest) } else { key };
+    let key = if chart_reads.release || !release.is_valid() { release.add_to(key) } else { key };
 
     let inputs = workspace.content();
     let render = || async {
@@ -63,12 +66,12 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     Ok(Output { manifests: sharing::render(context, slot, render).await?, inputs })
 }
 
-struct Release<'a> {
+struct HelmRelease<'a> {
     name: &'a str,
     namespace: &'a str,
 }
 
-impl<'a> Release<'a> {
+impl<'a> HelmRelease<'a> {
     fn of(context: &'a Context, helm: &'a ApplicationSourceHelm) -> Self {
         let or = |own: &'a String, default| if own.is_empty() { default } else { own };
         let app = context.request.app;

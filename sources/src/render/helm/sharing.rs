@@ -25,20 +25,24 @@ where
     if let Some(known) = known() {
         return known;
     }
+
     for slot in [own, shared] {
         if let Some(stored) = context.restore(slot).await {
             return Ok(stored);
         }
     }
+
     // The first two render side by side. The rest wait for their verdict.
     let trials = &context.renders().trials;
     let trial = trials.try_enter(shared.key);
     if trial.is_none() {
         trials.drain(shared.key).await;
     }
+
     if let Some(known) = known() {
         return known;
     }
+
     let manifests = context.cached(own, SourceType::Helm, render).await?;
     compare(context, shared, owner, &manifests);
     Ok(manifests)
@@ -49,6 +53,7 @@ fn compare(context: &Context, shared: Slot, owner: Key, manifests: &Arc<Manifest
     let earlier = witnesses.get(&shared.key).copied();
     witnesses.insert(shared.key, (owner, manifests.digest()), 1);
     drop(witnesses);
+
     match earlier {
         Some((other, digest)) if other != owner && digest == manifests.digest() => {
             context.publish(shared, manifests);

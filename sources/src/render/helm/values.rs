@@ -50,6 +50,7 @@ pub(super) fn wanted(context: &Context, helm: &ApplicationSourceHelm) -> Result<
         }
         Ok((parameter.name.clone(), locate(context, &parameter.path)?))
     });
+
     Ok(Wanted {
         files: helm.value_files.iter().map(|file| locate(context, file)).collect::<Result<_>>()?,
         parameters: parameters.collect::<Result<_>>()?,
@@ -69,10 +70,12 @@ fn locate(context: &Context, text: &str) -> Result<Location> {
             return Err(SourceError::Invalid(format!("{text}: no source has `ref: {name}`")));
         }
     }
+
     let text = context.substitute(text);
     let Some((scheme, _)) = text.split_once("://") else {
         return Ok(Location::File { root: MAIN.into(), path: text });
     };
+
     let allowed = context.fetcher.config.setting("helm.valuesFileSchemes").unwrap_or("http,https");
     // Helm reads what it has no fetcher for as a local path.
     if scheme == "file"
@@ -84,6 +87,7 @@ fn locate(context: &Context, text: &str) -> Result<Location> {
             "{url}: helm.valuesFileSchemes does not allow this scheme"
         )));
     }
+
     Ok(Location::Url(text))
 }
 
@@ -144,6 +148,7 @@ impl Finder<'_, '_> {
         for location in wanted.files.iter().filter(|location| !location.is_pattern()) {
             named.extend(self.one(location)?);
         }
+
         let mut files = Vec::new();
         for location in &wanted.files {
             let mut found = if location.is_pattern() {
@@ -159,6 +164,7 @@ impl Finder<'_, '_> {
             });
             files.append(&mut found);
         }
+
         Ok(files)
     }
 
@@ -175,6 +181,7 @@ impl Finder<'_, '_> {
         else {
             return Ok(Vec::new());
         };
+
         let folder = if path.starts_with('/') { "" } else { self.chart };
         let matched =
             glob::expand(tree, folder, path)?.into_iter().filter(|found| !found.node.is_folder());
@@ -189,6 +196,7 @@ impl Finder<'_, '_> {
         if found.node.is_folder() {
             return Err(SourceError::file(path, "it is a folder, not a file of values"));
         }
+
         root.selection.add(&found.path)?;
         Ok(Some(path::relative(
             &path::child(MAIN, self.chart),

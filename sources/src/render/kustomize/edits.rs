@@ -22,6 +22,7 @@ pub(super) fn resolved(context: &Context) -> Options {
     {
         *text = context.substitute(text);
     }
+
     options
 }
 
@@ -37,15 +38,19 @@ pub(super) fn apply(document: &mut Value, options: &Options, tree: &Tree, folder
         ("nameSuffix", &options.name_suffix),
         ("namespace", &options.namespace),
     ];
+
     for (name, value) in names.into_iter().filter(|(_, value)| !value.is_empty()) {
         *field(document, name) = value.as_str().into();
     }
+
     for image in &options.images {
         set_image(list(document, "images")?, image)?;
     }
+
     for replica in &options.replicas {
         set_replicas(list(document, "replicas")?, replica)?;
     }
+
     add_labels(document, options)?;
     add_entries(
         document,
@@ -53,9 +58,11 @@ pub(super) fn apply(document: &mut Value, options: &Options, tree: &Tree, folder
         &options.common_annotations,
         options.force_common_annotations,
     )?;
+
     for patch in &options.patches {
         list(document, "patches")?.push(json!(patch));
     }
+
     for component in &options.components {
         let exists = || {
             path::join(folder, component)
@@ -69,6 +76,7 @@ pub(super) fn apply(document: &mut Value, options: &Options, tree: &Tree, folder
             components.push(component.as_str().into());
         }
     }
+
     Ok(())
 }
 
@@ -106,6 +114,7 @@ fn set_image(images: &mut Vec<Value>, text: &str) -> Edited {
             "image override {text:?} must have the form [old=]name[:tag][@digest]"
         ));
     }
+
     let mut entry = json!({"name": old.unwrap_or(name)});
     let known = images.iter().rfind(|known| known["name"] == entry["name"]).unwrap_or(&Value::Null);
     for (key, value) in [("newName", old.map_or("", |_| name)), ("newTag", tag), ("digest", digest)]
@@ -116,6 +125,7 @@ fn set_image(images: &mut Vec<Value>, text: &str) -> Edited {
             value => entry[key] = value.into(),
         }
     }
+
     replace(images, entry);
     Ok(())
 }
@@ -137,6 +147,7 @@ fn add_labels(document: &mut Value, options: &Options) -> Edited {
     if labels.is_empty() || !options.label_without_selector {
         return add_entries(document, "commonLabels", labels, force);
     }
+
     let templates = options.label_include_templates;
     let groups = list(document, "labels")?;
     let fits = |group: &Value| {
@@ -144,6 +155,7 @@ fn add_labels(document: &mut Value, options: &Options) -> Edited {
             && group["includeSelectors"] != true
             && (group["includeTemplates"] == true) == templates
     };
+
     let position = groups.iter().position(fits).unwrap_or_else(|| {
         groups.push(json!({"includeTemplates": templates}));
         groups.len() - 1
@@ -169,5 +181,6 @@ fn add_entries(
         }
         map[key] = value.as_str().into();
     }
+
     Ok(())
 }

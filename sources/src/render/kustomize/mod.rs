@@ -79,6 +79,7 @@ impl Build<'_> {
         if !self.context.fetcher.keys_only && self.context.peek(needs_more).is_some() {
             return self.whole(workspace).await;
         }
+
         match self.with(workspace).await {
             Err(narrow @ SourceError::Tool { .. }) => match self.whole(workspace).await {
                 Ok(output) => {
@@ -164,6 +165,7 @@ fn settings(config: &Config, version: &str) -> Result<(String, Vec<String>)> {
     if version.is_empty() {
         return Ok(("kustomize".into(), words("kustomize.buildOptions")));
     }
+
     let program = ["path", "version"]
         .iter()
         .find_map(|key| config.setting(&format!("kustomize.{key}.{version}")));
@@ -172,6 +174,7 @@ fn settings(config: &Config, version: &str) -> Result<(String, Vec<String>)> {
             "kustomize version {version} has no kustomize.path.{version} in argocd-cm"
         ))
     };
+
     Ok((
         program.ok_or_else(unknown)?.trim().into(),
         words(&format!("kustomize.buildOptions.{version}")),

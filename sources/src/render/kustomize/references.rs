@@ -89,6 +89,7 @@ pub(super) fn select(tree: &Tree, folder: &str, mut edited: Option<Value>) -> Re
             walk.kustomization(&folder, edited.take())?;
         }
     }
+
     let inputs = Arc::new(walk.selection.finish()?);
     Ok(Overlay { tree: tree.clone(), inputs, rewritten: walk.rewritten, traits: walk.traits })
 }
@@ -99,6 +100,7 @@ impl Walk<'_> {
         for name in FILE_NAMES {
             self.selection.add(&path::child(folder, name))?;
         }
+
         let Some(file) = kustomization_in(self.tree, folder)? else { return Ok(()) };
         let mut rewrite = edited.is_some();
         let document = edited.map_or_else(|| read_map(&file), Ok)?;
@@ -106,14 +108,17 @@ impl Walk<'_> {
             SourceError::Outside { .. } => SourceError::file(&file.path, error),
             other => other,
         };
+
         for reference in RESOURCE_LISTS.iter().flat_map(|list| strings(&document, &[list])) {
             rewrite |= self.resource(folder, reference).map_err(blame)?;
         }
+
         self.files(folder, &document).map_err(blame)?;
         let has = |list| !strings(&document, &[list]).is_empty();
         self.traits.has_generators |=
             has("generators") || field(&document, "helmChartInflationGenerator").is_some();
         self.traits.has_plugins |= has("generators") || has("transformers") || has("validators");
+
         if rewrite {
             self.rewritten.insert(file.path, document);
         }
@@ -125,6 +130,7 @@ impl Walk<'_> {
         if Base::parse(reference).is_some() {
             return Ok(true);
         }
+
         match self
             .local(folder, reference)?
             .map(|path| self.selection.reach(&path))
@@ -135,6 +141,7 @@ impl Walk<'_> {
             Some(found) => drop(self.selection.add(&found.path)?),
             None => {}
         }
+
         Ok(false)
     }
 
@@ -146,12 +153,14 @@ impl Walk<'_> {
             references
                 .extend(files.map(|file| file.split_once('=').map_or(file, |(_, path)| path)));
         }
+
         let homes = self.chart_homes(document);
         for reference in references.into_iter().chain(homes.iter().map(String::as_str)) {
             if let Some(path) = self.local(folder, reference)? {
                 self.selection.add(&path)?;
             }
         }
+
         Ok(())
     }
 
@@ -161,9 +170,10 @@ impl Walk<'_> {
             .and_then(Value::as_array)
             .filter(|charts| !charts.is_empty());
         let Some(charts) = charts else { return Vec::new() };
+
         let floats = |chart: &Value| {
             chart["repo"].is_string()
-                && chart["version"].as_str().and_then(crate::versions::version).is_none()
+                && chart["version"].as_str().and_then(argosy_model::version::parse).is_none()
         };
         self.traits.has_charts = true;
         self.traits.volatile |= charts.iter().any(floats);

@@ -39,12 +39,14 @@ impl Base {
         let is_git = revision.is_some()
             || !server.starts_with("http")
             || server.ends_with("//github.com/") && !is_download;
+
         if reference.contains('\n')
             || is_file && server.starts_with("http")
             || marked.is_none() && !is_git
         {
             return None;
         }
+
         let (repository, path) = marked.unwrap_or_else(|| split_after(rest, 2));
         Some(Self {
             url: format!("{server}{repository}"),
@@ -61,6 +63,7 @@ fn split_server(address: &str) -> Option<(String, &str)> {
     {
         return Some(("https://github.com/".into(), rest));
     }
+
     let end = match address.split_once("://") {
         Some(("http" | "https" | "ssh", rest)) => address.len() - rest.len() + rest.find('/')?,
         Some(_) => return None,
@@ -75,6 +78,7 @@ fn split_at_mark(rest: &str) -> Option<(&str, &str)> {
     if let Some((before, _)) = rest.split_once("_git/") {
         return Some(split_after(rest, before.matches('/').count() + 2));
     }
+
     let suffixed = || {
         rest.find(".git/")
             .or(rest.strip_suffix(".git").map(str::len))
@@ -119,6 +123,7 @@ pub(super) async fn assemble(context: &Context<'_>, own: Arc<Overlay>) -> Result
             inputs: overlay.inputs.clone(),
         });
     }
+
     Ok(assembly)
 }
 
@@ -138,6 +143,7 @@ async fn open(
             "the source has more than {REMOTE_BASES} remote bases"
         )));
     }
+
     let tree = fetch(context, base).await?.tree;
     let blame = |error| match error {
         SourceError::NotFound { .. } | SourceError::Outside { .. } | SourceError::File { .. } => {
@@ -145,6 +151,7 @@ async fn open(
         }
         other => other,
     };
+
     let folder =
         path::join("", &base.path).and_then(|path| tree.require(&path)).map_err(blame)?.path;
     let overlay = scan(context, &tree, &folder, &ApplicationSourceKustomize::default())
@@ -160,6 +167,7 @@ async fn fetch(context: &Context<'_>, base: &Base) -> Result<Checkout> {
     if let Some(local) = local {
         return Ok(local);
     }
+
     let access = match &context.checkout.git {
         Some(own) => own.access.lend_to(&base.url, &fetcher.config)?,
         None => Arc::new(Access::new(&Repository::anonymous(&base.url), &fetcher.config)?),

@@ -1,26 +1,30 @@
 //! What every tab of an Application shows, and what its dialogs need.
 
+use argosy_model::names::annotation::LINK_PREFIX;
 use argosy_model::{Application, ObjectName, ResourceStatus, SyncStatusCode};
 use serde_json::{Value, json};
 
 use super::history;
+use crate::messages::{ApplicationName, ApplicationSyncWindowsResponse};
 use crate::rbac::LOGS;
 use crate::web::view::{
-    Member, conditions, describe_source, is_operating, operation, resource_id, set_path, web_link,
+    FleetCell, conditions, describe_source, is_operating, operation, resource_id, set_path,
+    web_link,
 };
 use crate::web::visit::Visit;
 
-const LINK_ANNOTATION: &str = "link.argocd.argoproj.io/";
 const MAX_SELECTABLE: usize = 500;
 
 pub(super) async fn of(visit: &Visit, app: &Application) -> Value {
     let sync = &app.status.sync;
     let commit = history::commit(visit, sync.revisions.first().unwrap_or(&sync.revision), None);
+    let name: ApplicationName = visit.about();
     let (commit, windows) =
-        tokio::join!(commit, visit.call_application("GetApplicationSyncWindows", json!({})));
+        tokio::join!(commit, visit.call_application("GetApplicationSyncWindows", &name));
     let names = visit.cluster_names();
-    let member = Member::new(app, &names);
+    let member = FleetCell::new(app, &names);
     let owner = member.owner().map(|owner| ObjectName::new(&app.metadata.namespace, &owner.name));
+
     json!({
         "app": member.summary(),
         "app_namespace": app.metadata.namespace,
@@ -31,7 +35,7 @@ pub(super) async fn of(visit: &Visit, app: &Application) -> Value {
         "automated": app.spec.automation().is_some(),
         "owner": owner.map(|owner| json!({"name": owner.name, "path": set_path(&owner)})),
         "commit": commit,
-        "window_closed": windows.is_ok_and(|windows| windows["canSync"] == false),
+        "window_closed": windows.is_ok_and(|windows: ApplicationSyncWindowsResponse| !windows.can_sync),
         "conditions": conditions::of_application(app),
         "links": links(app),
         "operation": operation::describe(app),
@@ -58,9 +62,10 @@ fn links(app: &Application) -> Value {
         .metadata
         .annotations
         .iter()
-        .filter_map(|(key, value)| Some((key.strip_prefix(LINK_ANNOTATION)?, value)));
+        .filter_map(|(key, value)| Some((key.strip_prefix(LINK_PREFIX)?, value)));
     let notes = app.spec.info.iter().map(|info| (info.name.as_str(), &info.value));
     let urls = app.status.summary.external_urls.iter().map(|url| ("Address", url));
+
     notes
         .chain(annotated)
         .chain(urls)
@@ -72,6 +77,7 @@ fn resources(all: &[ResourceStatus]) -> Value {
     let differs = |resource: &ResourceStatus| resource.status == Some(SyncStatusCode::OutOfSync);
     let mut managed: Vec<_> = all.iter().filter(|resource| !resource.hook).collect();
     managed.sort_by_key(|resource| (!resource.requires_pruning, !differs(resource)));
+
     let count = |test: &dyn Fn(&ResourceStatus) -> bool| {
         managed.iter().filter(|resource| test(resource)).count()
     };
@@ -81,6 +87,7 @@ fn resources(all: &[ResourceStatus]) -> Value {
             "prune": resource.requires_pruning, "unconfirmed": resource.requires_deletion_confirmation,
         })
     });
+
     json!({
         "total": managed.len(), "differing": count(&differs), "to_prune": count(&|resource| resource.requires_pruning),
         "unconfirmed": count(&|resource| resource.requires_deletion_confirmation), "listed": listed.collect::<Value>(),

@@ -7,7 +7,7 @@ use futures::future::join_all;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use crate::json::Fields;
+use crate::messages::{RevisionMetadata, RevisionMetadataQuery};
 use crate::web::view::{operation, short_revisions};
 use crate::web::visit::Visit;
 
@@ -35,12 +35,16 @@ pub(super) async fn commit(
     if revision.len() < 40 || !revision.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return None;
     }
+
     let patience = Duration::from_millis(if visit.is_update { 2000 } else { 150 });
-    let request = json!({"revision": revision, "sourceIndex": 0, "versionId": deployment});
-    let commit =
-        timeout(patience, visit.call_application("RevisionMetadata", request)).await.ok()?.ok()?;
-    let author = commit.text("author").split(" <").next();
-    Some(
-        json!({"subject": commit.text("message").lines().next().unwrap_or_default(), "author": author}),
-    )
+    let request = RevisionMetadataQuery {
+        revision: revision.to_owned(),
+        version_id: deployment,
+        ..visit.about()
+    };
+
+    let commit: RevisionMetadata =
+        timeout(patience, visit.call_application("RevisionMetadata", &request)).await.ok()?.ok()?;
+    let author = commit.author.split(" <").next();
+    Some(json!({"subject": commit.message.lines().next().unwrap_or_default(), "author": author}))
 }

@@ -8,7 +8,9 @@ use argosy_model::{Application, Resource, yaml};
 use serde_json::{Value, json};
 
 use crate::error::Outcome;
-use crate::json::Fields;
+use crate::messages::{
+    ApplicationQuery, ApplicationResourceEventsQuery, ManagedResourcesResponse, ResourcesQuery,
+};
 use crate::web::forms::editable;
 use crate::web::page::Page;
 use crate::web::query::Query;
@@ -19,12 +21,14 @@ const TABS: [&str; 9] =
     ["tree", "resource", "diff", "operation", "history", "events", "logs", "manifest", "edit"];
 
 pub async fn show(visit: Visit) -> Outcome<Page> {
-    let object = visit.call_application("Get", json!({})).await?;
-    let (app, tab) = (Application::from_value(object.clone())?, chosen_tab(&visit.query));
+    let app: Application =
+        visit.call_application("Get", &visit.about::<ApplicationQuery>()).await?;
+    let tab = chosen_tab(&visit.query);
     let (mut data, content) =
-        tokio::join!(heading::of(&visit, &app), visit.part(content(&visit, tab, &app, &object)));
+        tokio::join!(heading::of(&visit, &app), visit.part(content(&visit, tab, &app)));
     data["tab"] = tab.into();
     data["content"] = content;
+
     // No watch reports Pods and Events.
     let seconds = if State::of(&app).group() == Group::Changing { 2 } else { 10 };
     Ok(Page::new(&format!("application/{tab}"), data).stale_after(seconds))
@@ -40,22 +44,28 @@ fn chosen_tab(query: &Query) -> &'static str {
     }
 }
 
-async fn content(visit: &Visit, tab: &str, app: &Application, object: &Value) -> Outcome<Value> {
-    let ask = |method| visit.call_application(method, json!({}));
+async fn content(visit: &Visit, tab: &str, app: &Application) -> Outcome<Value> {
+    let resources: ResourcesQuery = visit.about();
+    let own_events: ApplicationResourceEventsQuery = visit.about();
     Ok(match tab {
         "resource" => resources::one(visit, app).await?,
         "logs" => resources::log_sources(visit).await?,
         "history" => history::of(visit, app).await,
         "operation" => json!({"waves": operation::waves(app)}),
-        "events" => json!({"events": events::newest_first(&ask("ListResourceEvents").await?)}),
-        "manifest" | "edit" => json!({"yaml": yaml::write(&editable(object))}),
-        "diff" => {
-            let (resources, query) = (ask("ManagedResources").await?, visit.query.clone());
-            tokio::task::spawn_blocking(move || {
-                diff::of_resources(resources.items("items"), &query)
-            })
-            .await?
+        "events" => {
+            json!({"events": events::newest_first(&visit.call_application("ListResourceEvents", &own_events).await?)})
         }
-        _ => tree::grow(app, &ask("ResourceTree").await?, &visit.query),
+        "manifest" | "edit" => json!({"yaml": yaml::write(&editable(&app.to_value()))}),
+        "diff" => {
+            let managed: ManagedResourcesResponse =
+                visit.call_application("ManagedResources", &resources).await?;
+            let query = visit.query.clone();
+            tokio::task::spawn_blocking(move || diff::of_resources(&managed.items, &query)).await?
+        }
+        _ => tree::grow(
+            app,
+            &visit.call_application("ResourceTree", &resources).await?,
+            &visit.query,
+        ),
     })
 }

@@ -10,7 +10,7 @@ use crate::object::Object;
 use crate::status::shorten;
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct TaskResults {
     results: Vec<ResourceResult>,
     positions: HashMap<(ObjectKey, String), usize>,
 }
@@ -42,7 +42,7 @@ impl Entry {
     }
 }
 
-impl Ledger {
+impl TaskResults {
     pub fn new(results: Vec<ResourceResult>) -> Self {
         let places = results.iter().map(|result| (result.key(), result.sync_phase.clone()));
         Self { positions: places.zip(0..).collect(), results }
@@ -85,6 +85,7 @@ impl Ledger {
                 images(&task.manifest.body)
             },
         };
+
         let position = *self.positions.entry(place(task)).or_insert(self.results.len());
         match self.results.get_mut(position) {
             Some(earlier) => *earlier = result,

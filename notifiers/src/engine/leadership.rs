@@ -13,13 +13,13 @@ use super::inbox::Inbox;
 use super::journal::Journal;
 use super::{Shared, reload};
 use crate::message::{SubjectId, SubjectKind};
-use crate::outbox::{Notes, Outbox, Vault};
+use crate::outbox::{Notes, Outbox, SecretStore};
 use crate::subject::Subject;
 
 /// Annotation patches in flight.
 const MAX_PATCHES: usize = 8;
 
-pub(super) struct Term {
+pub(super) struct Leadership {
     pub shared: Arc<Shared>,
     pub inbox: Inbox,
     pub outbox: Outbox,
@@ -30,12 +30,14 @@ pub(super) struct Term {
     pub unseen: Mutex<HashSet<SubjectId>>,
 }
 
-impl Term {
+impl Leadership {
     pub async fn load(shared: Arc<Shared>) -> Result<Self, ApiError> {
         let (client, namespace) = (shared.hub.client(), shared.hub.namespace());
-        let outbox = Outbox::new(Vault::load(Outbox::LAYOUT, client, namespace).await?);
-        let notes = Notes { vault: Vault::load(Notes::LAYOUT, client, namespace).await? };
+        let outbox = Outbox::new(SecretStore::load(Outbox::LAYOUT, client, namespace).await?);
+        let notes =
+            Notes { secret_store: SecretStore::load(Notes::LAYOUT, client, namespace).await? };
         let (journal, patches) = (Journal::new(&notes), Semaphore::new(MAX_PATCHES));
+
         Ok(Self {
             shared,
             inbox: Inbox::new(),
@@ -48,28 +50,30 @@ impl Term {
     }
 
     pub async fn serve(shared: Arc<Shared>) {
-        let term = match Self::load(Arc::clone(&shared)).await {
-            Ok(term) => Arc::new(term),
+        let leadership = match Self::load(Arc::clone(&shared)).await {
+            Ok(leadership) => Arc::new(leadership),
             Err(error) => {
                 tracing::warn!(error = error_chain(&error), "could not read the outbox");
                 return tokio::time::sleep(Duration::from_secs(2)).await;
             }
         };
-        *shared.term.lock() = Arc::downgrade(&term);
-        let _subscriptions = term.subscribe();
-        *term.unseen.lock() =
-            term.followed(SubjectKind::Application).iter().map(Subject::id).collect();
-        term.outbox.subjects().into_iter().for_each(|id| term.inbox.queue.add(id));
+
+        *shared.leadership.lock() = Arc::downgrade(&leadership);
+        let _subscriptions = leadership.subscribe();
+        *leadership.unseen.lock() =
+            leadership.followed(SubjectKind::Application).iter().map(Subject::id).collect();
+        leadership.outbox.subjects().into_iter().for_each(|id| leadership.inbox.queue.add(id));
+
         let (client, namespace) = (shared.hub.client(), shared.hub.namespace());
         tokio::join!(
-            term.look_again_on_new_settings(),
-            term.evaluate_forever(),
-            term.outbox.vault.write_forever(client, namespace),
-            term.notes.vault.write_forever(client, namespace),
-            term.dispatch_forever(),
-            term.digest_forever(),
-            term.report_forever(),
-            term.journal.keep_forever(&term.notes),
+            leadership.look_again_on_new_settings(),
+            leadership.evaluate_forever(),
+            leadership.outbox.secret_store.write_forever(client, namespace),
+            leadership.notes.secret_store.write_forever(client, namespace),
+            leadership.dispatch_forever(),
+            leadership.digest_forever(),
+            leadership.report_forever(),
+            leadership.journal.keep_forever(&leadership.notes),
             reload::report_problems(&shared),
         );
     }
@@ -89,16 +93,18 @@ impl Term {
         let is_replaced = |old: &mut Subject| {
             new.as_ref().is_none_or(|new| new.metadata().uid != old.metadata().uid)
         };
+
         match old.take_if(is_replaced) {
             Some(last) if self.is_followed(&last) && !self.is_unreadable(&last) => {
                 self.inbox.deleted(last);
             }
             Some(last) => {
                 self.inbox.forget(&last.id());
-                self.outbox.release(&last.id());
+                self.outbox.unblock(&last.id());
             }
             None => {}
         }
+
         if let Some(new) = new.filter(|new| self.is_followed(new)) {
             self.inbox.changed(old, new);
         }
@@ -120,6 +126,7 @@ impl Term {
                 .map(|project| &project.metadata.annotations)
                 .filter(|map| !map.is_empty())
         });
+
         if before != after {
             self.look_again(|subject| subject.project() == change.name.name);
         }
@@ -152,6 +159,7 @@ impl Term {
                 hub.application_sets().list().into_iter().map(Subject::Set).collect()
             }
         };
+
         all.retain(|subject| self.is_followed(subject));
         all
     }

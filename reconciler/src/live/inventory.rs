@@ -17,9 +17,9 @@ const LISTS_AT_ONCE: usize = 4;
 type Samples = HashMap<String, Vec<ObjectKey>>;
 
 #[derive(Default)]
-pub struct Census(Mutex<Option<(Instant, Samples)>>);
+pub struct Inventory(Mutex<Option<(Instant, Samples)>>);
 
-impl Census {
+impl Inventory {
     /// Callers share a census that began at or after `since`. `places` are kinds with namespaces.
     pub async fn samples(
         &self,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use argosy_cluster::{ApiError, ApiResource, Client, ListOptions, Patch, WriteOptions};
 use argosy_model::error_chain;
+use argosy_model::names::label::STATE;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use parking_lot::Mutex;
@@ -14,9 +15,8 @@ use serde_json::{Map, Value, json};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use crate::pace::{Backoff, Pace};
+use crate::pace::{Pace, RETRY};
 
-const LABEL: &str = "argosy.dev/state";
 /// A patch rewrites its whole Secret, so they stay well under the API server's limit.
 const SECRET_BYTES: usize = 512 * 1024;
 /// A few messages are written at once; a fleet's share twenty writes a second.
@@ -58,7 +58,7 @@ struct State {
     version: u64,
 }
 
-pub(crate) struct Vault {
+pub(crate) struct SecretStore {
     layout: Layout,
     state: Mutex<State>,
     changed: Notify,
@@ -66,20 +66,20 @@ pub(crate) struct Vault {
     written: watch::Sender<u64>,
 }
 
-impl Vault {
+impl SecretStore {
     pub fn new(layout: Layout) -> Self {
         let (state, changed, written) = (Mutex::default(), Notify::new(), watch::Sender::new(0));
         Self { layout, state, changed, awaited: Notify::new(), written }
     }
 
     pub async fn load(layout: Layout, client: &Client, namespace: &str) -> Result<Self, ApiError> {
-        let options = ListOptions::labelled(format!("{LABEL}={}", layout.name));
+        let options = ListOptions::labelled(format!("{STATE}={}", layout.name));
         let secrets = client.list(&ApiResource::secrets(), namespace, &options).await?;
-        let vault = Self::new(layout);
+        let secret_store = Self::new(layout);
         for secret in &secrets {
-            vault.adopt(secret);
+            secret_store.adopt(secret);
         }
-        Ok(vault)
+        Ok(secret_store)
     }
 
     fn adopt(&self, secret: &Value) {
@@ -87,6 +87,7 @@ impl Vault {
         let Some(index) = (0..self.layout.secrets).find(|n| self.secret_name(*n) == name) else {
             return;
         };
+
         let mut state = self.state.lock();
         for (key, value) in secret["data"].as_object().into_iter().flatten() {
             let bytes = value.as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
@@ -116,6 +117,7 @@ impl Vault {
         if size > SECRET_BYTES {
             return Err(NoRoom::TooLarge);
         }
+
         let mut state = self.state.lock();
         // An entry is replaced where it is, so that no moment finds it in neither Secret.
         let home = state.shard_of.get(key).copied();
@@ -190,7 +192,7 @@ impl Vault {
             failures += 1;
             let (secret, error) = (self.secret_name(index), error_chain(&error));
             tracing::warn!(secret, error, "notifications wait until this Secret can be written");
-            sleep(Backoff::DEFAULT.after(failures + 4).min(Duration::from_secs(5))).await;
+            sleep(RETRY.after(failures + 4).min(Duration::from_secs(5))).await;
         }
     }
 
@@ -217,16 +219,16 @@ impl Vault {
         let data = state.shards.get(&index).map(|shard| shard.encode(shard.entries.keys()));
         json!({
             "apiVersion": "v1", "kind": "Secret", "data": data,
-            "metadata": {"name": self.secret_name(index), "labels": {LABEL: self.layout.name}},
+            "metadata": {"name": self.secret_name(index), "labels": {STATE: self.layout.name}},
         })
     }
 
     /// What another process would load once everything is written.
     #[cfg(test)]
     pub fn reloaded(&self) -> Self {
-        let vault = Self::new(self.layout);
-        (0..self.layout.secrets).for_each(|index| vault.adopt(&self.whole_secret(index)));
-        vault
+        let secret_store = Self::new(self.layout);
+        (0..self.layout.secrets).for_each(|index| secret_store.adopt(&self.whole_secret(index)));
+        secret_store
     }
 }
 
@@ -273,26 +275,29 @@ mod tests {
 
     #[test]
     fn many_changes_make_one_patch_that_names_only_them() {
-        let vault = Vault::new(SMALL);
+        let secret_store = SecretStore::new(SMALL);
         for key in ["kept", "gone"] {
-            vault.put(key, &1).unwrap();
+            secret_store.put(key, &1).unwrap();
         }
-        vault.take_batch();
-        vault.remove("gone");
-        vault.put("new", &2).unwrap();
-        let (_, batch) = vault.take_batch();
+
+        secret_store.take_batch();
+        secret_store.remove("gone");
+        secret_store.put("new", &2).unwrap();
+
+        let (_, batch) = secret_store.take_batch();
         assert_eq!(json!(batch), json!([[0, {"gone": null, "new": "Mg=="}]]));
     }
 
     #[test]
     fn the_set_of_secrets_is_bounded_and_freed_room_is_used_again() {
-        let (vault, large) = (Vault::new(SMALL), "x".repeat(SECRET_BYTES * 2 / 3));
-        assert_eq!(vault.put("huge", &large.repeat(2)), Err(NoRoom::TooLarge));
-        assert!(vault.put("a", &large).is_ok() && vault.put("b", &large).is_ok());
-        assert_eq!(vault.put("c", &large), Err(NoRoom::Full));
-        assert!(vault.put("b", &large).is_ok());
-        vault.remove("a");
-        assert!(vault.put("c", &large).is_ok());
-        assert_eq!(vault.reloaded().get("c"), Some(large));
+        let (secret_store, large) = (SecretStore::new(SMALL), "x".repeat(SECRET_BYTES * 2 / 3));
+        assert_eq!(secret_store.put("huge", &large.repeat(2)), Err(NoRoom::TooLarge));
+        assert!(secret_store.put("a", &large).is_ok() && secret_store.put("b", &large).is_ok());
+        assert_eq!(secret_store.put("c", &large), Err(NoRoom::Full));
+        assert!(secret_store.put("b", &large).is_ok());
+
+        secret_store.remove("a");
+        assert!(secret_store.put("c", &large).is_ok());
+        assert_eq!(secret_store.reloaded().get("c"), Some(large));
     }
 }

@@ -8,7 +8,7 @@ use super::Claim;
 use super::identity::name_of;
 use super::lease::{self, Lease};
 
-pub(super) struct Roster {
+pub(super) struct LeaseView {
     me: String,
     /// By holder identity.
     pub replicas: BTreeMap<String, Replica>,
@@ -35,7 +35,7 @@ pub(super) enum Leaving {
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Step {
+pub(super) enum LeaseAction {
     /// Creates the claim's Lease, or with `version` swaps its holder.
     Assign {
         claim: Claim,
@@ -50,7 +50,7 @@ pub(super) enum Step {
     },
 }
 
-impl Roster {
+impl LeaseView {
     pub fn new(me: String) -> Self {
         Self { me, replicas: BTreeMap::new(), claims: HashMap::new(), leaving: HashMap::new() }
     }
@@ -63,10 +63,12 @@ impl Roster {
             let heard = known.map_or(now, |known| known.heard);
             return self.replicas.insert(holder, Replica { lease, heard }).is_none();
         }
+
         let Some(claim) = lease.claim() else { return false };
         if self.claims.get(&claim).is_some_and(|known| known.version >= version) {
             return false;
         }
+
         self.leaving.remove(&claim);
         self.claims.insert(claim, Holding { holder, version });
         true
@@ -94,6 +96,7 @@ impl Roster {
             known.version > version || names.contains(claim.lease_name().as_str())
         });
         self.leaving.retain(|claim, _| self.claims.contains_key(claim));
+
         for lease in listed {
             self.put(lease, now);
         }
@@ -119,7 +122,11 @@ impl Roster {
 
     /// `wanted` are the claims that the engines asked about; `exists` says whether a claim's
     /// subject does.
-    pub fn plan(&self, wanted: &HashSet<Claim>, exists: impl Fn(&Claim) -> bool) -> Vec<Step> {
+    pub fn plan(
+        &self,
+        wanted: &HashSet<Claim>,
+        exists: impl Fn(&Claim) -> bool,
+    ) -> Vec<LeaseAction> {
         let unclaimed =
             wanted.iter().filter(|claim| !self.claims.contains_key(claim) && exists(claim));
         let new = unclaimed.map(|claim| self.assign(claim, None));
@@ -129,30 +136,38 @@ impl Roster {
         new.chain(held).collect()
     }
 
-    fn step(&self, claim: &Claim, holding: &Holding, exists: bool, wanted: bool) -> Option<Step> {
+    fn step(
+        &self,
+        claim: &Claim,
+        holding: &Holding,
+        exists: bool,
+        wanted: bool,
+    ) -> Option<LeaseAction> {
         let Holding { holder, version } = holding;
         let (mine, should_be_mine) = (*holder == self.me, self.preferred(claim) == self.me);
         let orphaned = !self.replicas.contains_key(holder);
+
         // Only the engines know whether a duty is still needed, and they ask if it is.
         let obsolete = !exists || (orphaned && !wanted && matches!(claim, Claim::Duty(_)));
         if !mine {
-            let discard = || Step::Discard { claim: claim.clone(), version: *version };
+            let discard = || LeaseAction::Discard { claim: claim.clone(), version: *version };
             let adopt = || if obsolete { discard() } else { self.assign(claim, Some(*version)) };
             return (orphaned && should_be_mine).then(adopt);
         }
+
         match self.leaving.get(claim) {
             None if should_be_mine && exists => None,
-            None => Some(Step::WindDown(claim.clone())),
+            None => Some(LeaseAction::WindDown(claim.clone())),
             Some(Leaving::WindingDown) => None,
             Some(Leaving::Stopped) if exists => Some(self.assign(claim, Some(*version))),
             Some(Leaving::Stopped) => {
-                Some(Step::Discard { claim: claim.clone(), version: *version })
+                Some(LeaseAction::Discard { claim: claim.clone(), version: *version })
             }
         }
     }
 
-    fn assign(&self, claim: &Claim, version: Option<u64>) -> Step {
-        Step::Assign { claim: claim.clone(), holder: self.preferred(claim).into(), version }
+    fn assign(&self, claim: &Claim, version: Option<u64>) -> LeaseAction {
+        LeaseAction::Assign { claim: claim.clone(), holder: self.preferred(claim).into(), version }
     }
 
     fn preferred(&self, claim: &Claim) -> &str {

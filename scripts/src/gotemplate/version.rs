@@ -1,13 +1,9 @@
 //! Semantic versions as Sprig reads them: `v1.2` is a version too.
 
-mod constraint;
-
-use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
-pub(super) use constraint::satisfies;
-use semver::{BuildMetadata, Prerelease};
+use argosy_model::version::{self, Range};
 
 use super::Value;
 use super::functions::Arguments;
@@ -20,12 +16,15 @@ pub struct Version {
 
 impl Version {
     pub(super) fn parse(text: &str) -> Result<Self, String> {
-        let parsed = Written::read(text).and_then(|written| {
-            let complete = written.numbers.len() == written.parts;
-            complete.then(|| written.lowest())
-        });
+        let parsed = version::parse(text);
         let parsed = parsed.ok_or_else(|| format!("{text:?} is not a semantic version"))?;
         Ok(Self { parsed, original: text.to_owned() })
+    }
+
+    pub(super) fn satisfies(&self, constraint: &str) -> Result<bool, String> {
+        let range =
+            Range::parse(constraint).ok_or_else(|| format!("bad constraint {constraint:?}"))?;
+        Ok(range.contains(&self.parsed))
     }
 
     pub(super) fn method(&self, name: &str, arguments: &Arguments) -> Result<Value, String> {
@@ -35,6 +34,7 @@ impl Version {
             Value::Version(other) => Ok(self.parsed.cmp_precedence(&other.parsed)),
             other => Err(format!("{name} takes a version, not a {}", other.type_name())),
         };
+
         Ok(match name {
             "Major" => number(*major),
             "Minor" => number(*minor),
@@ -66,45 +66,5 @@ impl Version {
 impl fmt::Display for Version {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.parsed.fmt(out)
-    }
-}
-
-/// A version that may stop early or hold wildcards, such as `1.2` or `1.x`.
-struct Written {
-    /// Those before the first wildcard.
-    numbers: Vec<u64>,
-    parts: usize,
-    pre: Prerelease,
-    build: BuildMetadata,
-}
-
-impl Written {
-    fn read(text: &str) -> Option<Self> {
-        if text.ends_with(['-', '+']) {
-            return None;
-        }
-        let text = text.strip_prefix('v').unwrap_or(text);
-        let (text, build) = text.split_once('+').unwrap_or((text, ""));
-        let (core, pre) = text.split_once('-').unwrap_or((text, ""));
-        let parts = core.split('.').count();
-        let numbers = core.split('.').take_while(|part| !matches!(*part, "x" | "X" | "*"));
-        (parts <= 3).then_some(Self {
-            numbers: numbers.map(str::parse).collect::<Result<_, _>>().ok()?,
-            parts,
-            pre: Prerelease::new(pre).ok()?,
-            build: BuildMetadata::new(build).ok()?,
-        })
-    }
-
-    fn lowest(&self) -> semver::Version {
-        let number = |index| self.numbers.get(index).copied().unwrap_or(0);
-        let (pre, build) = (self.pre.clone(), self.build.clone());
-        semver::Version { major: number(0), minor: number(1), patch: number(2), pre, build }
-    }
-
-    /// Compares no more than the first `count` of the numbers that were written.
-    fn compare_leading(&self, version: &semver::Version, count: usize) -> Ordering {
-        let count = count.min(self.numbers.len());
-        [version.major, version.minor, version.patch][..count].cmp(&self.numbers[..count])
     }
 }

@@ -11,36 +11,37 @@ use crate::tools::Workspace;
 use crate::tree::Visit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Sight {
+pub(super) struct ChartReads {
     pub release: bool,
     pub capabilities: bool,
 }
 
-impl Scan for Sight {}
+impl Scan for ChartReads {}
 
-pub(super) async fn of(context: &Context<'_>, workspace: &Workspace) -> Result<Sight> {
+pub(super) async fn of(context: &Context<'_>, workspace: &Workspace) -> Result<ChartReads> {
     let Some(chart) = workspace.mounts.first().filter(|_| workspace.packages.is_empty()) else {
-        return Ok(Sight::ALL);
+        return Ok(ChartReads::ALL);
     };
+
     let prepare = || {
         let inputs = chart.inputs.clone();
         move || {
-            let mut sight = Sight::default();
+            let mut chart_reads = ChartReads::default();
             inputs.visit(&mut |_, entry| {
                 if let Visit::File { bytes, .. } = entry
-                    && sight != Sight::ALL
+                    && chart_reads != ChartReads::ALL
                 {
-                    sight.add_file(bytes);
+                    chart_reads.add_file(bytes);
                 }
                 Ok(())
             })?;
-            Ok(sight)
+            Ok(chart_reads)
         }
     };
     Ok(*context.scan(Key::of(chart.inputs.digest), prepare).await?)
 }
 
-impl Sight {
+impl ChartReads {
     pub const ALL: Self = Self { release: true, capabilities: true };
 
     /// Any file may be a template, through a link, and an archive may hold a subchart.
@@ -69,6 +70,7 @@ impl Sight {
                 _ => {}
             }
         }
+
         Some(())
     }
 
@@ -83,6 +85,7 @@ impl Sight {
             self.release |= names("Release");
             self.capabilities |= names("Capabilities");
         }
+
         Some(())
     }
 }
@@ -141,9 +144,9 @@ mod tests {
             ("{{ toYaml .Subcharts }}", true, true),
             ("{{ unfinished", true, true),
         ] {
-            let mut sight = Sight::default();
-            sight.add_file(template.as_bytes());
-            assert_eq!(sight, Sight { release, capabilities }, "{template}");
+            let mut chart_reads = ChartReads::default();
+            chart_reads.add_file(template.as_bytes());
+            assert_eq!(chart_reads, ChartReads { release, capabilities }, "{template}");
         }
     }
 }
