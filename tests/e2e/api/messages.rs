@@ -12,6 +12,17 @@ use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 /// How each descriptor starts that Go's generator has embedded.
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 2, 0xff];
 
+/// What Argosy adds to the protocol.
+fn is_our_own(name: &str) -> bool {
+    let additions = [
+        "ApplicationQuery.fields",
+        "ResourceDiff.differences",
+        "/ApproveDeletions",
+        "/GetHeldDeletions",
+    ];
+    name.starts_with("argosy.") || additions.iter().any(|it| name.ends_with(it))
+}
+
 #[derive(Default)]
 struct Client {
     /// The names of each method's request and reply.
@@ -59,7 +70,9 @@ impl Client {
             return;
         };
 
-        for field in &ours.fields {
+        for field in
+            ours.fields.iter().filter(|it| !is_our_own(&format!("{}.{}", ours.name, it.name)))
+        {
             let numbered =
                 theirs.field.iter().find(|it| it.number().unsigned_abs() == field.number);
             if !numbered.is_some_and(|theirs| self.agrees(field, theirs, faults)) {
@@ -77,7 +90,8 @@ impl Client {
         faults: &mut BTreeSet<String>,
     ) -> bool {
         let entry = self.messages.get(theirs.type_name());
-        let entry = entry.filter(|it| it.options.as_ref().is_some_and(|it| it.map_entry()));
+        let entry = entry
+            .filter(|it| it.options.as_ref().is_some_and(prost_types::MessageOptions::map_entry));
         let (shape, value) = match (entry, theirs.label()) {
             (Some(entry), _) => (Shape::Map, &entry.field[1]),
             (None, Label::Repeated) => (Shape::List, theirs),
@@ -111,7 +125,7 @@ impl Client {
 fn every_message_is_as_the_argocd_client_describes_it() {
     let (client, mut faults) = (Client::read(), BTreeSet::new());
 
-    let shared = argosy_server::methods().filter(|(method, ..)| !method.contains("argosy."));
+    let shared = argosy_server::methods().filter(|(method, ..)| !is_our_own(method));
     for (method, request, reply) in shared {
         match client.methods.get(method.trim_start_matches('/')) {
             Some([their_request, their_reply]) => {

@@ -50,7 +50,7 @@ fn the_reference_has_every_name_and_key_that_the_code_reads() {
     ));
 
     assert!(read.len() > 90, "the patterns no longer fit the source");
-    assert_eq!(Vec::from_iter(read.difference(&listed)), [""; 0].each_ref());
+    assert_eq!(&read - &listed, BTreeSet::new());
 }
 
 #[test]
@@ -60,7 +60,8 @@ fn the_code_reads_every_key_that_the_reference_has() {
     let mut unread = captured(r"`([a-z]+\.[\w./-]*)`", PAGE);
     unread.retain(|key| !code.contains(&format!("\"{key}")));
 
-    assert_eq!(unread, BTreeSet::new());
+    // These two are put together from their parts.
+    assert_eq!(unread, BTreeSet::from(["admin.enabled", "policy.csv"]));
 }
 
 #[test]

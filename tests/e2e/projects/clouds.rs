@@ -19,6 +19,7 @@ fn answer(request: &Request) -> Reply {
         "/latest/api/token" => {
             Reply::new(200, "t").header("x-aws-ec2-metadata-token-ttl-seconds", "600")
         }
+        "/latest/meta-data/placement/region" => Reply::new(200, "eu-west-1"),
         "/latest/meta-data/iam/security-credentials/" => Reply::new(200, "node"),
         "/latest/meta-data/iam/security-credentials/node" => Reply::json(200, keys),
         _ if request.text().contains("Action=AssumeRole&") => Reply::new(200, assumed),
