@@ -32,7 +32,10 @@ pub use client::{
 pub use connection::{Connection, ConnectionState};
 pub use discovery::Discovery;
 pub use error::ApiError;
-pub use hub::{EventKind, Hub, HubOptions, Namespaces, NamespacesError, Role, StartError};
+pub use hub::{
+    EventKind, Gates, Hub, HubOptions, Membership, Memberships, Namespaces, NamespacesError, Role,
+    StartError,
+};
 pub use metrics::Metrics;
 pub use ownership::{Claim, Ownership};
 pub use queue::{Priority, Work, WorkQueue};

@@ -54,7 +54,7 @@ impl ApiResource {
     }
 
     pub fn of<T: Resource>() -> Self {
-        Self::new("argoproj.io", "v1alpha1", T::KIND, T::PLURAL, true)
+        Self::new(T::GROUP, argosy_model::VERSION, T::KIND, T::PLURAL, true)
     }
 
     pub fn config_maps() -> Self {

@@ -19,6 +19,9 @@ spec:
       name: "{{path.basename}}-{{name}}"
       annotations:
         notifications.argoproj.io/subscribe.on-rolled-out.alerts: ""
+      labels:
+        service: "{{path.basename}}"
+        cluster: "{{name}}"
     spec:
       project: fleet
       source:

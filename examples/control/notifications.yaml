@@ -9,6 +9,9 @@ metadata:
 data:
   service.webhook.alerts: |
     url: https://alerts.example.com
+  service.slack: |
+    token: xoxb-example
+    apiURL: https://alerts.example.com/slack/
   trigger.on-rolled-out: |
     - when: app.status.sync.status == "Synced" && app.status.health.status == "Healthy"
       oncePer: app.status.sync.revision

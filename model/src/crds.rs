@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::{
-    AppProject, Application, ApplicationSet, GROUP, Resource, VERSION, api::schema::Field,
+    AppProject, Application, ApplicationSet, Hold, Pin, PinSet, Resource, SetRollout, VERSION,
+    api::schema::Field,
 };
 
-/// The CRDs of Application, ApplicationSet and AppProject.
-pub fn all() -> [Value; 3] {
+/// The CRDs of `argoproj.io`, which Argo CD has too.
+pub fn shared() -> [Value; 3] {
     let columns = json!([
         {"name": "Sync Status", "type": "string", "jsonPath": ".status.sync.status"},
         {"name": "Health Status", "type": "string", "jsonPath": ".status.health.status"},
@@ -17,9 +18,26 @@ pub fn all() -> [Value; 3] {
 
     [
         // No status subresource: one write must both end an operation and record its result.
-        definition::<Application>("app", json!({"additionalPrinterColumns": columns})),
-        definition::<ApplicationSet>("appset", json!({"subresources": {"status": {}}})),
-        definition::<AppProject>("appproj", json!({})),
+        definition::<Application>(&["app", "apps"], json!({"additionalPrinterColumns": columns})),
+        definition::<ApplicationSet>(
+            &["appset", "appsets"],
+            json!({"subresources": {"status": {}}}),
+        ),
+        definition::<AppProject>(&["appproj", "appprojs"], json!({})),
+    ]
+}
+
+/// The CRDs of `argosy.dev`.
+pub fn own() -> [Value; 4] {
+    let columns = json!([
+        {"name": "Until", "type": "string", "jsonPath": ".spec.until"},
+        {"name": "Reason", "type": "string", "jsonPath": ".spec.reason"},
+    ]);
+    [
+        definition::<Hold>(&[], json!({"additionalPrinterColumns": columns})),
+        definition::<Pin>(&[], json!({})),
+        definition::<PinSet>(&[], json!({})),
+        definition::<SetRollout>(&[], json!({})),
     ]
 }
 
@@ -33,15 +51,18 @@ pub fn outlines() -> [Value; 3] {
     status["sync"]["properties"]["comparedTo"] = crate::ComparedTo::schema();
     status["history"]["items"]["properties"]["source"] = crate::ApplicationSource::schema();
 
-    [application, ApplicationSet::schema(), AppProject::schema()].map(|mut schema| {
+    let mut set = ApplicationSet::schema();
+    set["properties"]["release"] = crate::ReleaseEvent::schema();
+
+    [application, set, AppProject::schema()].map(|mut schema| {
         schema["properties"]["apiVersion"] = String::schema();
         schema["properties"]["kind"] = String::schema();
         schema
     })
 }
 
-fn definition<T: Resource + Field>(short_name: &str, mut version: Value) -> Value {
-    let name = format!("{}.{GROUP}", T::PLURAL);
+fn definition<T: Resource + Field>(short_names: &[&str], mut version: Value) -> Value {
+    let name = format!("{}.{}", T::PLURAL, T::GROUP);
     version["name"] = VERSION.into();
     version["served"] = true.into();
     version["storage"] = true.into();
@@ -52,14 +73,14 @@ fn definition<T: Resource + Field>(short_name: &str, mut version: Value) -> Valu
         "kind": "CustomResourceDefinition",
         "metadata": {"name": name, "labels": {"app.kubernetes.io/name": name}},
         "spec": {
-            "group": GROUP,
+            "group": T::GROUP,
             "scope": "Namespaced",
             "names": {
                 "kind": T::KIND,
                 "listKind": format!("{}List", T::KIND),
                 "singular": T::KIND.to_lowercase(),
                 "plural": T::PLURAL,
-                "shortNames": [short_name, format!("{short_name}s")],
+                "shortNames": short_names,
             },
             "versions": [version],
         },

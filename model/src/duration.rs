@@ -60,6 +60,19 @@ fn nanoseconds_in(unit: &str) -> Option<u128> {
     })
 }
 
+/// In whole seconds and at most two units, such as `1h30m`.
+pub fn format(duration: Duration) -> String {
+    let seconds = duration.as_secs();
+    let parts = [(seconds / 3600, 'h'), (seconds / 60 % 60, 'm'), (seconds % 60, 's')];
+    let parts = parts.into_iter().skip_while(|(count, unit)| *count == 0 && *unit != 's').take(2);
+
+    parts
+        .filter(|(count, _)| *count > 0 || seconds == 0)
+        .map(|(count, unit)| format!("{count}{unit}"))
+        .collect::<Vec<_>>()
+        .concat()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

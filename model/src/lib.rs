@@ -13,13 +13,14 @@
 //! bytes ──yaml::read_documents──▶ serde_json::Value ──yaml::write──▶ text  yaml/
 //! ```
 //!
-//! Only Argosy's own three kinds are typed. The manifests that it deploys stay JSON values.
+//! Only Argosy's own kinds are typed. The manifests that it deploys stay JSON values.
 
 #[macro_use]
 mod api;
 #[cfg(test)]
 mod arbitrary;
 pub mod backoff;
+pub mod conditions;
 mod config;
 pub mod crds;
 mod doubt;

@@ -13,10 +13,12 @@ pub mod annotation {
     pub const MANIFEST_GENERATE_PATHS: &str = "argocd.argoproj.io/manifest-generate-paths";
     pub const SYNC_RECORD: &str = "argosy.dev/sync-record";
     pub const RECENT_OPERATIONS: &str = "argosy.dev/recent-operations";
+    pub const DEPENDS_ON: &str = "argosy.dev/depends-on";
 
     // On an ApplicationSet.
     pub const APPLICATION_SET_REFRESH: &str = "argocd.argoproj.io/application-set-refresh";
     pub const FILTER: &str = "argosy.dev/filter";
+    pub const ROLLOUT: &str = "argosy.dev/rollout";
     pub const MAX_DELETIONS: &str = "argosy.dev/max-deletions";
     pub const APPROVE_DELETION: &str = "argosy.dev/approve-deletion";
     pub const DELETION_LEDGER: &str = "argosy.dev/deletion-ledger";

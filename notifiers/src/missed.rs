@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use argosy_model::names::annotation::NOTIFIED_THROUGH;
 use argosy_model::sync::EndedOperation;
-use argosy_model::{Application, OperationPhase, OperationState};
+use argosy_model::{Application, OperationPhase, OperationState, ReleaseEvent};
 
 use crate::subject::{Subject, Transition};
 
 fn recent(subject: &Subject) -> Vec<EndedOperation> {
     match subject {
         Subject::Application(app) => EndedOperation::all_of(app),
-        Subject::Set(_) => Vec::new(),
+        Subject::Set(_) | Subject::Release(..) => Vec::new(),
     }
 }
 
@@ -48,6 +48,18 @@ pub(crate) fn with_missed(transitions: Vec<Transition>, is_first: bool) -> Vec<T
         all.push(transition);
     }
     all
+}
+
+/// One transition for each event of a set's releases that its record does not reach yet.
+pub(crate) fn of_releases(subject: &Subject, events: &[ReleaseEvent]) -> Vec<Transition> {
+    let Subject::Set(set) = subject else { return Vec::new() };
+    let seen =
+        set.metadata.annotation(NOTIFIED_THROUGH).and_then(|text| text.parse().ok()).unwrap_or(0);
+
+    let unseen = events.iter().filter(|event| event.id > seen);
+    unseen
+        .map(|event| Transition::at_rest(Subject::Release(set.clone(), Arc::new(event.clone()))))
+        .collect()
 }
 
 /// The Application as it was while each operation ran and when it ended, up to its present state.

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use argosy_model::names::annotation;
 use argosy_model::names::annotation::{NOTIFIED_THROUGH, RECENT_OPERATIONS, SYNC_RECORD};
-use argosy_model::{Application, ApplicationSet, ApplicationStatus, ObjectMeta, Resource, Time};
+use argosy_model::{
+    Application, ApplicationSet, ApplicationStatus, ObjectMeta, ReleaseEvent, Resource, Time,
+};
 use serde_json::Value;
 
 use crate::message::{SubjectId, SubjectKind};
@@ -14,6 +16,8 @@ use crate::record::RECORD_ANNOTATION;
 pub(crate) enum Subject {
     Application(Arc<Application>),
     Set(Arc<ApplicationSet>),
+    /// A set at the moment when something became of one of its releases.
+    Release(Arc<ApplicationSet>, Arc<ReleaseEvent>),
 }
 
 /// A state that triggers are to see, and the one before it, unless it has just been created.
@@ -37,7 +41,7 @@ impl Transition {
                     .filter(|state| state.phase.is_finished())
                     .map(|state| (state.started_at, state.phase))
             }
-            Subject::Set(_) => None,
+            Subject::Set(_) | Subject::Release(..) => None,
         };
 
         finished(&self.current)
@@ -49,14 +53,14 @@ impl Subject {
     pub fn kind(&self) -> SubjectKind {
         match self {
             Self::Application(_) => SubjectKind::Application,
-            Self::Set(_) => SubjectKind::ApplicationSet,
+            Self::Set(_) | Self::Release(..) => SubjectKind::ApplicationSet,
         }
     }
 
     pub fn metadata(&self) -> &ObjectMeta {
         match self {
             Self::Application(app) => &app.metadata,
-            Self::Set(set) => &set.metadata,
+            Self::Set(set) | Self::Release(set, _) => &set.metadata,
         }
     }
 
@@ -74,7 +78,7 @@ impl Subject {
         match self {
             Self::Application(app) if app.spec.project.is_empty() => "default",
             Self::Application(app) => &app.spec.project,
-            Self::Set(set) => &set.spec.template.spec.project,
+            Self::Set(set) | Self::Release(set, _) => &set.spec.template.spec.project,
         }
     }
 
@@ -89,6 +93,11 @@ impl Subject {
                 value
             }
             Self::Set(set) => set.to_value(),
+            Self::Release(set, event) => {
+                let mut value = set.to_value();
+                value["release"] = serde_json::json!(**event);
+                value
+            }
         }
     }
 
@@ -96,7 +105,7 @@ impl Subject {
     pub fn being_deleted(mut self) -> Self {
         let metadata = match &mut self {
             Self::Application(app) => &mut Arc::make_mut(app).metadata,
-            Self::Set(set) => &mut Arc::make_mut(set).metadata,
+            Self::Set(set) | Self::Release(set, _) => &mut Arc::make_mut(set).metadata,
         };
         metadata.deletion_timestamp.get_or_insert_with(Time::now);
         self

@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use argosy_model::sync::RequestedSources;
 use argosy_model::{Application, ObjectKey, mask};
 use argosy_sources::Refresh;
 use serde_json::Value;
@@ -36,8 +35,7 @@ pub async fn manifests(
     revisions: &[String],
 ) -> Result<Vec<Value>, Problem> {
     let scope = engine.scope(Arc::new(app.clone()))?;
-    let requested =
-        RequestedSources { revisions: revisions.to_vec(), ..RequestedSources::of_spec(app) };
+    let requested = scope.requested().overridden_by(revisions);
     let refresh =
         if revisions.iter().all(String::is_empty) { Refresh::Cached } else { Refresh::Normal };
     let desired =
@@ -53,11 +51,10 @@ pub async fn manifests(
 
 pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<ResourceView>, Problem> {
     let scope = engine.scope(Arc::new(app.clone()))?;
-    let desired =
-        Target::render(&engine.sources, &scope, RequestedSources::of_spec(app), Refresh::Cached)
-            .await?
-            .desired(&scope)
-            .await?;
+    let desired = Target::render(&engine.sources, &scope, scope.requested(), Refresh::Cached)
+        .await?
+        .desired(&scope)
+        .await?;
 
     let judge = Judge {
         scope: &scope,

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use argosy_cluster::{ApiResource, Client, DeleteOptions, Discovery, Hub, Propagation};
 use argosy_model::names::annotation::{DELETION_APPROVED, MIGRATION_MANAGER};
+use argosy_model::sync::{ActivePin, RequestedSources};
 use argosy_model::{
-    AppProject, Application, ApplicationSource, Cluster, DestinationError,
+    AppProject, Application, ApplicationSource, Cluster, DestinationError, Hold,
     ManagedNamespaceMetadata, ObjectKey, ProjectError, Time, error_chain,
 };
 use parking_lot::Mutex;
@@ -26,7 +27,12 @@ use crate::tracking::is_namespace;
 const DELETE_TRIES: usize = 5;
 
 pub struct Scope {
+    /// With the spec of its pin, if it has one.
     pub app: Arc<Application>,
+    pub pin: Option<ActivePin>,
+    pub hold: Option<Arc<Hold>>,
+    /// Its set is gated, and it has no pin.
+    pub awaits_release: bool,
     pub instance: String,
     pub project: Arc<AppProject>,
     pub cluster: Arc<Cluster>,
@@ -74,6 +80,10 @@ impl Scope {
         settings: Arc<Settings>,
         clusters: &LiveClusters,
     ) -> Result<Self, SpecError> {
+        let pin = hub.gates().pin_of(&app);
+        let awaits_release = pin.is_none() && hub.is_gated(&app);
+        let app = pin.as_ref().map(|pin| Arc::new(pin.release.put_into(&app))).unwrap_or(app);
+
         let cluster = hub.config().cluster_for(&app.spec.destination)?;
         let name = app.spec.project_name();
         let project = hub.project(name)?;
@@ -90,13 +100,26 @@ impl Scope {
 
         Ok(Self {
             instance: app.instance_name(hub.namespace()),
+            hold: hub.hold_on(&app),
             app,
+            pin,
+            awaits_release,
             project,
             cluster,
             settings,
             live,
             jq_time: Mutex::default(),
         })
+    }
+
+    /// The sources of its pin, or else of its spec.
+    pub fn requested(&self) -> RequestedSources {
+        let revisions = self.pin.iter().flat_map(|pin| pin.release.revisions.clone()).collect();
+        RequestedSources { revisions, ..RequestedSources::of_spec(&self.app) }
+    }
+
+    pub fn is_rolled_back(&self) -> bool {
+        self.pin.as_ref().is_some_and(|pin| pin.is_rollback)
     }
 
     /// Whether the project allows deploying these sources to the Application's destination.

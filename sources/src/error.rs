@@ -62,6 +62,13 @@ impl SourceError {
         }
     }
 
+    pub fn is_missing_revision(&self) -> bool {
+        match self {
+            Self::InSource { cause, .. } => cause.is_missing_revision(),
+            other => matches!(other, Self::UnknownRevision { .. }),
+        }
+    }
+
     pub(crate) fn is_storage(&self) -> bool {
         match self {
             Self::InSource { cause, .. } => cause.is_storage(),

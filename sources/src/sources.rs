@@ -4,11 +4,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use argosy_cluster::Metrics;
+use argosy_model::sync::RequestedSources;
 use argosy_model::{AppProject, Config, RepoKey, Repository};
+use argosy_model::{Application, Release};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::watch;
 
+use crate::SourceType;
 use crate::access::{Access, Accesses};
 use crate::address::{Scheme, printable};
 use crate::cache::{Disk, Key};
@@ -117,6 +120,47 @@ impl Sources {
         let fetcher = Fetcher { keys_only: true, ..fetcher };
         let keys = Box::pin(render::application(&fetcher, &request)).await?.sources;
         Ok(keys.iter().fold(Key::of("sources"), |key, each| key.with(each.manifests.digest())).0)
+    }
+
+    /// The Application's sources at these revisions, or else at their targets, as a release. It needs
+    /// no destination cluster, and what does not render has a content too.
+    pub async fn release(
+        &self,
+        app: &Application,
+        revisions: &[String],
+        refresh: Refresh,
+    ) -> Result<Release> {
+        let (requested, instance) = (
+            RequestedSources::of_spec(app),
+            app.instance_name(self.fetcher("", refresh).config.namespace()),
+        );
+        let request = RenderRequest {
+            instance_name: &instance,
+            sources: &requested.sources,
+            revisions,
+            ..RenderRequest::of(app)
+        };
+        let fetcher =
+            |keys_only| Fetcher { keys_only, ..self.fetcher(app.spec.project_name(), refresh) };
+        let mut read = Box::pin(render::application(&fetcher(true), &request)).await?.sources;
+
+        // Only running Kustomize shows whether it reads more than its files name.
+        if read.iter().any(|source| source.source_type == SourceType::Kustomize) {
+            let resolved: Vec<_> = read.iter().map(|it| it.revision.as_str().to_owned()).collect();
+            let request = RenderRequest { revisions: &resolved, ..request };
+            match Box::pin(render::application(&fetcher(false), &request)).await {
+                Ok(rendered) => read = rendered.sources,
+                Err(error) if error.is_transient() => return Err(error),
+                Err(_) => {}
+            }
+        }
+
+        let revisions = read.iter().map(|source| source.revision.as_str().to_owned()).collect();
+        let content = app.spec.release_content(read.iter().map(|source| source.content));
+        Ok(Release {
+            content: Some(content),
+            ..Release::of(app, &RequestedSources { revisions, ..requested })
+        })
     }
 
     /// The parameters that each source's plugin announces: none for a source without a plugin.

@@ -24,6 +24,11 @@ enum Scenario {
         #[arg(default_value = "10000")]
         applications: usize,
     },
+    /// One commit to every Application of a set: ungated, and through three steps
+    Release {
+        #[arg(default_value = "10000")]
+        applications: usize,
+    },
     /// The memory that idle clusters take
     Clusters {
         #[arg(default_value = "100")]
@@ -42,6 +47,7 @@ fn main() {
     match Scenario::parse() {
         Scenario::Fleet(options) => fleet::run(&options),
         Scenario::Scale { applications } => scale::applications(applications),
+        Scenario::Release { applications } => scale::release(applications),
         Scenario::Clusters { count } => scale::clusters(count),
         Scenario::Bystanders { count } => scale::bystanders(count),
         Scenario::Plan => plan::run(),

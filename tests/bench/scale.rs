@@ -4,7 +4,7 @@ use std::thread::{self, sleep};
 use std::time::Duration;
 
 use argosy_tests::manifests::{config_map, in_namespace};
-use argosy_tests::{Cluster, Repo, World, json};
+use argosy_tests::{AuditEvent, Cluster, Repo, World, json};
 
 use crate::usage::Usage;
 use crate::{monorepo, report, seconds};
@@ -51,7 +51,7 @@ impl Fleet {
 
         (0..services).for_each(|service| fleet.write(service, "1"));
         fleet.repo.commit_all("Services");
-        let template = json!({"spec": {"destination": {"namespace": "{{name}}"}, "syncPolicy": {"syncOptions": null}}});
+        let template = json!({"metadata": {"labels": {"cluster": "{{name}}"}}, "spec": {"destination": {"namespace": "{{name}}"}, "syncPolicy": {"syncOptions": null}}});
         fleet.world.create(
             "ApplicationSet",
             "fleet",
@@ -119,6 +119,69 @@ pub fn applications(count: usize) {
         (0..CLUSTERS).for_each(|number| poll(20, || is_live(number)));
     });
     report("A commit to one service: until live", live, "s");
+}
+
+pub fn release(count: usize) {
+    const CLUSTERS: usize = 10;
+    const STEPS: &str = "steps: [{name: dev, selector: cluster=c0}, {name: canary, selector: 'cluster in (c1,c2)'}, {name: prod, approval: true}]";
+
+    let (fleet, services) = (Fleet::new(count / CLUSTERS), count / CLUSTERS);
+    let Fleet { world, usage, repo } = &fleet;
+    fleet.add_clusters(0..CLUSTERS);
+    fleet.wait_for(services * CLUSTERS);
+
+    let steps =
+        || world.hub.get("SetRollout", "fleet", "argocd")["status"]["lanes"][0]["steps"].take();
+    let requests = || world.requests().into_iter().filter(|it| it.resource != "leases");
+    let cost = |label: &str, version: &str, on_the_way: &dyn Fn()| {
+        usage.wait_until_quiet();
+        let is_hub_write = |it: &AuditEvent| it.is_write() && it.resource != "configmaps";
+        let totals = || [usage.cpu_seconds(), requests().filter(is_hub_write).count() as f64];
+        let before = totals();
+
+        (0..services).for_each(|service| fleet.write(service, version));
+        repo.commit_all("Every service");
+        world.announce(repo);
+        on_the_way();
+        let is_live = |number| {
+            world
+                .hub
+                .list("ConfigMap", &format!("c{number}"), "")
+                .iter()
+                .all(|it| it["data"]["version"] == version)
+        };
+        (0..CLUSTERS).for_each(|number| poll(3000, || is_live(number)));
+        fleet.wait_for(services * CLUSTERS);
+        usage.wait_until_quiet();
+
+        let after = totals();
+        report(&format!("{label}: CPU"), after[0] - before[0], "s");
+        report(&format!("{label}: hub writes"), after[1] - before[1], "");
+        [after[0] - before[0], after[1] - before[1]]
+    };
+
+    let ungated = cost("Ungated", "2", &|| {});
+    world.hub.patch(
+        "ApplicationSet",
+        "fleet",
+        "argocd",
+        json!({"metadata": {"annotations": {"argosy.dev/rollout": STEPS}}}),
+    );
+    poll(1000, || steps().is_array());
+    let gated = cost("Gated", "3", &|| {
+        poll(1000, || steps()[2]["phase"] == "NeedsApproval");
+        usage.wait_until_quiet();
+        sleep(Duration::from_secs(30));
+
+        let before = requests().count();
+        sleep(Duration::from_secs(15));
+        report("Requests in 15 s at the gate", (requests().count() - before) as f64, "");
+        world.admin().ok("POST", "/applicationsets/fleet/rollout/approve", json!({}));
+    });
+
+    report("Gated to ungated: CPU", gated[0] / ungated[0], "times");
+    report("Gated to ungated: hub writes", gated[1] / ungated[1], "times");
+    report("Steady memory, gated", usage.steady_megabytes(), "MB");
 }
 
 pub fn clusters(count: usize) {

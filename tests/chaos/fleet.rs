@@ -122,18 +122,26 @@ impl Fleet {
         }
         self.commit(number..number + 1);
 
-        let replica = self.replica(random.random_range(0..2));
+        let replica = random.random_range(0..2);
         if random.random_bool(0.8) {
-            let event =
-                json!({"ref": "refs/heads/main", "repository": {"clone_url": self.repo.url}});
-            let request = http().post(format!("{}/api/webhook", replica.url)).json(&event);
-            let patience = std::time::Duration::from_secs(1);
-            // The replica may be dead or frozen.
-            request.header("x-github-event", "push").timeout(patience).send().ok();
+            self.tell(replica, &self.repo);
         }
     }
 
-    /// Replaces the newest commit, so that what an operation has pinned is on no branch.
+    /// The replica may be dead or frozen.
+    pub fn tell(&self, replica: usize, repo: &Repo) {
+        let event = json!({"ref": "refs/heads/main", "repository": {"clone_url": repo.url}});
+        let request =
+            http().post(format!("{}/api/webhook", self.replica(replica).url)).json(&event);
+
+        request
+            .header("x-github-event", "push")
+            .timeout(std::time::Duration::from_millis(300))
+            .send()
+            .ok();
+    }
+
+    /// Replaces the newest commit, so that what an operation has resolved is on no branch.
     pub fn force_push(&mut self) {
         self.write(0..SERVICES.len());
         self.repo.git(&["commit", "--all", "--amend", "--message=Rewritten"]);

@@ -7,6 +7,7 @@
 
 mod faults;
 mod fleet;
+mod gated;
 mod witness;
 
 use std::process::ExitCode;
@@ -19,6 +20,7 @@ use rand::{RngExt, SeedableRng};
 
 use self::faults::Outages;
 use self::fleet::Fleet;
+use self::gated::Gated;
 
 const TIME_TO_CONVERGE: Duration = Duration::from_mins(4);
 
@@ -35,9 +37,13 @@ fn main() -> ExitCode {
     let Options { seed, faults } = Options::parse();
     let (mut random, mut outages) = (StdRng::seed_from_u64(seed), Outages::default());
     let mut fleet = Fleet::set_up();
+    let mut gated = Gated::set_up(&fleet);
 
     for step in 0..faults {
         outages.mend_due(&fleet, step);
+        if step % 3 == 0 {
+            gated.commit(&fleet, random.random_bool(0.5));
+        }
         if random.random_bool(0.75) {
             fleet.commit_a_change(&mut random);
         }
@@ -49,21 +55,28 @@ fn main() -> ExitCode {
     }
     outages.mend_due(&fleet, usize::MAX);
 
-    let violations = violations(&fleet);
+    gated.commit(&fleet, false);
+    let violations = violations(&fleet, &gated);
     for violation in &violations {
         println!("VIOLATION {violation}");
     }
-    println!("seed={seed} faults={faults} {} violations={}", fleet.counts(), violations.len());
+    println!(
+        "seed={seed} faults={faults} {} {} violations={}",
+        fleet.counts(),
+        gated.counts(&fleet),
+        violations.len()
+    );
     if violations.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Gives the fleet time to settle, and says what is wrong then or went wrong on the way.
-fn violations(fleet: &Fleet) -> Vec<String> {
+fn violations(fleet: &Fleet, gated: &Gated) -> Vec<String> {
     let started = Instant::now();
     loop {
-        let open = [fleet.differences(), fleet.lost_alerts()].concat();
+        let open = [fleet.differences(), fleet.lost_alerts(), gated.unfinished(fleet)].concat();
         if open.is_empty() || started.elapsed() > TIME_TO_CONVERGE {
-            return [open, fleet.witness.violations(), fleet.crashes()].concat();
+            return [open, fleet.witness.violations(), fleet.crashes(), Gated::violations(fleet)]
+                .concat();
         }
         sleep(Duration::from_secs(1));
     }

@@ -9,6 +9,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use parking_lot::Mutex;
 
+use crate::gated::{BAD, LAST_STEP};
+
 /// An operation: its Application, its start and its revision.
 pub type OperationId = [String; 3];
 
@@ -100,7 +102,13 @@ impl Seen {
             _ if is_deletion && (is_workload || kind == "applications") => {
                 self.take_deletion(&key, name);
             }
-            _ if is_deletion => {}
+            _ if is_deletion || name.starts_with("ring-") => {}
+            "configmaps" | "deployments"
+                if namespace == LAST_STEP
+                    && String::from_utf8_lossy(&decoded("value")).contains(BAD) =>
+            {
+                self.violations.push(format!("a bad commit reached {key}"));
+            }
             "applications" => {
                 let app: Value = serde_json::from_slice(&decoded("value")).unwrap_or_default();
                 self.take_operation(name, &app["status"]["operationState"]);

@@ -1,6 +1,6 @@
 //! A larger fleet for the web pages, in the middle of a rollout that something is holding up.
 
-use argosy_tests::manifests::{config_map, deployment, manual_app_spec, merged};
+use argosy_tests::manifests::{app_spec, config_map, deployment, merged};
 use argosy_tests::{Content, GitServer, Repo, Value, Want, World, eventually, json};
 
 use crate::narrator::{chapter, step};
@@ -15,9 +15,16 @@ const CLUSTERS: [(&str, &str); 5] = [
     ("prod-us", "prod"),
 ];
 
+const STEPS: &str = "
+lanes: service
+steps:
+  - {name: dev, selector: stage=dev, deadline: 15s}
+  - {name: staging, selector: stage=staging, soak: 5s}
+  - {name: prod, selector: stage=prod, approval: true, maxUpdate: 1}";
+
 pub fn open(stage: &Stage) {
     let (world, repo) = (&stage.world, GitServer::shared().repo("storefront"));
-    chapter("5. A fleet to look at");
+    chapter("6. A fleet to look at");
     step("Six services on five more clusters, which are addresses of the second", || {
         world.typed_secret("repository", "storefront", &[("url", &repo.url)]);
         // The story's own set would spread to the new clusters too. A selector only sees clusters with a Secret.
@@ -39,7 +46,7 @@ pub fn open(stage: &Stage) {
             world.register_alias(&stage.prod, number, name, &[("stage", stage_name)]);
         }
         let revision = repo.commit(SERVICES.map(|service| release(service, "2.4")));
-        world.create("ApplicationSet", "storefront", rolling_set(&repo));
+        world.create("ApplicationSet", "storefront", set_spec(&repo));
         for service in SERVICES {
             for (cluster, _) in &CLUSTERS {
                 drop(world.wait_for(&format!("{service}-{cluster}"), Want::synced_to(&revision)));
@@ -47,15 +54,25 @@ pub fn open(stage: &Stage) {
         }
     });
 
-    step("A release that is stuck in dev, and a deletion that waits for approval", || {
-        for (file, content) in [release("checkout", "hang"), release("search", "2.5")] {
-            repo.write(file, content);
-        }
-        repo.commit_all("Release checkout and search");
-        world.announce(&repo);
-        world.wait_for("checkout-dev", Want::idle().health("Progressing"));
-        hold_deletions(world, &repo);
-    });
+    step(
+        "A release that is rolled back, one that waits for approval, and a deletion that waits too",
+        || {
+            world.hub.patch(
+                "ApplicationSet",
+                "storefront",
+                &world.namespace,
+                json!({"metadata": {"annotations": {"argosy.dev/rollout": STEPS}}}),
+            );
+            eventually(|| world.run(&["rollout", "status", "storefront"]).stdout.contains("prod"));
+            for (file, content) in [release("checkout", "hang"), release("search", "2.5")] {
+                repo.write(file, content);
+            }
+            repo.commit_all("Release checkout and search");
+            world.announce(&repo);
+            world.wait_for("checkout-dev", Want::idle().health("Progressing"));
+            hold_deletions(world, &repo);
+        },
+    );
 }
 
 fn release(service: &str, tag: &str) -> (String, Content) {
@@ -66,26 +83,22 @@ fn release(service: &str, tag: &str) -> (String, Content) {
     (format!("services/{service}/all.yaml"), objects.into())
 }
 
-fn rolling_set(repo: &Repo) -> Value {
+fn set_spec(repo: &Repo) -> Value {
     let folders = json!({"git": {"repoURL": repo.url, "revision": "main", "directories": [{"path": "services/*"}]}});
     let clusters = json!({"clusters": {"selector": {"matchExpressions": [{"key": "stage", "operator": "Exists"}]}}});
-    let place = json!({"source": {"path": "{{path}}"}, "destination": {"server": "{{server}}"}, "syncPolicy": null});
-    let steps = ["dev", "staging", "prod"].map(|stage| json!({"matchExpressions": [{"key": "stage", "operator": "In", "values": [stage]}]}));
+    let place = json!({"source": {"path": "{{path}}"}, "destination": {"server": "{{server}}"}});
     json!({
         "generators": [{"matrix": {"generators": [folders, clusters]}}],
-        "strategy": {"type": "RollingSync", "rollingSync": {"steps": steps}},
         "template": {
-            "metadata": {"name": "{{path.basename}}-{{name}}", "labels": {"stage": "{{metadata.labels.stage}}"}},
-            "spec": merged(manual_app_spec(repo, "{{name}}"), place),
+            "metadata": {"name": "{{path.basename}}-{{name}}", "labels": {"stage": "{{metadata.labels.stage}}", "service": "{{path.basename}}"}},
+            "spec": merged(app_spec(repo, "{{name}}"), place),
         },
     })
 }
 
 fn hold_deletions(world: &World, repo: &Repo) {
-    let spec = merged(
-        argosy_tests::manifests::app_spec(repo, "tenant-{{id}}"),
-        json!({"source": {"path": "services/catalog"}}),
-    );
+    let spec =
+        merged(app_spec(repo, "tenant-{{id}}"), json!({"source": {"path": "services/catalog"}}));
 
     for tenants in [&["amber", "birch", "cedar", "delta"][..], &["amber"]] {
         let elements: Vec<_> = tenants.iter().map(|id| json!({"id": id})).collect();

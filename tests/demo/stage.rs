@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path, sync::Arc, thread};
 
-use argosy_tests::{Cluster, GitServer, Recorder, Repo, World, json, scratch_dir, tools};
+use argosy_tests::{Cluster, GitServer, Recorder, Reply, Repo, World, json, scratch_dir, tools};
 
 use crate::narrator::{chapter, step};
 
@@ -34,7 +34,14 @@ impl Stage {
                 world.configure("argocd-cm", json!({"timeout.reconciliation": "5s"}));
                 world.started()
             });
-        Self { world, prod, repo, alerts: Recorder::start() }
+        Self {
+            world,
+            prod,
+            repo,
+            alerts: Recorder::answering(|_| {
+                Reply::json(200, json!({"ok": true, "channel": "C1", "ts": "1.1"}))
+            }),
+        }
     }
 
     pub fn clusters(&self) -> [&Cluster; 2] {
@@ -47,6 +54,13 @@ impl Stage {
         let text = text.expect("could not read an example");
         let text = text.replace("https://git.example.com/org/fleet.git", &self.repo.url);
         self.world.hub.apply_yaml(&text.replace("https://alerts.example.com", &self.alerts.url));
+    }
+
+    pub fn gate(&self) {
+        let patch = format!("--patch-file={EXAMPLES}/control/gates.yaml");
+        self.world
+            .hub
+            .kubectl(&["patch", "applicationset/fleet", "-nargocd", "--type=merge", &patch], "");
     }
 
     pub fn print_invitation(&self) {

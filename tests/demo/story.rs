@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use argosy_tests::{Cluster, Request, Value, Want, eventually_eq, json};
+use argosy_tests::{Cluster, Request, Value, Want, eventually, eventually_eq, json};
 
 use crate::{
     narrator::{chapter, quote, step},
@@ -16,6 +16,7 @@ pub fn tell(stage: &Stage) {
     let second = roll_out(stage);
     heal_drift(stage);
     show_alerts(stage, [&first, &second]);
+    catch_a_bad_commit(stage);
 }
 
 fn fan_out(stage: &Stage) -> String {
@@ -34,20 +35,13 @@ fn fan_out(stage: &Stage) -> String {
 }
 
 fn roll_out(stage: &Stage) -> String {
-    const FILE: &str = "apps/shop/deployment.yaml";
     chapter("2. A commit rolls out");
     let revision = step("Pushed: shop moves from nginx:1.28 to nginx:1.29", || {
-        let manifest = fs::read_to_string(stage.repo.directory.join(FILE)).expect("no manifest");
-        stage.world.push(&stage.repo, [(FILE, manifest.replace("nginx:1.28", "nginx:1.29"))])
+        push_image(stage, "nginx:1.28", "nginx:1.29")
     });
     step("Rolled out to both clusters", || {
         wait_for_fleet(stage, &revision);
-        for cluster in stage.clusters() {
-            assert_eq!(
-                shop(cluster)["spec"]["template"]["spec"]["containers"][0]["image"],
-                "nginx:1.29"
-            );
-        }
+        assert_eq!(images(stage), ["nginx:1.29"; 2]);
     });
     revision
 }
@@ -73,6 +67,49 @@ fn show_alerts(stage: &Stage, revisions: [&str; 2]) {
         eventually_eq(|| sorted(received()), sorted(expected.concat()));
     });
     quote(&received().join("\n"));
+}
+
+fn catch_a_bad_commit(stage: &Stage) {
+    let status = || stage.world.run(&["rollout", "status", "fleet"]).stdout;
+    let messages = || stage.alerts.at("/slack/");
+    chapter("5. A bad commit reaches one ring, and goes back by itself");
+
+    step("Gated: first dev, which is the first cluster, and then prod", || {
+        stage.gate();
+        eventually(|| status().contains("prod"));
+    });
+    step("Pushed: an image that never becomes ready. Only dev gets it", || {
+        push_image(stage, "nginx:1.29", "nginx:hang");
+        eventually_eq(|| images(stage), ["nginx:hang", "nginx:1.29"]);
+    });
+    step("Rolled back at the deadline, with one message in Slack", || {
+        eventually_eq(|| images(stage), ["nginx:1.29"; 2]);
+        eventually_eq(|| messages().len(), 1);
+    });
+    quote(messages()[0].json()["text"].as_str().unwrap_or_default());
+    quote(&status());
+
+    step("Pushed: the fix. It soaks in dev, and reaches prod", || {
+        push_image(stage, "nginx:hang", "nginx:1.30");
+        eventually_eq(|| images(stage), ["nginx:1.30", "nginx:1.29"]);
+        eventually_eq(|| images(stage), ["nginx:1.30"; 2]);
+        assert_eq!(messages().len(), 1);
+    });
+    stage.world.wait_for("shop-prod", Want::synced());
+    quote(&stage.world.run(&["fleet", "--images"]).success());
+}
+
+fn push_image(stage: &Stage, old: &str, new: &str) -> String {
+    const FILE: &str = "apps/shop/deployment.yaml";
+
+    let manifest = fs::read_to_string(stage.repo.directory.join(FILE)).expect("no manifest");
+    stage.world.push(&stage.repo, [(FILE, manifest.replace(old, new))])
+}
+
+fn images(stage: &Stage) -> [Value; 2] {
+    stage
+        .clusters()
+        .map(|cluster| shop(cluster)["spec"]["template"]["spec"]["containers"][0]["image"].take())
 }
 
 fn wait_for_fleet(stage: &Stage, revision: &str) {

@@ -18,6 +18,7 @@ mod main_job;
 mod notifications;
 mod plan;
 mod projects;
+mod releases;
 mod sources;
 mod sync;
 mod web;

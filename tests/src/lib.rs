@@ -38,6 +38,7 @@ pub mod manifests;
 mod operator;
 mod process;
 mod recorder;
+pub mod rings;
 mod sandbox;
 mod session;
 mod tls;

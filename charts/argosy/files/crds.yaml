@@ -4738,3 +4738,244 @@ spec:
         type: object
     served: true
     storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels:
+    app.kubernetes.io/name: holds.argosy.dev
+  name: holds.argosy.dev
+spec:
+  group: argosy.dev
+  names:
+    kind: Hold
+    listKind: HoldList
+    plural: holds
+    shortNames: []
+    singular: hold
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.until
+      name: Until
+      type: string
+    - jsonPath: .spec.reason
+      name: Reason
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              application:
+                description: A name, with its namespace in front outside the control
+                  namespace.
+                type: string
+              cluster:
+                description: A destination cluster's name or address.
+                type: string
+              reason:
+                type: string
+              requestedBy:
+                type: string
+              selector:
+                description: A label selector, as kubectl takes it.
+                type: string
+              until:
+                format: date-time
+                type: string
+            required:
+            - reason
+            - until
+            type: object
+        required:
+        - metadata
+        - spec
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels:
+    app.kubernetes.io/name: pins.argosy.dev
+  name: pins.argosy.dev
+spec:
+  group: argosy.dev
+  names:
+    kind: Pin
+    listKind: PinList
+    plural: pins
+    shortNames: []
+    singular: pin
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              inPlaceOf:
+                description: What it would run without this pin. The pin ends when
+                  that has other content.
+                properties:
+                  content:
+                    description: Absent until the sources have been read.
+                    type: string
+                  revisions:
+                    description: The resolved revision of each source.
+                    items:
+                      type: string
+                    type: array
+                  spec:
+                    description: The sources, destination, sync options and ignore
+                      rules, as JSON.
+                    type: string
+                type: object
+              isRollback:
+                type: boolean
+              release:
+                properties:
+                  content:
+                    description: Absent until the sources have been read.
+                    type: string
+                  revisions:
+                    description: The resolved revision of each source.
+                    items:
+                      type: string
+                    type: array
+                  spec:
+                    description: The sources, destination, sync options and ignore
+                      rules, as JSON.
+                    type: string
+                type: object
+              requestedBy:
+                type: string
+            required:
+            - release
+            - inPlaceOf
+            type: object
+        required:
+        - metadata
+        - spec
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels:
+    app.kubernetes.io/name: pinsets.argosy.dev
+  name: pinsets.argosy.dev
+spec:
+  group: argosy.dev
+  names:
+    kind: PinSet
+    listKind: PinSetList
+    plural: pinsets
+    shortNames: []
+    singular: pinset
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          members:
+            type: object
+            x-kubernetes-map-type: atomic
+            x-kubernetes-preserve-unknown-fields: true
+          metadata:
+            type: object
+          number:
+            description: Of two that list a member, the higher number counts.
+            format: int64
+            type: integer
+          set:
+            description: The ApplicationSet.
+            type: string
+        required:
+        - metadata
+        - set
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels:
+    app.kubernetes.io/name: setrollouts.argosy.dev
+  name: setrollouts.argosy.dev
+spec:
+  group: argosy.dev
+  names:
+    kind: SetRollout
+    listKind: SetRolloutList
+    plural: setrollouts
+    shortNames: []
+    singular: setrollout
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          requests:
+            additionalProperties:
+              properties:
+                lane:
+                  description: Absent means every lane.
+                  type: string
+                requestedBy:
+                  type: string
+                tokens:
+                  description: 'For an approval: the `awaits` of each step that is
+                    approved.'
+                  items:
+                    type: string
+                  type: array
+                verb:
+                  description: Approve, Pause, Resume, Abort or Retry.
+                  type: string
+              required:
+              - verb
+              type: object
+            description: What people have asked for, in the order of the keys. Each
+              is removed once it is done.
+            type: object
+          status:
+            type: object
+            x-kubernetes-map-type: atomic
+            x-kubernetes-preserve-unknown-fields: true
+        required:
+        - metadata
+        type: object
+    served: true
+    storage: true

@@ -28,6 +28,7 @@ resources:
       - applicationsets/finalizers
       - applicationsets/status
     verbs: &all [get, list, watch, create, update, patch, delete]
+  - {apiGroups: [argosy.dev], resources: [holds, pins, pinsets, setrollouts], verbs: *all}
   - {apiGroups: [""], resources: [events], verbs: [create, list]}
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get]}
 control:

@@ -2,6 +2,8 @@
 
 mod connections;
 mod events;
+mod gates;
+mod memberships;
 mod namespaces;
 mod projects;
 mod settings;
@@ -19,6 +21,8 @@ use tokio::task::JoinSet;
 pub(crate) use self::connections::Connections;
 pub use self::events::EventKind;
 use self::events::Recorder;
+pub use self::gates::Gates;
+pub use self::memberships::{Membership, Memberships};
 pub use self::namespaces::{Namespaces, NamespacesError};
 use self::projects::Projects;
 pub use self::start::StartError;
@@ -55,6 +59,8 @@ struct Parts {
     applications: Arc<Store<Application>>,
     application_sets: Arc<Store<ApplicationSet>>,
     projects: Projects,
+    gates: Gates,
+    memberships: Memberships,
     config: watch::Receiver<Arc<Config>>,
     connections: Arc<Connections>,
     recorder: Recorder,
@@ -89,6 +95,14 @@ impl Hub {
     /// clusters. It is the same `Arc` until that changes.
     pub fn project(&self, name: &str) -> Result<Arc<AppProject>, ProjectError> {
         self.0.projects.effective(name, &self.config())
+    }
+
+    pub fn gates(&self) -> &Gates {
+        &self.0.gates
+    }
+
+    pub fn memberships(&self) -> &Memberships {
+        &self.0.memberships
     }
 
     pub fn config(&self) -> Arc<Config> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use argosy_model::Resource;
+use argosy_model::{ARGOSY_GROUP, Resource};
 use futures::future::{BoxFuture, FutureExt, try_join_all};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
@@ -11,7 +11,8 @@ use tokio::time::Instant;
 
 use super::settings::Settings;
 use super::{
-    Connections, Hub, HubOptions, Namespaces, Parts, Projects, Recorder, Role, unreadable,
+    Connections, Gates, Hub, HubOptions, Memberships, Namespaces, Parts, Projects, Recorder, Role,
+    unreadable,
 };
 use crate::fence::{Fence, Guard};
 use crate::ownership::HubAccess;
@@ -48,7 +49,9 @@ impl StartError {
     pub fn new(resource: &ApiResource, error: ApiError) -> Self {
         match error.code() {
             Some(403) => Self::Forbidden(error),
-            Some(404) if resource.group == "argoproj.io" => Self::MissingCrd(resource.kind.clone()),
+            Some(404) if [argosy_model::GROUP, ARGOSY_GROUP].contains(&resource.group.as_str()) => {
+                Self::MissingCrd(resource.kind.clone())
+            }
             Some(404) if error.message().starts_with("namespaces") => Self::MissingNamespace(error),
             _ => Self::NoAccess(error),
         }
@@ -75,9 +78,18 @@ impl Hub {
         let mut watches = Watches { client: client.clone(), tasks: JoinSet::new(), syncs: vec![] };
         let set_namespaces = options.applicationset_namespaces.and(&namespace);
         // A set must see the Applications that it creates beside itself.
-        let applications = watches.store(options.application_namespaces.union(&set_namespaces));
-        let application_sets = watches.store(set_namespaces);
-        let projects = Projects::new(watches.store(Namespaces::default().and(&namespace)));
+        let app_namespaces = options.application_namespaces.union(&set_namespaces);
+        let control = Namespaces::default().and(&namespace);
+
+        let applications = watches.store(app_namespaces.clone());
+        let application_sets = watches.store(set_namespaces.clone());
+        let projects = Projects::new(watches.store(control.clone()));
+        let gates = Gates::new(
+            watches.store(control),
+            watches.store(app_namespaces),
+            watches.store(set_namespaces.clone()),
+            watches.store(set_namespaces),
+        );
         let (settings, config) = Settings::start(&namespace, &mut watches);
         try_join_all(watches.syncs).await?;
         settings.publish();
@@ -109,6 +121,8 @@ impl Hub {
             applications,
             application_sets,
             projects,
+            gates,
+            memberships: Memberships::default(),
             config,
             connections,
             recorder,
@@ -167,6 +181,11 @@ async fn follow(
     mut absorb: Absorb,
     report: oneshot::Sender<Result<(), StartError>>,
 ) {
+    // Argo CD's installation knows nothing of these, and works without them.
+    let is_not_installed = |error: &ApiError| {
+        resource.group == ARGOSY_GROUP && matches!(error.code(), Some(403 | 404))
+    };
+
     let started = Instant::now();
     let first_list = loop {
         let event = watcher.next().await;
@@ -174,17 +193,20 @@ async fn follow(
         match event {
             // Listing and watching are separate rights.
             WatchEvent::Synced => break watcher.connect().await,
+            WatchEvent::Failed(error) if is_not_installed(&error) => break Ok(()),
             WatchEvent::Failed(error)
                 if error.is_not_found() && started.elapsed() < NEW_CRD_GRACE => {}
             WatchEvent::Failed(error) => break Err(error),
             _ => {}
         }
     };
-
     let _ = report.send(first_list.map_err(|error| StartError::new(&resource, error)));
+
     loop {
         let event = watcher.next().await;
-        if let WatchEvent::Failed(error) = &event {
+        if let WatchEvent::Failed(error) = &event
+            && !is_not_installed(error)
+        {
             tracing::warn!(kind = resource.kind, %error, "the watch failed, and is retried");
         }
         absorb(&event, watcher.version());

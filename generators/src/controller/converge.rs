@@ -1,12 +1,12 @@
 //! Generates a set, and creates, updates and deletes its Applications to match.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     sync::{Arc, OnceLock},
 };
 
-use argosy_cluster::{ApiError, EventKind, Patch, WriteOptions};
-use argosy_model::names::annotation::{APPROVE_DELETION, DELETION_LEDGER, MAX_DELETIONS};
+use argosy_cluster::{ApiError, EventKind, Membership, Patch, WriteOptions};
+use argosy_model::names::annotation::{APPROVE_DELETION, DELETION_LEDGER, MAX_DELETIONS, ROLLOUT};
 use argosy_model::{Application, Time};
 use serde_json::json;
 
@@ -63,8 +63,13 @@ impl Pass<'_> {
     pub(super) async fn converge(&self, memory: &mut Memory, steps: Option<&Steps>) {
         let earlier_failures = std::mem::take(&mut memory.failures);
         (memory.held, memory.unfinished) = (None, false);
-        if let Err(failure) = self.try_converge(memory, steps).await {
-            memory.failures.push(failure);
+        self.controller.hub.memberships().unsettle(self.name);
+        match self.try_converge(memory, steps).await {
+            Ok(leaving) if self.is_gated() && memory.failures.is_empty() && !memory.unfinished => {
+                self.controller.hub.memberships().settle(self.name.clone(), Membership { leaving });
+            }
+            Ok(_) => {}
+            Err(failure) => memory.failures.push(failure),
         }
 
         if !memory.failures.is_empty() && memory.failures != earlier_failures {
@@ -79,18 +84,19 @@ impl Pass<'_> {
         }
     }
 
+    /// Returns the members that are to go.
     async fn try_converge(
         &self,
         memory: &mut Memory,
         steps: Option<&Steps>,
-    ) -> Result<(), Failure> {
+    ) -> Result<BTreeSet<String>, Failure> {
         let mut desired = self.desired(memory).await;
         memory.settled = std::mem::take(&mut desired.settled);
         memory.failures = std::mem::take(&mut desired.failures);
 
         let rules = self.rules()?;
         if self.options().dry_run {
-            return Ok(());
+            return Ok(BTreeSet::new());
         }
 
         if let Some(steps) = steps {
@@ -113,6 +119,10 @@ impl Pass<'_> {
             deletable.clear();
         }
 
+        let leaving = deletable.iter().map(|member| member.metadata.name.clone()).collect();
+        let count = deletable.len();
+        deletable.retain(|member| self.may_go(member));
+        memory.awaits_gate = deletable.len() < count;
         if let Some(steps) = steps {
             steps.keep_next_to_delete(&mut deletable);
         }
@@ -123,13 +133,26 @@ impl Pass<'_> {
         }
 
         self.announce(&writes, deleted);
-        Ok(())
+        Ok(leaving)
+    }
+
+    /// Whether nothing holds the member, and its removal has been released where that is needed.
+    fn may_go(&self, member: &Application) -> bool {
+        let hub = &self.controller.hub;
+        let is_released = hub
+            .gates()
+            .with_member(member, |it| it.pinned_version().is_none_or(|version| version.is_removal));
+
+        hub.hold_on(member).is_none() && (!self.is_gated() || is_released == Some(true))
     }
 
     fn rules(&self) -> Result<Rules, Failure> {
         let wrong = |field, cause: &dyn std::fmt::Display| {
             Failure::new(Stage::Generating, field, cause.to_string())
         };
+        if self.is_gated() && Steps::of(&self.set.spec).is_ok_and(|steps| steps.is_some()) {
+            return Err(wrong("strategy", &format!("a set has either RollingSync or {ROLLOUT}")));
+        }
         if self.options().progressive_syncs {
             Steps::of(&self.set.spec).map_err(|error| wrong("strategy", &error))?;
         }
@@ -282,6 +305,16 @@ impl Pass<'_> {
         }
 
         let update = if rules.policy.updates() { rules.update(&live, generated)? } else { None };
+        // What it runs now must be pinned before its spec changes.
+        let hub = &self.controller.hub;
+        if update.is_some()
+            && self.is_gated()
+            && self.is_member(&live)
+            && hub.gates().with_member(&live, |_| ()).is_none()
+        {
+            return Err(Miss::Raced);
+        }
+
         let patch = match &update {
             // Nothing tells us of changes to an Application that is not ours.
             None => return Ok((Write::Nothing, Some(live).filter(|live| self.is_member(live)))),

@@ -11,7 +11,7 @@ use argosy_model::{Application, ApplicationSet, Config, error_chain};
 
 use crate::{
     Failure, Stage,
-    decide::{controller_of, is_object_name, set_of},
+    decide::{controller_of, is_object_name},
     expander::{Expansion, RenderBudget},
 };
 
@@ -116,8 +116,9 @@ fn check(
     let live = hub.applications().get(&application.metadata.object_name());
 
     // A set of this name, restored from a backup, has another UID but the same Applications.
-    let ours =
-        |live: &&Application| set_of(live).is_some_and(|owner| owner.name == set.metadata.name);
+    let ours = |live: &&Application| {
+        live.owning_set().is_some_and(|owner| owner.name == set.metadata.name)
+    };
     match live.as_deref().filter(|live| !ours(live)).and_then(controller_of) {
         Some(owner) => Err(format!("it already belongs to {} {}", owner.kind, owner.name)),
         None => Ok(()),

@@ -25,6 +25,8 @@ pub(super) struct News {
     pub(super) touched: HashSet<String>,
     /// A project or a cluster changed, which may have been why an Application was refused.
     pub(super) rules_changed: bool,
+    /// A hold or a pin changed.
+    pub(super) gates_changed: bool,
 }
 
 impl Inboxes {

@@ -28,7 +28,9 @@ use self::{
     metrics::PassTimes,
     pass::{Memory, Pass},
 };
-use crate::{Expander, GenerateError, GeneratorsOptions, HeldDeletions};
+use crate::{
+    Expander, GenerateError, GeneratorsOptions, HeldDeletions, Policy, decide::update::Updater,
+};
 
 /// How many sets are worked on at a time. Most of a pass is spent waiting.
 const CONCURRENT_SETS: usize = 64;
@@ -81,6 +83,22 @@ impl Generators {
         }
     }
 
+    /// The name of the set that would undo this edit of one of its Applications, if it would.
+    pub fn would_revert(&self, current: &Application, edited: &Application) -> Option<String> {
+        let (owner, options) = (current.owning_set()?, &self.0.expander.options);
+        let set = self
+            .0
+            .hub
+            .application_sets()
+            .get(&ObjectName::new(&current.metadata.namespace, &owner.name))?;
+        if options.dry_run || !Policy::of(&set, options).is_ok_and(Policy::updates) {
+            return None;
+        }
+
+        let updater = Updater::new(&set, options).ok()?;
+        updater.update(edited, current).ok()?.map(|_| owner.name.clone())
+    }
+
     /// The deletions of a set that wait for approval.
     pub fn held_deletions(&self, set: &ApplicationSet) -> Option<HeldDeletions> {
         HeldDeletions::of(set)
@@ -104,10 +122,11 @@ impl Controller {
         let news = self.inboxes.take_news(name);
         let Some(set) = self.hub.application_sets().get(name) else {
             self.pass_times.forget(name);
+            self.hub.memberships().unsettle(name);
             return self.inboxes.close(name);
         };
         if !self.owns(name) {
-            return;
+            return self.hub.memberships().unsettle(name);
         }
 
         let started = Instant::now();

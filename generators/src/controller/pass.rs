@@ -16,8 +16,7 @@ use crate::{
     BACKOFF, Failure, GeneratorsOptions, HeldDeletions, Stage,
     decide::{
         rollout::{Progress, Steps},
-        set_of,
-        status::{Observed, next_status},
+        status::{Observed, gate_conditions, next_status},
         update::fingerprint,
     },
     generator::Memo,
@@ -39,6 +38,8 @@ pub(super) struct Memory {
     pub(super) held: Option<HeldDeletions>,
     /// The last convergence met a race, or an Application that is still being deleted.
     pub(super) unfinished: bool,
+    /// A deletion waits for a hold to end, or for its release.
+    pub(super) awaits_gate: bool,
     progress: Progress,
     retry_at: Option<Instant>,
     retries: u32,
@@ -153,6 +154,7 @@ impl Pass<'_> {
         let now = Instant::now();
         let retry = memory.is_worth_retrying()
             && (news.rules_changed || memory.retry_at.is_some_and(|at| at <= now));
+        let retry = retry || (news.gates_changed && (memory.awaits_gate || memory.unfinished));
         let edited = self.unsettle(memory, &news.touched);
         memory.memo.expire(&news.inputs, now);
 
@@ -181,7 +183,13 @@ impl Pass<'_> {
         let as_generated =
             self.controller.inboxes.with(self.name, |inbox| inbox.news.touched.is_empty());
         let complete = as_generated && memory.failures.is_empty() && !memory.unfinished;
-        let moves = memory.progress.advance(steps, &members, complete);
+        let mut moves = memory.progress.advance(steps, &members, complete);
+        for (held, _) in
+            moves.sync.extract_if(.., |(it, _)| self.controller.hub.hold_on(it).is_some())
+        {
+            memory.progress.undo(&held);
+        }
+
         let mut outcome = Ok(());
         for (application, failure) in self.make_moves(moves).await {
             memory.progress.undo(&application);
@@ -193,7 +201,13 @@ impl Pass<'_> {
 
     async fn report(&self, memory: &Memory, steps: Option<&Steps>) -> Result<(), Failure> {
         let members = self.members();
+        let gate = self.controller.hub.gates().rollouts.get(self.name);
         let observed = Observed {
+            gate: if self.is_gated() {
+                gate_conditions(gate.as_ref().map(|it| &it.status))
+            } else {
+                Vec::new()
+            },
             failures: &memory.failures,
             held: memory.held.as_ref(),
             rollout: steps.map(|steps| memory.progress.report(steps, &members)),
@@ -222,6 +236,10 @@ impl Pass<'_> {
         )
     }
 
+    pub(super) fn is_gated(&self) -> bool {
+        self.set.metadata.annotations.contains_key(annotation::ROLLOUT)
+    }
+
     pub(super) fn options(&self) -> &GeneratorsOptions {
         &self.controller.expander.options
     }
@@ -231,7 +249,7 @@ impl Pass<'_> {
     }
 
     pub(super) fn is_member(&self, application: &Application) -> bool {
-        set_of(application).is_some_and(|owner| owner.uid == self.set.metadata.uid)
+        application.owning_set().is_some_and(|owner| owner.uid == self.set.metadata.uid)
     }
 
     /// The set's Applications, by name.

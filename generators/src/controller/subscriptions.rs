@@ -4,19 +4,21 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use argosy_cluster::{Change, Subscription};
 use argosy_model::names::annotation::REFRESH;
-use argosy_model::{Application, ApplicationSet, Config, ObjectName, RepoKey};
+use argosy_model::{
+    Application, ApplicationSet, Config, MemberPin, ObjectName, PinSet, RepoKey, SetRollout,
+};
 use argosy_sources::SourceEvent;
 
 use super::{Controller, inbox::News, pass::asks_for_pass, writer};
 use crate::{
-    decide::{set_of, update::concerns_set},
+    decide::{status::gate_conditions, update::concerns_set},
     generator::{Input, registrations},
 };
 
 const UNREADABLE_CHECK: Duration = Duration::from_secs(5);
 
 /// Starts listening, and queues every set.
-pub(super) fn subscribe(controller: &Arc<Controller>) -> [Subscription; 3] {
+pub(super) fn subscribe(controller: &Arc<Controller>) -> [Subscription; 6] {
     fn handler<T>(
         controller: &Arc<Controller>,
         handle: fn(&Controller, &T),
@@ -32,6 +34,11 @@ pub(super) fn subscribe(controller: &Arc<Controller>) -> [Subscription; 3] {
     let subscriptions = [
         hub.applications().subscribe(handler(controller, on_application)),
         hub.application_sets().subscribe(handler(controller, on_set)),
+        hub.gates().holds.subscribe(handler(controller, |controller, _| {
+            controller.broadcast(|news| news.gates_changed = true);
+        })),
+        hub.gates().pin_sets.subscribe(handler(controller, on_pin_set)),
+        hub.gates().rollouts.subscribe(handler(controller, on_rollout)),
         hub.projects().subscribe(handler(controller, |controller, _| {
             controller.broadcast(|news| news.rules_changed = true);
         })),
@@ -82,12 +89,39 @@ impl Controller {
 }
 
 fn set_name(application: &Application) -> Option<ObjectName> {
-    set_of(application).map(|owner| ObjectName::new(&application.metadata.namespace, &owner.name))
+    application
+        .owning_set()
+        .map(|owner| ObjectName::new(&application.metadata.namespace, &owner.name))
 }
 
 fn on_set(controller: &Controller, change: &Change<ApplicationSet>) {
     if change.old.as_ref().zip(change.new.as_ref()).is_none_or(|(old, new)| asks_for_pass(old, new))
     {
+        controller.queue.add(change.name.clone());
+    }
+}
+
+/// Members wait to be pinned before they are updated, and for their removal to be released.
+fn on_pin_set(controller: &Controller, change: &Change<PinSet>) {
+    let outline = |pin_set: &Arc<PinSet>| {
+        let versions = pin_set.members.values().filter_map(MemberPin::pinned_version);
+        (pin_set.members.len(), versions.filter(|version| version.is_removal).count())
+    };
+    let Some(new) =
+        change.new.as_ref().filter(|new| change.old.as_ref().map(outline) != Some(outline(new)))
+    else {
+        return;
+    };
+
+    let set = ObjectName::new(&change.name.namespace, &new.set);
+    controller.inboxes.with(&set, |inbox| inbox.news.gates_changed = true);
+    controller.queue.add_after(set, Duration::from_millis(100));
+}
+
+fn on_rollout(controller: &Controller, change: &Change<SetRollout>) {
+    let [old, new] =
+        [&change.old, &change.new].map(|it| gate_conditions(it.as_ref().map(|it| &it.status)));
+    if old != new {
         controller.queue.add(change.name.clone());
     }
 }

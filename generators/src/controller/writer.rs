@@ -197,6 +197,7 @@ pub(super) async fn report_unreadable(
             failures,
             held: None,
             rollout: None,
+            gate: Vec::new(),
             warning: None,
             generator_warnings: &[],
             members: &[],

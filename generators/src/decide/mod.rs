@@ -7,7 +7,7 @@ pub(crate) mod rollout;
 pub(crate) mod status;
 pub(crate) mod update;
 
-use argosy_model::{Application, ApplicationSet, OwnerReference, Resource};
+use argosy_model::{Application, OwnerReference};
 
 pub use self::{
     guard::{HeldDeletions, would_hold},
@@ -28,11 +28,6 @@ pub(crate) fn is_object_name(name: &str) -> bool {
 /// The owner that manages an Application, of whatever kind.
 pub(crate) fn controller_of(application: &Application) -> Option<&OwnerReference> {
     application.metadata.owner_references.iter().find(|owner| owner.controller == Some(true))
-}
-
-/// The set that manages an Application.
-pub(crate) fn set_of(application: &Application) -> Option<&OwnerReference> {
-    controller_of(application).filter(|owner| owner.kind == ApplicationSet::KIND)
 }
 
 #[cfg(test)]

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use argosy_model::{
     Application, ApplicationSetApplicationStatus, ApplicationSetCondition, ApplicationSetStatus,
-    GROUP, HealthStatus, HealthStatusCode, Resource, ResourceStatus, Time, VERSION,
+    GROUP, HealthStatus, HealthStatusCode, Resource, ResourceStatus, RolloutStatus, StepPhase,
+    Time, VERSION,
 };
 
 use super::{HeldDeletions, guard, rollout::Report};
@@ -14,6 +15,8 @@ pub(crate) struct Observed<'a> {
     pub(crate) failures: &'a [Failure],
     pub(crate) held: Option<&'a HeldDeletions>,
     pub(crate) rollout: Option<Report>,
+    /// The conditions of a gated set's releases.
+    pub(crate) gate: Vec<ApplicationSetCondition>,
     /// What the set asks for and is not given, though nothing failed.
     pub(crate) warning: Option<&'static str>,
     /// What looks like a mistake in a generator that works.
@@ -77,6 +80,7 @@ fn conditions(observed: &Observed) -> Vec<ApplicationSetCondition> {
     conditions.extend(
         observed.warning.map(|text| condition("SettingNotHonoured", true, "SwitchedOff", text)),
     );
+    conditions.extend_from_slice(&observed.gate);
     if !observed.generator_warnings.is_empty() {
         let message = observed.generator_warnings.join("; ");
         conditions.push(condition("GeneratorWarning", true, "LikelyMistake", &message));
@@ -95,6 +99,46 @@ fn conditions(observed: &Observed) -> Vec<ApplicationSetCondition> {
         ),
     }));
     conditions
+}
+
+/// They change seldom, since each change writes the set's whole status.
+pub(crate) fn gate_conditions(rollout: Option<&RolloutStatus>) -> Vec<ApplicationSetCondition> {
+    let Some(rollout) = rollout else {
+        let message =
+            "Nothing ships until the rollout is taken up, which needs the CRDs of argosy.dev";
+        return vec![condition("RolloutProgressing", true, "NotTakenUp", message)];
+    };
+
+    let steps = || rollout.lanes.iter().flat_map(|lane| &lane.steps);
+    let failure = steps().find(|it| matches!(it.phase, StepPhase::Halted | StepPhase::RolledBack));
+    let failure =
+        failure.map(|step| format!("Step {}: {}", step.name, step.waits_for)).unwrap_or_default();
+    let progress = if steps().all(|step| step.phase == StepPhase::Done) {
+        condition(
+            "RolloutProgressing",
+            false,
+            "ApplicationSetRolloutComplete",
+            "Every step has the newest release",
+        )
+    } else {
+        condition(
+            "RolloutProgressing",
+            true,
+            "ApplicationSetModified",
+            "A release has not passed every step",
+        )
+    };
+
+    let raised = [
+        ("RolloutError", "NothingShips", &rollout.error),
+        ("RolloutWarning", "LikelyMistake", &rollout.warning),
+        ("ReleaseFailed", "ReleaseFailed", &failure),
+    ];
+    let raised = raised.into_iter().filter(|(.., message)| !message.is_empty());
+    raised
+        .map(|(kind, reason, message)| condition(kind, true, reason, message))
+        .chain([progress])
+        .collect()
 }
 
 fn outcome(failures: &[Failure], held: bool) -> [ApplicationSetCondition; 3] {
@@ -141,6 +185,8 @@ fn outcome(failures: &[Failure], held: bool) -> [ApplicationSetCondition; 3] {
 fn health(conditions: &[ApplicationSetCondition]) -> HealthStatus {
     let ranking = [
         ("ErrorOccurred", HealthStatusCode::Degraded),
+        ("RolloutError", HealthStatusCode::Degraded),
+        ("ReleaseFailed", HealthStatusCode::Degraded),
         (guard::CONDITION, HealthStatusCode::Suspended),
         ("RolloutProgressing", HealthStatusCode::Progressing),
         ("ResourcesUpToDate", HealthStatusCode::Healthy),

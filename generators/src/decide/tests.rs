@@ -320,6 +320,7 @@ fn an_approval_releases_exactly_its_list() {
 
 fn observed(members: &[Arc<Application>]) -> Observed<'_> {
     Observed {
+        gate: Vec::new(),
         failures: &[],
         held: None,
         rollout: None,

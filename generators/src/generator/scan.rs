@@ -8,7 +8,7 @@ use std::{collections::HashSet, time::Instant};
 use argosy_model::{Application, PullRequestGenerator, ScmProviderGenerator};
 
 use super::{Reading, pull_requests, repositories};
-use crate::{decide::set_of, element::Elements, error::GeneratorError};
+use crate::{element::Elements, error::GeneratorError};
 
 const MOST_SCANS: usize = 4;
 
@@ -77,7 +77,8 @@ impl Reading<'_> {
 
     fn has_member(&self, test: impl Fn(&Application) -> bool) -> bool {
         let (set, hub) = (&self.evaluation.set.metadata, self.evaluation.expander.hub.as_ref());
-        let is_member = |app: &Application| set_of(app).is_some_and(|owner| owner.uid == set.uid);
+        let is_member =
+            |app: &Application| app.owning_set().is_some_and(|owner| owner.uid == set.uid);
 
         hub.is_some_and(|hub| {
             hub.applications().list().iter().any(|app| is_member(app) && test(app))

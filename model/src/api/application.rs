@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::{
-    ApplicationSource, ApplicationStatus, ObjectMeta, Operation, RetryStrategy, SourceHydrator,
+    ApplicationSource, ApplicationStatus, ObjectMeta, Operation, OwnerReference, RetryStrategy,
+    SourceHydrator,
 };
 
 api_types! {
@@ -106,6 +107,12 @@ impl Application {
     /// The name that users see: `name`, or `namespace/name` outside the control namespace.
     pub fn qualified_name(&self, control_namespace: &str) -> String {
         self.joined_name(control_namespace, '/')
+    }
+
+    /// The ApplicationSet that manages it.
+    pub fn owning_set(&self) -> Option<&OwnerReference> {
+        let mut owners = self.metadata.owner_references.iter();
+        owners.find(|owner| owner.controller == Some(true) && owner.kind == "ApplicationSet")
     }
 
     fn joined_name(&self, control_namespace: &str, separator: char) -> String {

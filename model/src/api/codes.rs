@@ -89,6 +89,21 @@ vocabulary! {
     ResultCode { Synced, SyncFailed, Pruned, PruneSkipped }
 }
 
+vocabulary! {
+    /// What a step of a gated release is doing.
+    StepPhase { Done, Waiting, NeedsApproval, Paused, Updating, Soaking, Halted, RolledBack }
+}
+
+vocabulary! {
+    /// What people are told of a release.
+    ReleaseOutcome { Finished, NeedsApproval, Halted, RolledBack }
+}
+
+vocabulary! {
+    /// What a person can ask of a rollout.
+    RolloutVerb { Pause, Resume, Approve, Abort, Retry }
+}
+
 impl HealthStatusCode {
     /// From best to worst: Healthy, Suspended, Progressing, Missing, Degraded, Unknown.
     pub fn is_worse_than(self, other: Self) -> bool {

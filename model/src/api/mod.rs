@@ -1,4 +1,4 @@
-//! The `argoproj.io/v1alpha1` types, under Argo CD's names.
+//! The types of `argoproj.io`, under Argo CD's names, and those of `argosy.dev`.
 
 #[macro_use]
 #[doc(hidden)]
@@ -10,20 +10,23 @@ mod application;
 mod application_set;
 mod codes;
 mod generator;
+mod hold;
 mod hydrator;
 mod metadata;
 mod operation;
+mod pin;
 mod pull_request;
 mod resource;
+mod rollout;
 mod scalars;
 mod scm_provider;
 mod source;
 mod status;
 
 pub use self::{
-    app_project::*, application::*, application_set::*, codes::*, generator::*, hydrator::*,
-    metadata::*, operation::*, pull_request::*, resource::*, scalars::*, scm_provider::*,
-    source::*, status::*,
+    app_project::*, application::*, application_set::*, codes::*, generator::*, hold::*,
+    hydrator::*, metadata::*, operation::*, pin::*, pull_request::*, resource::*, rollout::*,
+    scalars::*, scm_provider::*, source::*, status::*,
 };
 
 #[cfg(test)]

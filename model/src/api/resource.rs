@@ -1,16 +1,18 @@
-//! The three kinds of `argoproj.io/v1alpha1`, and how they are read and written.
+//! The kinds that Argosy serves, and how they are read and written.
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{AppProject, Application, ApplicationSet, ObjectMeta};
+use super::{AppProject, Application, ApplicationSet, Hold, ObjectMeta, Pin, PinSet, SetRollout};
 
 pub const GROUP: &str = "argoproj.io";
+pub const ARGOSY_GROUP: &str = "argosy.dev";
 pub const VERSION: &str = "v1alpha1";
 pub const API_VERSION: &str = "argoproj.io/v1alpha1";
 
 /// One of Argosy's own kinds. No method is generic, so each codec is compiled once, here.
 pub trait Resource: Sized + Send + Sync + 'static {
+    const GROUP: &'static str;
     const KIND: &'static str;
     const PLURAL: &'static str;
 
@@ -45,8 +47,9 @@ fn parse_json(json: &[u8]) -> Result<Value, ParseError> {
 }
 
 macro_rules! resource {
-    ($kind:ident, $plural:literal) => {
+    ($group:ident, $kind:ident, $plural:literal) => {
         impl Resource for $kind {
+            const GROUP: &'static str = $group;
             const KIND: &'static str = stringify!($kind);
             const PLURAL: &'static str = $plural;
 
@@ -65,7 +68,7 @@ macro_rules! resource {
 
             fn to_value(&self) -> Value {
                 let mut object = serde_json::to_value(self).unwrap_or_default();
-                object["apiVersion"] = API_VERSION.into();
+                object["apiVersion"] = format!("{}/{VERSION}", Self::GROUP).into();
                 object["kind"] = Self::KIND.into();
                 object
             }
@@ -73,6 +76,10 @@ macro_rules! resource {
     };
 }
 
-resource!(Application, "applications");
-resource!(ApplicationSet, "applicationsets");
-resource!(AppProject, "appprojects");
+resource!(GROUP, Application, "applications");
+resource!(GROUP, ApplicationSet, "applicationsets");
+resource!(GROUP, AppProject, "appprojects");
+resource!(ARGOSY_GROUP, Hold, "holds");
+resource!(ARGOSY_GROUP, Pin, "pins");
+resource!(ARGOSY_GROUP, PinSet, "pinsets");
+resource!(ARGOSY_GROUP, SetRollout, "setrollouts");

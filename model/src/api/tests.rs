@@ -114,5 +114,5 @@ fn an_application_outside_the_control_namespace_has_a_longer_name() {
 #[test]
 fn only_application_sets_have_a_status_subresource() {
     let has_one = |crd: Value| crd["spec"]["versions"][0]["subresources"]["status"].is_object();
-    assert_eq!(crate::crds::all().map(has_one), [false, true, false]);
+    assert_eq!(crate::crds::shared().map(has_one), [false, true, false]);
 }

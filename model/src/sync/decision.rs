@@ -27,6 +27,8 @@ pub struct Situation<'a> {
     pub differences: Differences,
     pub last_attempt: Option<&'a Attempt>,
     pub restriction: Option<Restriction>,
+    /// The dependency that is not ready, if any. Only new content waits for it.
+    pub dependency: Option<String>,
     pub backoff: Backoff,
     pub now: DateTime<Utc>,
 }
@@ -54,6 +56,10 @@ pub enum Restriction {
     Window { next_change: Option<DateTime<Utc>> },
     #[error(transparent)]
     InvalidWindow(WindowError),
+    #[error("it is {description}")]
+    Held { description: String, until: DateTime<Utc> },
+    #[error("its ApplicationSet is gated, and no release has reached it yet")]
+    NoRelease,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,6 +93,8 @@ pub enum WaitReason {
     SelfHealOff,
     #[error("its drift keeps coming back, so the next self-heal is at {}", Time::from(*until))]
     BackingOff { until: DateTime<Utc> },
+    #[error("{0}")]
+    Dependency(String),
     #[error(transparent)]
     Restricted(Restriction),
 }
@@ -125,7 +133,10 @@ fn remedy(situation: &Situation<'_>) -> Result<Decision, WaitReason> {
     }
 
     let Some(last) = situation.last_attempt.filter(|last| last.content == situation.content) else {
-        return Ok(Decision::Sync);
+        return situation
+            .dependency
+            .clone()
+            .map_or(Ok(Decision::Sync), |it| Err(WaitReason::Dependency(it)));
     };
     if let Some(failure) = &last.failure {
         return Err(WaitReason::Failed(failure.clone()));
@@ -193,7 +204,9 @@ impl WaitReason {
     /// When time alone may change the decision.
     pub fn ends_at(&self) -> Option<DateTime<Utc>> {
         match self {
-            Self::BackingOff { until } => Some(*until),
+            Self::BackingOff { until } | Self::Restricted(Restriction::Held { until, .. }) => {
+                Some(*until)
+            }
             Self::Restricted(Restriction::Window { next_change }) => *next_change,
             _ => None,
         }

@@ -14,6 +14,9 @@ pub struct SyncRecord {
     pub compared: ContentId,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt: Option<Attempt>,
+    /// The id of the pin that the status is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pin: Option<ContentId>,
 }
 
 /// A whole sync, or a heal, that has ended.

@@ -46,7 +46,7 @@ impl Revision {
 ///
 /// It leaves out the commit, the output, the tools' versions and the cluster's capabilities. So a
 /// commit elsewhere in a monorepo, a generated password or an upgrade is no new content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ContentId(#[serde(with = "hex")] [u8; 16]);
 
@@ -59,6 +59,12 @@ impl ContentId {
         let digest = Sha256::new().chain_update(self.0).chain_update(part).finalize();
         self.0.copy_from_slice(&digest[..16]);
         self
+    }
+}
+
+impl crate::schema::Field for ContentId {
+    fn schema() -> serde_json::Value {
+        String::schema()
     }
 }
 

@@ -37,6 +37,17 @@ impl RequestedSources {
         Self { sources: app.spec.deployed_sources().into_owned(), revisions: Vec::new(), plural }
     }
 
+    /// With each of these revisions that is not empty in place of its own.
+    pub fn overridden_by(mut self, revisions: &[String]) -> Self {
+        self.revisions.resize(self.sources.len(), String::new());
+        for (own, given) in
+            self.revisions.iter_mut().zip(revisions).filter(|(_, it)| !it.is_empty())
+        {
+            own.clone_from(given);
+        }
+        self
+    }
+
     /// What the operation syncs: what it has resolved, or else what it asks for.
     pub fn of_operation(state: &OperationState, app: &Application) -> Self {
         if let Some(resolved) = Self::recorded_in(state) {

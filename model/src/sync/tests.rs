@@ -50,6 +50,7 @@ fn situation<'a>(
         differences,
         last_attempt,
         restriction: None,
+        dependency: None,
         backoff: HEAL_BACKOFF,
         now: at(0),
     }
@@ -151,7 +152,8 @@ fn being_synced_makes_the_content_the_baseline_but_excuses_no_failure() {
         (failed("new"), Some("{sync: {dryRun: true}}"), failed("new")),
         (failed("new"), Some("{sync: {resources: [{kind: Pod, name: a}]}}"), synced("new")),
     ] {
-        let mut record = SyncRecord { compared: ContentId::of("new"), attempt: Some(attempt) };
+        let mut record =
+            SyncRecord { pin: None, compared: ContentId::of("new"), attempt: Some(attempt) };
         record.note_synced(last.map(|request| operation(request, "Succeeded")).as_ref());
         assert_eq!(record.attempt, Some(expected), "{last:?}");
     }
@@ -161,7 +163,8 @@ fn being_synced_makes_the_content_the_baseline_but_excuses_no_failure() {
 fn a_dry_run_does_not_count_as_having_labelled_the_namespace() {
     let wanted = "spec: {syncPolicy: {managedNamespaceMetadata: {labels: {team: shop}}}}";
     let mut app: Application = yaml::read(wanted).unwrap();
-    let record = SyncRecord { compared: ContentId::of("new"), attempt: Some(synced("old")) };
+    let record =
+        SyncRecord { pin: None, compared: ContentId::of("new"), attempt: Some(synced("old")) };
     app.metadata.annotations.insert(SYNC_RECORD.into(), json!(record).to_string());
 
     for (request, changed) in [("{sync: {dryRun: true}}", true), ("{sync: {}}", false)] {
@@ -179,4 +182,22 @@ fn only_a_whole_object_id_is_a_commit() {
     for text in ["", "main", "abcdef1", &"g".repeat(40), &"a".repeat(41)] {
         assert_eq!(Revision::new(text), Revision::Version(text.to_owned()));
     }
+}
+
+#[test]
+fn only_new_content_waits_for_a_dependency() {
+    let policy = SyncPolicyAutomated { self_heal: Some(true), ..SyncPolicyAutomated::default() };
+    let synced = Attempt::of(
+        &crate::OperationState { phase: crate::OperationPhase::Succeeded, ..Default::default() },
+        ContentId::of("new"),
+    );
+    let with = |last| {
+        decide(&Situation {
+            dependency: Some("db".into()),
+            ..situation(Some(&policy), DRIFT, last)
+        })
+    };
+
+    assert_eq!(with(None), Decision::Wait(WaitReason::Dependency("db".into())));
+    assert_eq!(with(Some(&synced)), Decision::Heal { count: 1 });
 }

@@ -151,3 +151,31 @@ fn one_annotation_and_one_service_of_any_kind_are_enough() {
         assert!(content.message.starts_with("shop is deployed and healthy"), "{content:?}");
     }
 }
+
+#[test]
+fn each_event_of_a_release_is_one_message() {
+    use argosy_model::ReleaseOutcome::{Finished, Halted, NeedsApproval, RolledBack};
+
+    let Subject::Set(gated) = set(json!({})) else { unreachable!() };
+    let event = |id, outcome| {
+        let (lane, step, revision) = ("shop".into(), "dev".into(), "abc1234".into());
+        let event =
+            argosy_model::ReleaseEvent { id, outcome, lane, step, revision, ..Default::default() };
+        Subject::Release(gated.clone(), event.into())
+    };
+
+    for (trigger, outcome, expected) in [
+        ("on-release-rolled-back", RolledBack, "shop abc1234 was rolled back in dev"),
+        ("on-release-halted", Halted, "shop abc1234 is halted in dev"),
+        (
+            "on-release-needs-approval",
+            NeedsApproval,
+            "shop abc1234 waits for approval to enter dev",
+        ),
+        ("on-release-finished", Finished, "shop abc1234 has passed every step, up to dev"),
+    ] {
+        let mut life = life(trigger);
+        assert_eq!(life.see(event(1, outcome)), [expected]);
+        assert_eq!(life.counts([set(json!({})), event(1, outcome), event(2, outcome)]), [0, 0, 1]);
+    }
+}

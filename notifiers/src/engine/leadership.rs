@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argosy_cluster::{ApiError, Change, Subscription};
-use argosy_model::{AppProject, ObjectName, Resource, error_chain};
+use argosy_model::{AppProject, ObjectName, Resource, SetRollout, error_chain};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
@@ -78,13 +78,14 @@ impl Leadership {
         );
     }
 
-    fn subscribe(self: &Arc<Self>) -> [Subscription; 3] {
+    fn subscribe(self: &Arc<Self>) -> [Subscription; 4] {
         let hub = &self.shared.hub;
-        let [apps, sets, projects] = [(); 3].map(|()| Arc::clone(self));
+        let [apps, sets, projects, rollouts] = [(); 4].map(|()| Arc::clone(self));
         [
             hub.applications().subscribe(move |change| apps.notice(change, Subject::Application)),
             hub.application_sets().subscribe(move |change| sets.notice(change, Subject::Set)),
             hub.projects().subscribe(move |change| projects.notice_project(change)),
+            hub.gates().rollouts.subscribe(move |change| rollouts.notice_rollout(change)),
         ]
     }
 
@@ -117,6 +118,16 @@ impl Leadership {
             SubjectKind::ApplicationSet => self.shared.hub.application_sets().unreadable(),
         };
         unreadable.iter().any(|(meta, _)| meta.uid == subject.metadata().uid)
+    }
+
+    fn notice_rollout(&self, change: &Change<SetRollout>) {
+        let [old, new] =
+            [&change.old, &change.new].map(|it| Some(it.as_ref()?.status.events.last()?.id));
+        let set = self.shared.hub.application_sets().get(&change.name).map(Subject::Set);
+
+        if let Some(set) = set.filter(|set| old != new && self.is_followed(set)) {
+            self.inbox.queue.add(set.id());
+        }
     }
 
     fn notice_project(&self, change: &Change<AppProject>) {

@@ -50,7 +50,15 @@ impl Leadership {
 
         let is_first = self.unseen.lock().remove(id);
         let through = transitions.last().and_then(|last| missed::last_serial(&last.current));
-        let transitions = missed::with_missed(transitions, is_first);
+        let mut transitions = missed::with_missed(transitions, is_first);
+
+        let rollout = self.shared.hub.gates().rollouts.get(&id.object_name());
+        let events = rollout
+            .as_ref()
+            .filter(|_| id.kind == SubjectKind::ApplicationSet)
+            .map_or(&[][..], |it| &it.status.events);
+        transitions.extend(missed::of_releases(&latest, events));
+        let through = through.or(events.last().map(|last| last.id.unsigned_abs()));
 
         let recorded = Record::read(&latest.metadata().annotations);
         let Some(mut decision) = self.decide(&latest, transitions, recorded.clone()).await else {

@@ -112,7 +112,7 @@ impl Verb {
 
 const PROJECT: &str = "/spec/template/spec/project";
 
-fn address(set: &Name, below: &[&str]) -> Address {
+pub(super) fn address(set: &Name, below: &[&str]) -> Address {
     Address::new(&[&["applicationsets", &set.name], below].concat())
         .with("appsetNamespace", &set.namespace)
 }

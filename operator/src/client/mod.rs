@@ -7,11 +7,14 @@ mod api;
 mod app;
 mod appset;
 mod cluster;
+mod fleet;
+mod hold;
 mod login;
 mod logins;
 mod output;
 mod project;
 mod repo;
+mod rollout;
 mod sso;
 
 use std::process::ExitCode;
@@ -28,6 +31,12 @@ pub enum Command {
     App(Box<Group<app::Verb>>),
     /// Manage ApplicationSets
     Appset(Box<Group<appset::Verb>>),
+    /// Follow and steer the releases of a gated ApplicationSet
+    Rollout(Box<Group<rollout::Verb>>),
+    /// Keep automation away from Applications for a time
+    Hold(Box<Group<hold::Verb>>),
+    /// Show which version runs where
+    Fleet(Box<fleet::Args>),
     /// Manage destination clusters
     Cluster(Box<Group<cluster::Verb>>),
     /// Manage repositories and their credentials
@@ -57,6 +66,9 @@ impl Command {
                 }));
             }
             Self::Appset(group) => group.run(appset::Verb::run).await?,
+            Self::Rollout(group) => group.run(rollout::Verb::run).await?,
+            Self::Hold(group) => group.run(hold::Verb::run).await?,
+            Self::Fleet(args) => Box::pin(fleet::run(*args)).await?,
             Self::Cluster(group) => group.run(cluster::Verb::run).await?,
             Self::Repo(group) => group.run(repo::Verb::run).await?,
             Self::Proj(group) => group.run(project::Verb::run).await?,

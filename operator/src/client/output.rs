@@ -41,6 +41,10 @@ impl Output {
         self.one(&items.into(), || table.to_string())
     }
 
+    pub fn is_table(&self) -> bool {
+        matches!(self.output, Shape::Wide)
+    }
+
     pub fn one(&self, object: &Value, describe: impl FnOnce() -> String) -> anyhow::Result<()> {
         say(match self.output {
             Shape::Wide => describe(),

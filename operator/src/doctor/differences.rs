@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use argosy_cluster::{ApiResource, Hub, ListOptions};
 use argosy_model::names::annotation;
-use argosy_model::{Application, Config, glob};
+use argosy_model::{Application, Config, StepPhase, glob};
 use argosy_server::Backend;
 use serde_json::json;
 
@@ -44,6 +44,7 @@ pub(super) async fn all(backend: &Backend, parameters: &Params) -> Vec<String> {
     );
     found.extend(of_settings(&config));
     found.extend(of_sets(hub, parameters));
+    found.extend(of_gates(hub));
 
     let applications = hub.applications().list();
     let mut note = |what: &str, concerned: &dyn Fn(&Application) -> bool| {
@@ -127,6 +128,35 @@ fn of_sets(hub: &Hub, parameters: &Params) -> Vec<String> {
             "have a RollingSync, which is honoured without being switched on",
         ))
         .collect()
+}
+
+/// Argo CD ignores all of these, and would ship every waiting release at once.
+fn of_gates(hub: &Hub) -> Vec<String> {
+    let gates = hub.gates();
+    let (rollouts, pins, holds) = (gates.rollouts.list(), gates.pins.list(), gates.holds.list());
+    let open = rollouts.iter().filter(|it| {
+        it.status
+            .lanes
+            .iter()
+            .flat_map(|lane| &lane.steps)
+            .any(|step| step.phase != StepPhase::Done)
+    });
+
+    let lists = [
+        listed(
+            open.map(|it| it.metadata.name.as_str()),
+            "have a release at a gate, which Argo CD would ship at once",
+        ),
+        listed(
+            pins.iter().map(|it| it.metadata.name.as_str()),
+            "are pinned by hand, which Argo CD would undo",
+        ),
+        listed(
+            holds.iter().map(|it| it.metadata.name.as_str()),
+            "holds are in force, which Argo CD would ignore",
+        ),
+    ];
+    lists.into_iter().flatten().collect()
 }
 
 async fn running_controller(hub: &Hub) -> Option<String> {

@@ -5,10 +5,13 @@ use std::time::Duration;
 
 use argosy_cluster::{ApiResource, Client, Hub, StartError};
 use argosy_model::names::label;
-use argosy_model::{AppProject, Application, ApplicationSet, RepoKey, error_chain};
+use argosy_model::{
+    AppProject, Application, ApplicationSet, Hold, Pin, PinSet, RepoKey, SetRollout, error_chain,
+};
 use argosy_notifiers::Severity;
 use argosy_notifiers::offline::Configuration;
 use argosy_reconciler::Settings;
+use argosy_releases::Plan;
 use argosy_scripts::Customizations;
 use argosy_server::Backend;
 use argosy_server::rbac::Policy;
@@ -62,6 +65,27 @@ pub(super) async fn definitions(client: &Client, namespace: &str, report: &mut R
     }
 
     report.add_all("CRDs", Level::Error, missing, "all three are served");
+
+    let gates = [
+        ApiResource::of::<Hold>(),
+        ApiResource::of::<Pin>(),
+        ApiResource::of::<PinSet>(),
+        ApiResource::of::<SetRollout>(),
+    ];
+    for resource in gates {
+        if let Err(error) = client
+            .list(&resource, namespace, &argosy_cluster::ListOptions::labelled(label::DOCTOR))
+            .await
+        {
+            return report.add(
+                "CRDs",
+                Level::Warning,
+                format!(
+                    "gates, holds and lasting rollbacks need those of `argosy crds --own`: {error}"
+                ),
+            );
+        }
+    }
 }
 
 pub(super) async fn rights(
@@ -125,6 +149,12 @@ pub(super) fn settings(hub: &Hub, customizations: &Customizations, report: &mut 
             .iter()
             .map(|(metadata, why)| format!("{}: {why}", metadata.object_name())),
     );
+    let plans = hub
+        .application_sets()
+        .list()
+        .into_iter()
+        .filter_map(|set| Some((Plan::of(&set)?.err()?, set)));
+    problems.extend(plans.map(|(error, set)| format!("{}: {error}", set.metadata.object_name())));
     report.add_all("settings", Level::Error, problems, "all can be read");
 
     let (errors, warnings): (Vec<_>, Vec<_>) = Configuration::of(&config)

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::fleet::{Fleet, Gap, Loaded, Origin};
 use super::objects::{self, Objects};
-use super::outcome::{Action, ApplicationChange, Diff, Plan, Warning};
+use super::outcome::{Action, ApplicationChange, Diff, Plan, PlannedStep, Warning};
 use super::warnings;
 use crate::diff;
 
@@ -41,6 +41,43 @@ pub(super) async fn fleets(base: &Fleet, head: &Fleet, plan: &mut Plan) {
         }
         if let Some(sides) = sides {
             transition.record(sides, [base, head], plan);
+        }
+    }
+
+    report_steps(base, head, plan);
+}
+
+fn report_steps(base: &Fleet, head: &Fleet, plan: &mut Plan) {
+    let changed: BTreeSet<_> = plan.applications.iter().map(|change| change.name.clone()).collect();
+    let members: BTreeMap<_, _> = base.applications.iter().chain(&head.applications).collect();
+
+    for (name, set) in &head.sets {
+        let gates = match argosy_releases::Plan::of(&set.resource) {
+            Some(Ok(gates)) => gates,
+            Some(Err(error)) => {
+                plan.errors.entry(error.to_string()).or_default().insert(name.name.clone());
+                continue;
+            }
+            None => continue,
+        };
+
+        let mut steps: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for app in members.values().filter(|it| set_of(it) == Some(name)).map(|it| &it.resource) {
+            let (member, labels) =
+                (app.qualified_name(head.scene.config.namespace()), &app.metadata.labels);
+            if changed.contains(&member) {
+                steps
+                    .entry((gates.lane_of(labels), gates.step_of(labels)))
+                    .or_default()
+                    .push(member);
+            }
+        }
+        for ((lane, step), applications) in steps {
+            let lane = format!("{} {lane}", name.name).trim_end().to_owned();
+            plan.steps
+                .entry(lane)
+                .or_default()
+                .push(PlannedStep { step: gates.describe_step(step), applications });
         }
     }
 }

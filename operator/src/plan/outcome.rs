@@ -15,6 +15,8 @@ pub(super) struct Plan {
     /// What could not be worked out offline.
     pub unknown: BTreeMap<String, BTreeSet<String>>,
     pub notes: Vec<String>,
+    /// The steps that the changes will take, by gated set and lane.
+    pub steps: BTreeMap<String, Vec<PlannedStep>>,
     /// How many times a source was rendered.
     pub renders: u64,
     #[serde(skip)]
@@ -48,6 +50,12 @@ pub(super) struct ApplicationChange {
     pub objects: Vec<ObjectChange>,
     /// The position of its diff in `groups`.
     pub group: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct PlannedStep {
+    pub step: String,
+    pub applications: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -128,6 +128,11 @@ fn remarks(plan: &Plan) -> Vec<(&'static str, String)> {
     let mut all = listed("error", &plan.errors);
     all.extend(plan.warnings.values().flat_map(|messages| listed("warning", messages)));
     all.extend(listed("unknown", &plan.unknown));
+    for (lane, steps) in &plan.steps {
+        let steps: Vec<_> =
+            steps.iter().map(|it| format!("{} for {}", it.step, names(&it.applications))).collect();
+        all.push(("release", format!("{lane}: {}", steps.join(" → "))));
+    }
     all.extend(plan.notes.iter().map(|note| ("note", note.clone())));
     all
 }

@@ -5,6 +5,7 @@ use argosy_cluster::Hub;
 use argosy_generators::Generators;
 use argosy_notifiers::Notifier;
 use argosy_reconciler::{Hydrator, Reconciler};
+use argosy_releases::Releases;
 use argosy_server::{Backend, Server};
 use argosy_sources::Sources;
 use tokio::net::TcpListener;
@@ -37,6 +38,7 @@ pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<En
 
     if !args.reconciler.observe {
         engines.spawn("the generators", generators.run());
+        engines.spawn("releases", Releases::new(hub.clone(), sources.clone()).run());
         engines.spawn("the notifier", notifier.run());
         if args.reconciler.hydrator {
             engines.spawn("the hydrator", Hydrator::new(hub.clone(), sources).run());

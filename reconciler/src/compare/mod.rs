@@ -55,6 +55,8 @@ pub struct Comparison<'a> {
     /// The Application's live objects that are not among its desired resources: hooks, and
     /// objects that Git no longer has.
     pub leftovers: Vec<Manifest>,
+    /// The Application is rolled back, and that must lose no data.
+    keeps_data: bool,
 }
 
 #[derive(Clone)]
@@ -95,6 +97,7 @@ impl<'a> Comparison<'a> {
             discovery: live.discovery,
             verdicts,
             leftovers,
+            keeps_data: judge.scope.is_rolled_back(),
         })
     }
 
@@ -116,11 +119,20 @@ impl<'a> Comparison<'a> {
             return Some("Prune=false or helm.sh/resource-policy keeps it");
         }
 
+        if self.must_keep(&object.key) {
+            return Some("a rollback deletes nothing that holds data");
+        }
+
         let may_stay = |left: &&Manifest| options.on(&left.body).pruning() != Consent::Given;
         let staying = self.desired.manifests().chain(self.leftovers.iter().filter(may_stay));
         let mut inside = staying.filter(|other| other.key.namespace == object.key.name);
         (is_namespace(&object.key) && inside.next().is_some())
             .then_some("it still holds objects of this Application")
+    }
+
+    pub fn must_keep(&self, key: &ObjectKey) -> bool {
+        let is_volume = key.group.is_empty() && key.kind.starts_with("PersistentVolume");
+        self.keeps_data && (is_volume || is_namespace(key))
     }
 
     pub fn is_synced(&self, key: &ObjectKey) -> bool {

@@ -1,5 +1,6 @@
 //! Gathers what the sync decision rests on, and carries it out.
 
+use argosy_model::conditions::{DEPENDENCY_WAITING, SYNC_WAITING};
 use argosy_model::sync::{
     Attempt, ContentId, Decision, RequestedSources, ResolvedSources, Restriction, Situation,
     SyncRecord, WaitReason, decide,
@@ -11,9 +12,7 @@ use futures::FutureExt;
 
 use super::pass::{Pass, SHORTEST_RETRY, until};
 use super::{Problem, Target};
-use crate::status::{
-    Condition, Findings, OperationChange, Remedy, SYNC_ERROR, SYNC_WAITING, Update, WriteError,
-};
+use crate::status::{Condition, Findings, OperationChange, Remedy, SYNC_ERROR, Update, WriteError};
 use crate::sync::operation;
 
 impl Pass<'_> {
@@ -28,10 +27,16 @@ impl Pass<'_> {
             self.wake_in(Some(SHORTEST_RETRY));
             None
         });
-        let state = self.target().zip(record.as_ref()).and_then(|(target, record)| {
-            self.act(&target.sources, record.attempt.as_ref(), &mut findings)
-        });
-
+        let state = match self
+            .target()
+            .filter(|_| findings.sync != SyncStatusCode::Unknown)
+            .zip(record.as_ref())
+        {
+            Some((target, record)) => {
+                self.act(&target.sources, record.attempt.as_ref(), &mut findings).await
+            }
+            None => None,
+        };
         if let Some(record) = record.as_mut().filter(|_| findings.sync == SyncStatusCode::Synced) {
             record.note_synced(self.app.status.operation_state.as_deref());
         }
@@ -44,28 +49,46 @@ impl Pass<'_> {
         self.write(update).await.map(|()| state)
     }
 
-    fn act(
+    async fn act(
         &mut self,
         sources: &ResolvedSources,
         last_attempt: Option<&Attempt>,
         findings: &mut Findings,
     ) -> Option<OperationState> {
         let now = Utc::now();
-        let decision = decide(&Situation {
+        let mut situation = Situation {
             policy: self.app.spec.automation(),
             content: sources.content,
             differences: findings.differences(&self.app),
             last_attempt,
             restriction: self.restriction(false, now),
+            dependency: None,
             backoff: self.engine.options.heal_backoff,
             now,
-        });
+        };
+        let scope = self.judge.scope;
+        if decide(&situation) == Decision::Sync && !scope.is_rolled_back() {
+            situation.dependency = self
+                .engine
+                .dependencies
+                .obstacle(self.engine, &self.app, sources.resolved())
+                .boxed()
+                .await;
+        }
+        let decision = decide(&situation);
 
         let mut operation = Operation::automated(&self.app, sources.resolved());
         match decision {
-            Decision::Rest | Decision::Wait(WaitReason::Manual) => return None,
+            Decision::Rest
+            | Decision::Wait(
+                WaitReason::Manual | WaitReason::Restricted(Restriction::Held { .. }),
+            ) => return None,
             Decision::Wait(reason) => {
-                let kind = if reason.is_error() { SYNC_ERROR } else { SYNC_WAITING };
+                let kind = match reason {
+                    WaitReason::Dependency(_) => DEPENDENCY_WAITING,
+                    _ if reason.is_error() => SYNC_ERROR,
+                    _ => SYNC_WAITING,
+                };
                 findings.conditions.push(Condition::new(kind, reason.to_string()));
                 self.wake_in(reason.ends_at().map(until));
                 return None;
@@ -83,6 +106,10 @@ impl Pass<'_> {
             Decision::Sync => {}
         }
 
+        if let Some(pin) = &scope.pin {
+            operation::fit_to_pin(&mut operation, pin, &self.app);
+        }
+
         let mut state = operation::begin(operation, now.into());
         operation::record_sources(&mut state, sources.resolved(), &self.app);
         Some(state)
@@ -90,6 +117,16 @@ impl Pass<'_> {
 
     pub(super) fn restriction(&self, manual: bool, now: DateTime<Utc>) -> Option<Restriction> {
         let scope = self.judge.scope;
+        if let Some(hold) = scope.hold.as_ref().filter(|_| !manual) {
+            let until = hold.spec.until.unwrap_or_default().0;
+            return Some(Restriction::Held { description: hold.describe(), until });
+        }
+        if scope.awaits_release
+            && self.app.operation.as_ref().is_none_or(|it| !it.initiated_by.automated)
+        {
+            return Some(Restriction::NoRelease);
+        }
+
         match scope.project.sync_permitted(&self.app, &scope.cluster, manual, now) {
             Ok(true) => None,
             Ok(false) => {
@@ -106,17 +143,26 @@ impl Pass<'_> {
         findings: &Findings,
         ended: Option<Attempt>,
     ) -> Result<Option<SyncRecord>, Problem> {
+        let (stored, pin) =
+            (SyncRecord::of(&self.app), self.judge.scope.pin.as_ref().map(|pin| pin.id));
         let Some(target) = self.target().filter(|_| findings.sync != SyncStatusCode::Unknown)
         else {
-            return Ok(None);
+            // A release that does not render has been tried too.
+            let blank = SyncRecord { compared: ContentId::default(), attempt: None, pin };
+            return Ok(pin.map(|_| SyncRecord { pin, ..stored.unwrap_or(blank) }));
         };
 
         let is_synced = findings.sync == SyncStatusCode::Synced;
-        let attempt = match ended {
+        let mut attempt = match ended {
             Some(attempt) => Some(attempt),
             None => self.last_attempt(&target.sources, is_synced).await?,
         };
-        Ok(Some(SyncRecord { compared: target.sources.content, attempt }))
+
+        let has_moved = stored.and_then(|record| record.pin).is_some_and(|old| Some(old) != pin);
+        if let Some(failed) = attempt.as_mut().filter(|it| has_moved && it.failure.is_some()) {
+            failed.content = ContentId::of("an earlier pin");
+        }
+        Ok(Some(SyncRecord { compared: target.sources.content, attempt, pin }))
     }
 
     async fn last_attempt(

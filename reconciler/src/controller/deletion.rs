@@ -7,9 +7,8 @@ use std::time::{Duration, Instant};
 use argosy_cluster::Propagation;
 use argosy_model::names::annotation::REFRESH;
 use argosy_model::names::finalizer;
-use argosy_model::sync::RequestedSources;
 use argosy_model::{
-    Application, DestinationError, HealthStatus, HealthStatusCode, OperationPhase, Time,
+    Application, DestinationError, HealthStatus, HealthStatusCode, ObjectName, OperationPhase, Time,
 };
 use argosy_sources::Refresh;
 use futures::FutureExt;
@@ -21,7 +20,7 @@ use super::{Engine, Target};
 use crate::compare::{Comparison, Judge};
 use crate::desired::{DeletePolicy, Desired, Manifest, Phase};
 use crate::live::WatchGuard;
-use crate::scope::SpecError;
+use crate::scope::{Scope, SpecError};
 use crate::status::{Condition, DELETION_ERROR, Update, WriteError, set_conditions};
 use crate::sync::hooks::{self, HookRun};
 use crate::sync::{Executor, Interrupt};
@@ -160,6 +159,7 @@ async fn run_stage(
 ) -> Result<(), Pending> {
     let scope = judge.scope;
     scope.settings.check()?;
+    check_turn(engine, scope)?;
 
     let phase = match stage {
         Stage::Cascade(propagation) => {
@@ -172,9 +172,7 @@ async fn run_stage(
     } else {
         Refresh::Cached
     };
-    let target =
-        Target::render(&engine.sources, scope, RequestedSources::of_spec(&scope.app), refresh)
-            .await?;
+    let target = Target::render(&engine.sources, scope, scope.requested(), refresh).await?;
     let hook_run = HookRun {
         revision: String::new(),
         serial: scope.app.metadata.uid.chars().take(8).collect(),
@@ -197,6 +195,29 @@ async fn run_stage(
     } else {
         run_hooks(&executor).await
     }
+}
+
+/// A hold keeps the objects of a member whose set is gone, and dependents go first.
+fn check_turn(engine: &Engine, scope: &Scope) -> Result<(), Pending> {
+    let wait = |message| Err(Pending::Doubt(Condition::new(DELETION_WARNING, message)));
+
+    let set =
+        scope.app.owning_set().map(|set| ObjectName::new(&scope.app.metadata.namespace, &set.name));
+    let is_going = |set| {
+        engine
+            .hub
+            .application_sets()
+            .get(&set)
+            .is_none_or(|it| it.metadata.deletion_timestamp.is_some())
+    };
+    if let Some(hold) = scope.hold.as_ref().filter(|_| set.is_some_and(is_going)) {
+        return wait(format!("it is {}", hold.describe()));
+    }
+
+    if engine.dependencies.must_outlast_another(&engine.hub, &scope.app) {
+        return wait("waiting for the Applications that depend on it to go first".to_owned());
+    }
+    Ok(())
 }
 
 /// Runs the hooks wave by wave.

@@ -9,6 +9,7 @@ use argosy_model::{Application, ConfigMap};
 use argosy_sources::Sources;
 use parking_lot::Mutex;
 
+use super::dependencies::Dependencies;
 use super::memory::Worklist;
 use super::warm_up::WarmUp;
 use crate::health::Customizations;
@@ -34,6 +35,7 @@ pub struct Engine {
     pub counters: Counters,
     pub(super) worklist: Arc<Worklist>,
     pub(super) warm_up: WarmUp,
+    pub(super) dependencies: Dependencies,
     clusters: LiveClusters,
     settings: Mutex<Option<ReadSettings>>,
 }
@@ -48,6 +50,7 @@ impl Engine {
             counters: Counters::register(hub.metrics()),
             clusters: LiveClusters::new(worklist.clone()),
             warm_up: WarmUp::default(),
+            dependencies: Dependencies::default(),
             settings: Mutex::default(),
             hub,
             sources,

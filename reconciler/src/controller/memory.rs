@@ -189,6 +189,12 @@ impl Worklist {
         }
     }
 
+    pub fn disturb_where(&self, concerned: impl Fn(&Application) -> bool) {
+        for app in self.hub.applications().list().iter().filter(|app| concerned(app)) {
+            self.disturb(app.metadata.object_name());
+        }
+    }
+
     pub fn interrupt(&self, name: &ObjectName) {
         self.slots.lock().get(name).inspect(|slot| slot.interrupt.notify_one());
     }

@@ -3,6 +3,7 @@
 mod automate;
 mod cascade;
 mod deletion;
+mod dependencies;
 mod engine;
 mod memory;
 mod observe;

@@ -142,15 +142,21 @@ impl Pass<'_> {
             Restriction::Window { next_change } => {
                 Progress::Waiting("blocked by a sync window".into(), next_change.map(until))
             }
-            Restriction::InvalidWindow(error) => {
-                Progress::Finished(Outcome::Error(error.to_string()))
+            held @ Restriction::Held { until: end, .. } => {
+                Progress::Waiting(held.to_string(), Some(until(end)))
             }
+            refusal => Progress::Finished(Outcome::Error(refusal.to_string())),
         })
     }
 
-    /// New content ends the retries of an automated sync. A commit that brings none does not.
+    /// New content ends the retries of an automated sync, and a pin that moves ends it at any
+    /// point. A commit that brings no new content does not.
     async fn successor(&self, state: &OperationState) -> Option<String> {
-        operation::next_attempt(state).filter(|_| state.operation.initiated_by.automated)?;
+        let may_end = self.judge.scope.pin.is_some() || operation::next_attempt(state).is_some();
+        if !may_end || !state.operation.initiated_by.automated {
+            return None;
+        }
+
         let (resolved, target) = (RequestedSources::recorded_in(state)?, &self.target()?.sources);
         if resolved == *target.resolved() || self.content_of(resolved).await.ok()? == target.content
         {
@@ -162,8 +168,12 @@ impl Pass<'_> {
     }
 
     async fn resolve(&self, state: &mut OperationState) -> Result<OperationTarget, Problem> {
-        let (scope, requested) =
-            (self.judge.scope, RequestedSources::of_operation(state, &self.app));
+        let scope = self.judge.scope;
+        let mut requested = RequestedSources::of_operation(state, &self.app);
+        if scope.pin.is_some() && requested.sources == scope.requested().sources {
+            requested = scope.requested().overridden_by(&requested.revisions);
+        }
+
         let local = state.operation.sync.as_ref().map_or(&[][..], |request| &request.manifests);
         if !local.is_empty() {
             scope.check(&requested.sources)?;

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use argosy_model::conditions::{HELD, PINNED, UNREACHABLE};
 use argosy_model::names::annotation::REFRESH;
-use argosy_model::sync::RequestedSources;
-use argosy_model::{Application, ApplicationStatus, SyncStatusCode, Time};
+use argosy_model::sync::{RequestedSources, SyncRecord};
+use argosy_model::{Application, ApplicationStatus, HealthStatusCode, SyncStatusCode, Time};
 use chrono::{DateTime, Utc};
 use futures::FutureExt;
 
@@ -107,8 +108,9 @@ impl<'a> Pass<'a> {
         };
 
         match compared {
-            Ok(findings) => {
+            Ok(mut findings) => {
                 *self.troubled_since = None;
+                self.note_gates(&mut findings);
                 Some(findings)
             }
             Err(problem) => self.observe_despite(&problem).await,
@@ -173,22 +175,53 @@ impl<'a> Pass<'a> {
             let lasted = self.troubled_since.get_or_insert_with(Instant::now).elapsed();
             self.wake_in(Some((lasted / 2).clamp(SHORTEST_RETRY, LONGEST_RETRY)));
             let asked = self.app.metadata.annotations.contains_key(REFRESH)
-                || !self.app.is_compared_with_spec();
+                || !self.app.is_compared_with_spec()
+                || self.is_being_released();
             if lasted < GRACE && !asked && self.app.status.sync.status != SyncStatusCode::Unknown {
                 return None;
             }
         }
 
         let mut findings = Findings::unknown(&self.app.status, problem.condition());
+        self.note_gates(&mut findings);
+        if problem.is_doubt() && self.judge.scope.pin.is_some() {
+            findings.conditions.push(Condition::new(UNREACHABLE, "an outage fails no release"));
+        }
+
         // Health needs no render.
-        if matches!(problem, Problem::Source(_) | Problem::Settings(_) | Problem::Invalid(_))
-            && let Ok(live) =
-                self.judge.scope.view(&Desired::default(), &mut self.watch_guards.target).await
+        if matches!(
+            problem,
+            Problem::Source(_)
+                | Problem::LostPin { .. }
+                | Problem::Settings(_)
+                | Problem::Invalid(_)
+        ) && let Ok(live) =
+            self.judge.scope.view(&Desired::default(), &mut self.watch_guards.target).await
         {
             findings.assess(&self.judge.observe(&live), &self.app);
         }
 
         Some(findings)
+    }
+
+    fn note_gates(&mut self, findings: &mut Findings) {
+        let Scope { pin, hold, .. } = self.judge.scope;
+
+        if let Some(pin) = pin.as_ref().filter(|pin| !pin.waiting.is_empty()) {
+            findings.conditions.push(Condition::new(PINNED, &pin.waiting));
+        }
+        if let Some(hold) = hold {
+            findings.conditions.push(Condition::new(HELD, hold.describe()));
+            self.wake_in(hold.spec.until.map(|time| until(time.0)));
+        }
+    }
+
+    /// A deadline may be running, which must learn of an outage at once.
+    fn is_being_released(&self) -> bool {
+        let Some(pin) = &self.judge.scope.pin else { return false };
+
+        self.app.status.health.status != HealthStatusCode::Healthy
+            || SyncRecord::of(&self.app).is_none_or(|record| record.pin != Some(pin.id))
     }
 
     pub fn status(&self, findings: Option<&Findings>) -> ApplicationStatus {

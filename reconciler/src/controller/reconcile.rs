@@ -130,13 +130,18 @@ async fn render(
     warms_up: bool,
 ) -> Option<Result<Target, Problem>> {
     let app = &scope.app;
-    let render = Target::render(&engine.sources, scope, RequestedSources::of_spec(app), refresh);
+    let render = Target::render(&engine.sources, scope, scope.requested(), refresh);
     if !warms_up {
         return Some(render.await);
     }
 
     let (name, applications) = (app.metadata.object_name(), engine.hub.applications());
-    let is_outdated = || applications.get(&name).is_none_or(|now| !Arc::ptr_eq(&now, app));
+    let is_outdated = || {
+        applications.get(&name).is_none_or(|now| {
+            now.metadata.resource_version != app.metadata.resource_version
+                || engine.hub.gates().pin_of(&now) != scope.pin
+        })
+    };
     let changed = &engine.worklist.slot(&name).interrupt;
     engine.warm_up.run(&engine.sources, scope, changed, is_outdated, refresh, render).boxed().await
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use argosy_cluster::Discovery;
-use argosy_model::Unreadable;
 use argosy_model::sync::{ContentId, RequestedSources, ResolvedSources};
+use argosy_model::{ApplicationSpec, Release, Unreadable};
 use argosy_sources::{Refresh, RenderRequest, Rendered, SourceError, Sources};
 use futures::FutureExt;
 use serde_json::Value;
@@ -28,6 +28,8 @@ pub enum Problem {
     Invalid(String),
     #[error(transparent)]
     Source(#[from] SourceError),
+    #[error("it stays as it runs, since its pin at {revision} can no longer be had: {cause}")]
+    LostPin { revision: String, cause: String },
     #[error(transparent)]
     Compare(#[from] CompareError),
 }
@@ -42,7 +44,7 @@ impl Problem {
     /// Whether it may go away with nothing changed.
     pub fn is_transient(&self) -> bool {
         match self {
-            Self::Spec(_) | Self::Settings(_) | Self::Invalid(_) => false,
+            Self::Spec(_) | Self::Settings(_) | Self::Invalid(_) | Self::LostPin { .. } => false,
             Self::Source(error) => error.is_transient(),
             Self::Compare(error) => error.is_transient(),
         }
@@ -91,7 +93,11 @@ impl Target {
             scope.live.discovery().await?
         };
         let request = RenderRequest { refresh, ..request(scope, &requested, &discovery) };
-        let rendered = sources.render(request).boxed().await?;
+        let rendered = sources.render(request).boxed().await;
+        let rendered = match scope.pin.as_ref().filter(|_| requested == scope.requested()) {
+            Some(pin) => check_pin(&pin.release, &scope.app.spec, rendered)?,
+            None => rendered?,
+        };
 
         let revisions: Vec<_> = rendered.sources.iter().map(|it| it.revision.clone()).collect();
         let content =
@@ -132,6 +138,24 @@ impl Target {
         desired.warnings.extend(warnings.map(|warning| Condition::new("SourceWarning", warning)));
         Ok(desired)
     }
+}
+
+/// A chart's version or a remote base can be overwritten, and is then no longer what was released.
+fn check_pin(
+    pin: &Release,
+    spec: &ApplicationSpec,
+    rendered: Result<Rendered, SourceError>,
+) -> Result<Rendered, Problem> {
+    let lost = |cause| Problem::LostPin { revision: pin.describe(), cause };
+    let rendered = rendered.map_err(|error| {
+        if error.is_missing_revision() { lost(error.to_string()) } else { error.into() }
+    })?;
+
+    let content = spec.release_content(rendered.sources.iter().map(|source| source.content));
+    if pin.content.is_some_and(|pinned| pinned != content) {
+        return Err(lost("its sources now hold other content".into()));
+    }
+    Ok(rendered)
 }
 
 /// The part of the content that says where the manifests go.

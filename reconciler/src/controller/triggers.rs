@@ -1,14 +1,15 @@
 //! The changes that call for a pass, apart from those of live objects.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use argosy_cluster::Change;
+use argosy_cluster::{Change, Hub, Subscription};
 use argosy_model::names::annotation::{
-    DELETION_APPROVED, MANIFEST_GENERATE_PATHS, MIGRATION_MANAGER, REFRESH, SKIP_RECONCILE,
-    SYNC_RECORD,
+    DELETION_APPROVED, DEPENDS_ON, MANIFEST_GENERATE_PATHS, MIGRATION_MANAGER, REFRESH, ROLLOUT,
+    SKIP_RECONCILE, SYNC_RECORD,
 };
-use argosy_model::{Application, RepoKey};
+use argosy_model::sync::ActivePin;
+use argosy_model::{Application, ObjectName, PinSet, RepoKey};
 use argosy_sources::SourceEvent;
 
 use super::Engine;
@@ -30,6 +31,7 @@ pub async fn follow(engine: &Arc<Engine>) {
         }
     });
 
+    let _gates = follow_gates(&engine.hub, worklist);
     let weak = Arc::downgrade(worklist);
     engine.sources.subscribe(move |event| {
         weak.upgrade().inspect(|worklist| on_source(worklist, event));
@@ -48,8 +50,57 @@ pub async fn follow(engine: &Arc<Engine>) {
     }
 }
 
+fn follow_gates(hub: &Hub, worklist: &Arc<Worklist>) -> [Subscription; 4] {
+    let [by_hold, by_pin, by_rollout, by_set] = [(); 4].map(|()| worklist.clone());
+    let (gates, config) = (hub.gates(), hub.config_changes());
+
+    [
+        gates.holds.subscribe(move |change| {
+            let config = config.borrow().clone();
+            by_hold.disturb_where(|app| {
+                change.old.iter().chain(&change.new).any(|hold| hold.covers(app, &config))
+            });
+        }),
+        gates.pins.subscribe(move |change| by_pin.disturb(change.name.clone())),
+        gates.pin_sets.subscribe(move |change| on_pin_set(&by_rollout, change)),
+        hub.application_sets().subscribe(move |change| {
+            let [was, is] = [&change.old, &change.new].map(|set| {
+                set.as_ref().is_some_and(|set| set.metadata.annotations.contains_key(ROLLOUT))
+            });
+            if was != is {
+                by_set.disturb_where(|app| {
+                    app.owning_set().is_some_and(|set| set.name == change.name.name)
+                });
+            }
+        }),
+    ]
+}
+
+fn on_pin_set(worklist: &Worklist, change: &Change<PinSet>) {
+    let names: BTreeSet<_> =
+        change.old.iter().chain(&change.new).flat_map(|it| it.members.keys()).collect();
+
+    for name in names {
+        let [old, new] =
+            [&change.old, &change.new].map(|it| it.as_ref()?.members.get(name)?.active());
+        let name = ObjectName::new(&change.name.namespace, name);
+        let outline = |pin: &Option<ActivePin>| pin.as_ref().map(|it| (it.id, it.waiting.clone()));
+
+        if outline(&old) != outline(&new) {
+            worklist.interrupt(&name);
+            worklist.disturb(name);
+        } else if old != new {
+            worklist.queue.add(name);
+        }
+    }
+}
+
 fn on_application(engine: &Arc<Engine>, change: &Change<Application>) {
     engine.worklist.interrupt(&change.name);
+    for dependent in engine.dependencies.woken_by(&engine.hub, change) {
+        engine.worklist.disturb(dependent);
+    }
+
     match (&change.old, &change.new) {
         (Some(old), Some(new)) if old.metadata.uid == new.metadata.uid => {
             if engine.options.observe || matters(old, new) {
@@ -89,13 +140,21 @@ fn matters(old: &Application, new: &Application) -> bool {
         || lost_record
         || old.spec != new.spec
         || old.operation != new.operation
+        || old.metadata.labels != new.metadata.labels
+        || old.owning_set() != new.owning_set()
         || old.metadata.deletion_timestamp != new.metadata.deletion_timestamp
         || old.metadata.finalizers != new.metadata.finalizers
         || old.status.source_hydrator != new.status.source_hydrator
         || verdicts(old) != verdicts(new)
-        || [SKIP_RECONCILE, DELETION_APPROVED, MIGRATION_MANAGER, MANIFEST_GENERATE_PATHS]
-            .iter()
-            .any(|key| annotation(old, key) != annotation(new, key))
+        || [
+            SKIP_RECONCILE,
+            DEPENDS_ON,
+            DELETION_APPROVED,
+            MIGRATION_MANAGER,
+            MANIFEST_GENERATE_PATHS,
+        ]
+        .iter()
+        .any(|key| annotation(old, key) != annotation(new, key))
 }
 
 /// An Application without a finalizer can vanish in the middle of a sync. Its hooks would keep

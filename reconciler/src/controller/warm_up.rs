@@ -65,6 +65,6 @@ async fn only_confirms(sources: &Sources, scope: &Scope, refresh: Refresh) -> bo
     }
 
     let Some(compared) = RequestedSources::of_status(app) else { return false };
-    let key = Target::content_key(sources, scope, &RequestedSources::of_spec(app), refresh).await;
+    let key = Target::content_key(sources, scope, &scope.requested(), refresh).await;
     key.is_some() && key == Target::content_key(sources, scope, &compared, refresh).await
 }

@@ -16,8 +16,6 @@ pub use self::writer::{OperationChange, StatusWriter, Update, WriteError};
 pub const COMPARISON_ERROR: &str = "ComparisonError";
 pub const INVALID_SPEC_ERROR: &str = "InvalidSpecError";
 pub const SYNC_ERROR: &str = "SyncError";
-/// Says why an automated sync that is called for does not start, where nothing is wrong.
-pub const SYNC_WAITING: &str = "SyncWaiting";
 pub const DELETION_ERROR: &str = "DeletionError";
 
 /// These keep an Application with thousands of faulty objects within etcd's size limit.

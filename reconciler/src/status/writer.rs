@@ -75,7 +75,12 @@ impl StatusWriter<'_> {
             let current = latest
                 .filter(|current| current.metadata.uid == base.metadata.uid)
                 .ok_or(WriteError::Outdated)?;
-            let Some(patch) = patch(base, &current, update, Time::now())? else {
+            // `base` has the spec of its pin.
+            let pinned =
+                self.hub.gates().pin_of(&current).map(|pin| pin.release.put_into(&current));
+            let Some(patch) =
+                patch(base, pinned.as_ref().unwrap_or(&current), update, Time::now())?
+            else {
                 return Ok(current);
             };
             match store.patch(&name, Patch::Merge(&patch), &WriteOptions::default()).await {

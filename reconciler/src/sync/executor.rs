@@ -168,7 +168,9 @@ impl Executor<'_> {
     /// Deleting a Namespace or a CRD would take everything in it along.
     pub(super) fn forces(&self, manifest: &Manifest) -> bool {
         let asked = self.force || self.options.on(&manifest.body).enabled("Force");
-        !is_container(&manifest.key) && (asked || self.binds_another_role(manifest))
+        !is_container(&manifest.key)
+            && !self.comparison.must_keep(&manifest.key)
+            && (asked || self.binds_another_role(manifest))
     }
 
     /// A binding's role cannot change in place, and a binding holds nothing that could be lost.

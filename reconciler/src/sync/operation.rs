@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use argosy_model::sync::RequestedSources;
+use argosy_model::sync::{ActivePin, RequestedSources};
 use argosy_model::{
     Application, ApplicationStatus, Info, ObjectKey, Operation, OperationPhase, OperationState,
-    RetryStrategy, RevisionHistory, SyncOperationResource, Time, duration,
+    RetryStrategy, RevisionHistory, SyncOperationResource, SyncStrategy, SyncStrategyApply, Time,
+    duration,
 };
 use chrono::{DateTime, Utc};
 
@@ -59,6 +60,21 @@ pub fn mark_as_heal(operation: &mut Operation, drift: &[&Discrepancy], heals: i6
 
     let reasons: Vec<String> = drift.iter().map(ToString::to_string).collect();
     operation.info.push(Info { name: "Drift".into(), value: shorten(reasons.join("; ")) });
+}
+
+/// An old migration must not meet a newer schema, and a failure should reach the rollout soon.
+pub fn fit_to_pin(operation: &mut Operation, pin: &ActivePin, app: &Application) {
+    const RETRIES: i64 = 2;
+
+    if pin.is_rollback {
+        let apply = SyncStrategy { apply: Some(SyncStrategyApply::default()), hook: None };
+        operation.sync.get_or_insert_default().sync_strategy = Some(apply);
+    } else if app.spec.sync_policy.as_ref().is_none_or(|policy| policy.retry.is_none()) {
+        operation.retry.limit = RETRIES;
+    }
+
+    // A retry must not look for a newer commit.
+    operation.retry.refresh = false;
 }
 
 /// Whether the operation waits for what cannot be read now. An outage must not make a sync start

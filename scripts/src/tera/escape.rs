@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+const URL_RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 /// Breaks up a mention without showing.
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
@@ -15,6 +18,8 @@ pub enum Markup {
     Telegram,
     /// Chat text that has no escape for `@channel`, `<users/all>` or `<at>`.
     Chat,
+    /// One segment or parameter of a URL.
+    Url,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,6 +58,7 @@ impl Markup {
             Self::Slack => entities().into(),
             Self::Html => entities().replace('"', "&quot;").replace('\'', "&#39;").into(),
             Self::Telegram => backslash_markdown(text).into(),
+            Self::Url => utf8_percent_encode(text, URL_RESERVED).into(),
             Self::Chat => break_mentions(text).into(),
         }
     }

@@ -4,6 +4,8 @@
 use std::future::ready;
 use std::sync::LazyLock;
 
+use argosy_model::RolloutVerb;
+
 use super::route::{Draft, Route, Service};
 use super::rules::{
     Rule, any_caller, filtered, logs, on_account, on_all, on_application, on_object, on_resource,
@@ -11,8 +13,8 @@ use super::rules::{
 };
 use crate::handlers::repository::RepositoryKind;
 use crate::handlers::{
-    account, application as app, application_set as set, certificate, cluster, events, project,
-    repository as repo, resources, session, settings,
+    account, application as app, application_set as set, certificate, cluster, events, fleet, hold,
+    project, repository as repo, resources, rollout, session, settings,
 };
 use crate::messages as m;
 use crate::rbac::{ACCOUNTS, APPLICATION_SETS, APPLICATIONS, CERTIFICATES, CLUSTERS, PROJECTS};
@@ -25,6 +27,7 @@ pub(crate) fn routes() -> &'static [Route] {
             applications(),
             application_resources(),
             application_sets(),
+            releases(),
             projects(),
             clusters(),
             repositories(),
@@ -155,6 +158,28 @@ fn application_sets() -> Vec<Route> {
             .read(on_set("get"), set::held_deletions),
         s.call("ApproveDeletions").post("/api/v1/applicationsets/{name}/held-deletions/approve", "*")
             .run(on_set("update"), set::approve),
+    ]
+}
+
+#[rustfmt::skip]
+fn releases() -> Vec<Route> {
+    let (s, holds) = (Service("argosy.RolloutService"), Service("argosy.HoldService"));
+    let verb = |verb: RolloutVerb, path| s.call(verb.as_str()).post(path, "*")
+        .run(on_set("update"), move |call, command| rollout::ask(call, verb, command));
+    vec![
+        s.call("Get").get("/api/v1/applicationsets/{name}/rollout").read(on_set("get"), rollout::get),
+        verb(RolloutVerb::Approve, "/api/v1/applicationsets/{name}/rollout/approve"),
+        verb(RolloutVerb::Pause, "/api/v1/applicationsets/{name}/rollout/pause"),
+        verb(RolloutVerb::Resume, "/api/v1/applicationsets/{name}/rollout/resume"),
+        verb(RolloutVerb::Abort, "/api/v1/applicationsets/{name}/rollout/abort"),
+        verb(RolloutVerb::Retry, "/api/v1/applicationsets/{name}/rollout/retry"),
+        holds.call("List").get("/api/v1/holds")
+            .read(filtered(APPLICATIONS), |call, _: &m::Empty| Ok(hold::list(call))),
+        holds.call("Create").post("/api/v1/holds", "*")
+            .run(on_object(APPLICATIONS, "update", hold::requested), hold::create),
+        holds.call("Release").delete("/api/v1/holds/{name}")
+            .run(on_object(APPLICATIONS, "update", hold::addressed), hold::release),
+        Service("argosy.FleetService").call("List").get("/api/v1/fleet").read(filtered(APPLICATIONS), fleet::list),
     ]
 }
 

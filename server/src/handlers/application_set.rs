@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use argosy_cluster::{DeleteOptions, Hub};
-use argosy_model::names::annotation::APPROVE_DELETION;
+use argosy_model::names::annotation::{APPROVE_DELETION, DEPENDS_ON};
 use argosy_model::{Application, ApplicationSet, GROUP, Resource, ResourceStatus, VERSION};
 use serde_json::Value;
 
@@ -20,7 +20,7 @@ use crate::messages::{
     ResourceRef, Whole,
 };
 use crate::names::check_name;
-use crate::rbac::APPLICATION_SETS;
+use crate::rbac::{APPLICATION_SETS, APPLICATIONS};
 
 pub fn list(call: &Call, query: &ApplicationSetListQuery) -> Outcome<List<Whole<ApplicationSet>>> {
     let filter = Filter::new(&query.appset_namespace, "", &query.projects, &query.selector)?;
@@ -96,6 +96,13 @@ fn admitted(call: &Call, given: ApplicationSet) -> Outcome<ApplicationSet> {
     let generators = to_json(&set.spec.generators);
     let (rights, mut projects) = (call.rights(), vec![set.project()]);
     overriding_projects(&generators, &mut projects);
+
+    if to_json(&set.spec).to_string().contains(DEPENDS_ON)
+        && !rights.allow(APPLICATIONS, "get", "*/*")
+    {
+        return Err(CallError::denied()
+            .during(&format!("{DEPENDS_ON} in a template can name any Application")));
+    }
 
     for project in projects.into_iter().filter(|_| !call.is_trusted()) {
         if project.contains("{{") {

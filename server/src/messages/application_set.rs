@@ -77,4 +77,4 @@ macro_rules! names_set {
     )*};
 }
 
-names_set!(ApplicationSetQuery, ApproveDeletionsRequest);
+names_set!(ApplicationSetQuery, ApproveDeletionsRequest, super::RolloutCommand);

@@ -7,6 +7,7 @@ mod application;
 mod application_set;
 mod cluster;
 mod project;
+mod release;
 mod repository;
 mod resource;
 mod settings;
@@ -19,8 +20,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 pub(crate) use self::{
-    account::*, application::*, application_set::*, cluster::*, project::*, repository::*,
-    resource::*, settings::*,
+    account::*, application::*, application_set::*, cluster::*, project::*, release::*,
+    repository::*, resource::*, settings::*,
 };
 use crate::wire::Message;
 
@@ -42,6 +43,7 @@ pub(crate) fn described() -> impl Iterator<Item = Message> {
         application_set::described,
         cluster::described,
         project::described,
+        release::described,
         repository::described,
         resource::described,
         settings::described,

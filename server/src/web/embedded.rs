@@ -25,7 +25,7 @@ macro_rules! files {
 const TEMPLATES: &[File] = files!("templates/":
     "layout.html" "icons.html" "parts.html" "grid.html" "listing.html" "error.html" "login.html" "fleet.html"
     "set.html" "applications.html" "new.html" "deliveries.html" "playground.html" "clusters.html"
-    "repositories.html" "projects.html" "application/frame.html" "application/dialogs.html"
+    "repositories.html" "projects.html" "releases.html" "application/frame.html" "application/dialogs.html"
     "application/branch.html" "application/tree.html" "application/resource.html" "application/diff.html"
     "application/operation.html" "application/history.html" "application/events.html"
     "application/logs.html" "application/manifest.html" "application/edit.html"

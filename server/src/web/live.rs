@@ -96,6 +96,7 @@ impl Follower {
         let stale = Arc::new(Notify::new());
         let (hub, subject) = (visit.api.hub(), visit.subject());
         let (by_application, by_set) = (Arc::clone(&stale), Arc::clone(&stale));
+        let (by_rollout, by_hold) = (Arc::clone(&stale), Arc::clone(&stale));
         let subscriptions = match follows {
             Follows::Nothing | Follows::Clock => Vec::new(),
             Follows::Application => vec![hub.applications().subscribe(move |change| {
@@ -106,6 +107,8 @@ impl Follower {
             Follows::Fleet => vec![
                 hub.applications().subscribe(move |_| by_application.notify_one()),
                 hub.application_sets().subscribe(move |_| by_set.notify_one()),
+                hub.gates().rollouts.subscribe(move |_| by_rollout.notify_one()),
+                hub.gates().holds.subscribe(move |_| by_hold.notify_one()),
             ],
         };
 

@@ -16,7 +16,7 @@ mod login;
 mod page;
 mod pages;
 mod query;
-mod view;
+pub(crate) mod view;
 mod visit;
 
 use axum::Router;
@@ -35,6 +35,8 @@ pub(crate) fn routes() -> Router<Api> {
         .route("/applicationsets", page(Follows::Fleet, fleet::overview))
         .route("/applicationsets/{namespace}/{name}", page(Follows::Fleet, fleet::one_set))
         .route("/applicationsets/{namespace}/{name}/approve", form(forms::approve))
+        .route("/applicationsets/{namespace}/{name}/rollout/{verb}", form(forms::steer_rollout))
+        .route("/holds/{name}/release", form(forms::release_hold))
         .route("/applications", page(Follows::Fleet, applications::list))
         .route("/applications/{name}", page(Follows::Application, application::show))
         .route("/applications/{namespace}/{name}", page(Follows::Application, application::show))

@@ -11,12 +11,11 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::query::Query;
-use super::view::ClusterNames;
+use super::view::{ClusterNames, cluster_names};
 use crate::api::{Api, Rights};
 use crate::auth::Caller;
 use crate::error::Outcome;
 use crate::messages::{About, ApplicationSetQuery};
-use crate::rbac::CLUSTERS;
 use crate::wire::WireType;
 
 const FIRST_PAINT: Duration = Duration::from_millis(400);
@@ -109,12 +108,7 @@ impl Visit {
     }
 
     pub fn cluster_names(&self) -> ClusterNames {
-        let (config, rights) = (self.api.config(), self.rights());
-        let visible = config.clusters().iter().filter(|cluster| match cluster.project.as_str() {
-            "" => rights.allow(CLUSTERS, "get", &cluster.server),
-            project => rights.allow(CLUSTERS, "get", &format!("{project}/{}", cluster.server)),
-        });
-        visible.map(|cluster| (cluster.server.clone(), cluster.name.clone())).collect()
+        cluster_names(&self.api.config(), &self.rights())
     }
 
     /// Whether the visitor may run templates in the operator. Of the built-in roles, only

@@ -29,8 +29,9 @@ impl Context<'_> {
         };
         let settings = json!(source).to_string();
 
-        // A parameter such as `$ARGOCD_APP_REVISION` makes each commit new content.
-        ContentId::of(inputs).with(&settings).with(self.substitute(&settings))
+        // A parameter such as `$ARGOCD_APP_REVISION` makes each commit new content. One that
+        // tells of the cluster does not.
+        ContentId::of(inputs).with(&settings).with(self.substitute(&settings.replace("KUBE_", "")))
     }
 
     /// The inputs of a tool that may read anything: those that the Application declares in

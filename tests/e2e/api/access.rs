@@ -8,12 +8,14 @@ use crate::sync::colour;
 const PUBLIC: [&str; 4] =
     ["POST /session", "DELETE /session", "GET /session/userinfo", "GET /settings"];
 /// Open to whoever is signed in. They show only what that caller may see.
-const FILTERED: [&str; 12] = [
+const FILTERED: [&str; 14] = [
     "/account",
     "/account/can-i/{resource}/{action}/{subresource}",
     "/applications",
     "/applicationsets",
     "/clusters",
+    "/fleet",
+    "/holds",
     "/projects",
     "/repocreds",
     "/repositories",
@@ -45,7 +47,7 @@ fn attempt(session: &Session, verb: &str, path: &str, operation: &Value) -> (u16
         }
         "/projects" | "/projects/{name}" => json!({"project": metadata}),
         "/applicationsets/generate" => json!({"applicationSet": metadata}),
-        "/account/password" => json!({"name": "victim"}),
+        "/account/password" | "/holds" => json!({"name": "victim"}),
         _ => json!({"metadata": metadata["metadata"], "repo": URL, "url": URL, "server": URL}),
     };
 

@@ -18,6 +18,7 @@ fn the_demo_tells_its_story_and_leaves_the_users_kubeconfig_alone() {
     fs::write(&kubeconfig, "not to be read or written").unwrap();
     let story = finish(demo(&folder).arg("--once").env("KUBECONFIG", &kubeconfig), "").success();
     assert_eq!(story.matches("is healthy at").count(), 8, "{story}");
+    assert!(story.contains("was rolled back in dev"), "{story}");
     assert_eq!(fs::read_to_string(kubeconfig).unwrap(), "not to be read or written");
     eventually(|| is_empty(&folder));
 }

@@ -7,7 +7,7 @@ use crate::sync::colour;
 
 const MARKUP: &str = "<img src=x onerror=alert(1)>";
 
-fn sign_in(world: &World, user: &str, path: &str) -> Browser {
+pub fn sign_in(world: &World, user: &str, path: &str) -> Browser {
     let browser = Browser::start();
     browser.open(&format!("{}{path}", world.operator.url));
     browser.type_into("[name=username]", user);

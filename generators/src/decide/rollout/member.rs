@@ -156,6 +156,7 @@ fn decision(application: &Application, record: &SyncRecord, may_heal: bool) -> D
         differences: Differences::of_status(application),
         last_attempt: record.attempt.as_ref(),
         restriction: None,
+        dependency: None,
         backoff: HEAL_BACKOFF,
         now: DateTime::<Utc>::MAX_UTC,
     })

@@ -30,7 +30,8 @@ fn app(name: &str, at: &str, sync: SyncStatusCode) -> Application {
     let (branch, revision) = at.split_once('@').unwrap();
     let source = json!({"repoURL": "https://git.test/r", "targetRevision": branch});
     let resources = json!([{"kind": "ConfigMap", "name": "a", "status": sync}]);
-    let record = json!(SyncRecord { compared: ContentId::of(at), attempt: None }).to_string();
+    let record =
+        json!(SyncRecord { pin: None, compared: ContentId::of(at), attempt: None }).to_string();
     let sync = json!({"status": sync, "revision": revision, "comparedTo": {"source": source}});
 
     Application::from_value(json!({

@@ -1,7 +1,9 @@
 //! `argosy app why`: what keeps an Application from Synced and Healthy, in plain words.
 
+use std::collections::HashSet;
 use std::process::ExitCode;
 
+use argosy_model::conditions::{DEPENDENCY_WAITING, HELD, PINNED, SYNC_WAITING};
 use argosy_model::{Application, HealthStatusCode, OperationPhase, ResourceStatus, SyncStatusCode};
 use serde_json::Value;
 
@@ -25,11 +27,33 @@ pub async fn run(api: &Api, name: &Name) -> anyhow::Result<ExitCode> {
     let ask = async |what| api.get(name.address(&[what])).await.unwrap_or_default();
     let (resources, tree) = tokio::join!(ask("managed-resources"), ask("resource-tree"));
     say(format_args!("{name} is {} and {}.", app.status.sync.status, app.status.health.status))?;
-    for reason in reasons(&app, &Evidence { resources, tree }) {
+    for reason in
+        reasons(&app, &Evidence { resources, tree }).into_iter().chain(chain(api, &app).await)
+    {
         say(format_args!("- {}", reason.replace(char::is_control, " ")))?;
     }
 
     Ok(ExitCode::FAILURE)
+}
+
+/// Follows the dependencies that are waited for, to the one that holds the others up.
+async fn chain(api: &Api, app: &Application) -> Vec<String> {
+    let awaited = |app: &Application| {
+        let condition = app.status.conditions.iter().find(|it| it.kind == DEPENDENCY_WAITING)?;
+        Some(condition.message.strip_prefix("it depends on ")?.split_once(',')?.0.to_owned())
+    };
+
+    let (mut lines, mut seen, mut next) = (Vec::new(), HashSet::new(), awaited(app));
+    while let Some(name) = next.take().filter(|name| seen.insert(name.clone())) {
+        let Ok(dependency) = Name::from(name.as_str()).get(api).await else { break };
+        lines.extend(
+            reasons(&dependency, &Evidence::default())
+                .iter()
+                .map(|reason| format!("{name}: {reason}")),
+        );
+        next = awaited(&dependency);
+    }
+    lines
 }
 
 pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
@@ -47,6 +71,9 @@ pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
 
     let errors = status.conditions.iter().filter(|condition| condition.kind.ends_with("Error"));
     found.extend(errors.map(|condition| format!("{}: {}", condition.kind, condition.message)));
+    let gates = status.conditions.iter().filter(|it| [HELD, PINNED].contains(&it.kind.as_str()));
+    found.extend(gates.map(|condition| format!("{}: {}.", condition.kind, condition.message)));
+
     let hydration = status
         .source_hydrator
         .current_operation
@@ -114,10 +141,14 @@ fn prospect(app: &Application) -> Option<String> {
         format!("A sync is running: {}", running.message)
     } else if app.operation.is_some() {
         "A sync has been requested, and has not started.".to_owned()
-    } else if let Some(waiting) = condition("SyncWaiting") {
+    } else if let Some(waiting) = condition(SYNC_WAITING).or(condition(DEPENDENCY_WAITING)) {
         format!("Its automated sync waits: {}.", waiting.message)
     } else if app.spec.automation().is_some() {
-        condition("SyncError").is_none().then_some("An automated sync is due.")?.to_owned()
+        condition("SyncError")
+            .or(condition(HELD))
+            .is_none()
+            .then_some("An automated sync is due.")?
+            .to_owned()
     } else if let Some(failed) = last.filter(|state| state.phase != OperationPhase::Succeeded) {
         format!("The last sync failed: {}", failed.message)
     } else if let Some(set) = set {

@@ -4,6 +4,7 @@ mod client_diff;
 pub(crate) mod compare;
 pub(crate) mod delete;
 pub(crate) mod operation;
+mod pin;
 pub(crate) mod query;
 #[cfg(test)]
 mod tests;

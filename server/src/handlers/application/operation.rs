@@ -1,7 +1,9 @@
 //! Starts and stops operations, which the reconciler carries out.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use argosy_model::sync::RequestedSources;
 use argosy_model::{
     AppProject, Application, ApplicationSource, Operation, OperationInitiator, SyncOperation,
     SyncStrategy, SyncStrategyApply,
@@ -10,8 +12,9 @@ use argosy_sources::Refresh;
 use chrono::Utc;
 use futures::future::try_join_all;
 use serde_json::Value;
+use tokio::time::sleep;
 
-use super::{RequestedRevisions, cluster_of, project_of};
+use super::{RequestedRevisions, cluster_of, pin, project_of};
 use crate::api::Call;
 use crate::error::{CallError, Code, Outcome};
 use crate::handlers::edit::{Changes, modify};
@@ -29,14 +32,18 @@ pub async fn sync(call: Call, request: ApplicationSyncRequest) -> Outcome<Whole<
     let project = project_of(&call, app)?;
     check_windows(&call, app, &project)?;
 
-    let sources = app.spec.deployed_sources().into_owned();
+    let (pinned, pin_revisions) = pin::as_pinned(&call, app);
+    let sources = pinned.spec.deployed_sources().into_owned();
     let requested = RequestedRevisions {
         only: &request.revision,
         several: &request.revisions,
         positions: &request.source_positions,
     };
     let mut revisions = requested.by_source(sources.len())?;
-    check_overrides(&call, &request, &project, &sources, &revisions)?;
+    match &pin_revisions {
+        Some(own) => keep_to_pin(&call, &request, &sources, &mut revisions, own)?,
+        None => check_overrides(&call, &request, &project, &sources, &revisions)?,
+    }
 
     let is_local = !request.manifests.is_empty();
     if !is_local {
@@ -48,17 +55,98 @@ pub async fn sync(call: Call, request: ApplicationSyncRequest) -> Outcome<Whole<
     }
 
     let build = |current: &Application| {
-        if current.spec.deployed_sources() != sources {
+        if pin_revisions.is_none() && current.spec.deployed_sources() != sources {
             return Err(Code::Aborted.because("the sources changed meanwhile; try again"));
         }
-        let operation = sync_operation(request.clone(), current, revisions.clone());
+        let basis = if pin_revisions.is_some() { &pinned } else { current };
+        let operation = sync_operation(request.clone(), basis, revisions.clone());
         check_replace(&operation, call.api.options().forbids_replace).map(|()| operation)
     };
 
     let partial = if request.resources.is_empty() { "" } else { "partial " };
     let target =
         if is_local { "locally".to_owned() } else { format!("to {}", revisions.join(",")) };
-    start(&call, app, &build, &format!("initiated {partial}sync {target}")).await
+    let action = format!("initiated {partial}sync {target}");
+
+    if pin_revisions.as_ref().is_some_and(|own| *own != revisions) && !request.dry_run {
+        let sources =
+            RequestedSources { revisions: revisions.clone(), ..RequestedSources::of_spec(&pinned) };
+        return pin_and_start(&call, &sources, false, &build, &action).await;
+    }
+    start(&call, app, &build, &action).await
+}
+
+/// The branch that a pinned Application follows means its pin. Anything else is an override.
+fn keep_to_pin(
+    call: &Call,
+    request: &ApplicationSyncRequest,
+    sources: &[ApplicationSource],
+    revisions: &mut [String],
+    pinned: &[String],
+) -> Outcome<()> {
+    for ((revision, source), own) in revisions.iter_mut().zip(sources).zip(pinned) {
+        if !is_elsewhere(source, revision) {
+            revision.clone_from(own);
+        }
+    }
+
+    if !request.manifests.is_empty() && !request.dry_run {
+        return Err(refusal("cannot sync a pinned Application to local manifests"));
+    }
+    if (revisions != pinned || !request.manifests.is_empty())
+        && !call.rights().allow_application("override", call.application()?)
+    {
+        return Err(
+            CallError::denied().during("another revision than the pin needs the right to override")
+        );
+    }
+    Ok(())
+}
+
+fn is_elsewhere(source: &ApplicationSource, revision: &str) -> bool {
+    !(revision.is_empty()
+        || revision == source.target_revision
+        || (revision == "HEAD" && source.target_revision.is_empty()))
+}
+
+/// The pin goes first, or an automated sync could undo the operation. Such a sync may then start
+/// first too, and is as good.
+async fn pin_and_start(
+    call: &Call,
+    sources: &RequestedSources,
+    is_rollback: bool,
+    build: &(dyn Fn(&Application) -> Outcome<Operation> + Sync),
+    action: &str,
+) -> Outcome<Whole<Application>> {
+    const TRIES: usize = 50;
+
+    let (app, store) = (call.application()?, call.hub().applications());
+    let operation = build(app)?;
+    if app.operation.as_ref().is_none_or(|running| !running.initiated_by.automated) {
+        starting(app, &operation)?;
+    }
+    pin::set(call, app, sources, is_rollback).await?;
+
+    for _ in 0..TRIES {
+        let current = store.get(&app.metadata.object_name()).unwrap_or_else(|| app.clone());
+        let running =
+            current.status.operation_state.as_deref().filter(|_| current.operation.is_some());
+        if running
+            .and_then(RequestedSources::recorded_in)
+            .is_some_and(|it| it.revisions == sources.revisions)
+        {
+            call.record(&*current, "OperationStarted", action);
+            return Ok(Whole(current));
+        }
+
+        match start(call, app, build, action).await {
+            Err(error) if error.code == Code::FailedPrecondition => {
+                sleep(Duration::from_millis(200)).await;
+            }
+            outcome => return outcome,
+        }
+    }
+    Err(refusal("it is pinned, and is synced once the operation in progress has ended"))
 }
 
 pub(super) fn check_replace(operation: &Operation, is_forbidden: bool) -> Outcome<()> {
@@ -90,12 +178,8 @@ fn check_overrides(
     revisions: &[String],
 ) -> Outcome<()> {
     let (app, local) = (call.application()?, !request.manifests.is_empty());
-    let elsewhere = sources.iter().zip(revisions).any(|(source, revision)| {
-        !revision.is_empty()
-            && *revision != source.target_revision
-            && !(revision == "HEAD" && source.target_revision.is_empty())
-    });
-
+    let elsewhere =
+        sources.iter().zip(revisions).any(|(source, revision)| is_elsewhere(source, revision));
     let strict = call
         .api
         .config()
@@ -168,17 +252,25 @@ pub async fn roll_back(
     check_windows(&call, app, &*project_of(&call, app)?)?;
 
     let action = format!("initiated rollback to {}", request.id);
-    start(&call, app, &|current| rollback_operation(&request, current), &action).await
+    let build = |current: &Application| rollback_operation(&request, current);
+
+    let would_be_undone = app.spec.automation().is_some()
+        || app.owning_set().is_some()
+        || call.hub().gates().manual_pin(app).is_some();
+    let entry = app.status.history.iter().find(|entry| entry.id == request.id);
+    match entry
+        .and_then(RequestedSources::deployed_by)
+        .filter(|_| would_be_undone && !request.dry_run)
+    {
+        Some(sources) => pin_and_start(&call, &sources, true, &build, &action).await,
+        None => start(&call, app, &build, &action).await,
+    }
 }
 
 pub(super) fn rollback_operation(
     request: &ApplicationRollbackRequest,
     app: &Application,
 ) -> Outcome<Operation> {
-    if app.spec.automation().is_some() {
-        return Err(refusal("rollback cannot be initiated when auto-sync is enabled"));
-    }
-
     let id = request.id;
     let Some(past) = app.status.history.iter().find(|entry| entry.id == id).cloned() else {
         return Err(CallError::invalid(format!(

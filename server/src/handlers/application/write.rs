@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use argosy_model::names::annotation::{NOTIFIED_THROUGH, RECENT_OPERATIONS, SYNC_RECORD};
-use argosy_model::{Application, ApplicationSpec, Resource};
+use argosy_model::names::annotation::{
+    DEPENDS_ON, NOTIFIED_THROUGH, RECENT_OPERATIONS, SYNC_RECORD,
+};
+use argosy_model::sync::Dependency;
+use argosy_model::{Application, ApplicationSpec, ObjectMeta, Resource};
 use serde_json::Value;
 
 use super::validate;
@@ -16,6 +19,7 @@ use crate::messages::{
     ApplicationUpdateSpecRequest, Whole,
 };
 use crate::names::check_name;
+use crate::rbac::APPLICATIONS;
 
 const MAX_PATCH_COPIES: usize = 4;
 
@@ -41,6 +45,7 @@ pub async fn create(call: Call, request: ApplicationCreateRequest) -> Outcome<Wh
     }
 
     let app = Application { metadata, spec, ..Application::default() };
+    check_dependencies(&call, &app.metadata)?;
     validate::check(&call, &app, render).await?;
     match store.create(&app.to_value()).await {
         Ok(created) => {
@@ -148,6 +153,27 @@ fn check_growth(patch: &Value) -> Outcome<()> {
     Ok(())
 }
 
+/// A condition tells how a dependency does, so its author must be allowed to read it. One that is
+/// missing is refused alike.
+fn check_dependencies(call: &Call, dependent: &ObjectMeta) -> Outcome<()> {
+    let terms =
+        Dependency::all_of(dependent).map_err(|error| CallError::invalid(error.to_string()))?;
+    let rights = call.rights();
+    if terms.is_empty() || rights.allow(APPLICATIONS, "get", "*/*") {
+        return Ok(());
+    }
+
+    let apps = call.hub().applications().list();
+    for term in terms {
+        let mut named = apps.iter().filter(|app| term.names(app)).peekable();
+        if named.peek().is_none() || !named.all(|app| rights.allow_application("get", app)) {
+            return Err(CallError::denied()
+                .during(&format!("{DEPENDS_ON}: {term} must exist, and be yours to read")));
+        }
+    }
+    Ok(())
+}
+
 fn missing(field: &str) -> CallError {
     CallError::invalid(format!("{field} is missing"))
 }
@@ -177,6 +203,16 @@ async fn rewrite(
     };
 
     let wanted = wanted_from(app)?;
+    if let Some(set) = call.api.backend().generators.would_revert(app, &wanted) {
+        return Err(Code::FailedPrecondition.because(format!(
+            "ApplicationSet {set} would revert this edit. Change its template, stop syncs with \
+             `argosy hold add`, or go back with `argosy app rollback`"
+        )));
+    }
+    if wanted.metadata.annotation(DEPENDS_ON) != app.metadata.annotation(DEPENDS_ON) {
+        check_dependencies(call, &wanted.metadata)?;
+    }
+
     let moves = wanted.spec.project != app.spec.project_name();
     if moves && !call.rights().allow_application("create", &wanted) {
         return Err(CallError::denied());

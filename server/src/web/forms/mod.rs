@@ -8,7 +8,7 @@ mod tests;
 
 use std::collections::HashMap;
 
-use argosy_model::{Application, Resource};
+use argosy_model::{Application, Resource, RolloutVerb};
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
@@ -24,10 +24,10 @@ use super::view::application_path;
 use super::visit::Visit;
 use crate::api::Api;
 use crate::auth::cookies;
-use crate::error::{CallError, Outcome};
+use crate::error::{CallError, Code, Outcome};
 use crate::messages::{
     About, ApplicationCreateRequest, ApplicationName, ApplicationQuery, ApproveDeletionsRequest,
-    Empty,
+    Empty, HoldQuery, RolloutCommand,
 };
 use crate::protocols::read_form;
 use crate::wire::WireType;
@@ -141,6 +141,32 @@ pub(super) async fn approve(visit: Visit) -> Outcome<Value> {
 
     visit.call::<Empty>("applicationset.ApplicationSetService/ApproveDeletions", &request).await?;
     Ok(json!({"message": "Deletion approved"}))
+}
+
+pub(super) async fn steer_rollout(visit: Visit) -> Outcome<Value> {
+    let (set, fields) = (visit.subject(), &visit.query);
+    let verb: RolloutVerb = visit
+        .path
+        .get("verb")
+        .map_or("", String::as_str)
+        .parse()
+        .map_err(|error| Code::InvalidArgument.caused_by(&error))?;
+    let command = RolloutCommand {
+        name: set.name,
+        appset_namespace: set.namespace,
+        lane: Some(fields.get("lane").into()),
+        token: fields.get("token").into(),
+    };
+
+    visit.call::<Empty>(&format!("argosy.RolloutService/{verb}"), &command).await?;
+    Ok(json!({"message": format!("Asked to {}", verb.as_str().to_lowercase())}))
+}
+
+pub(super) async fn release_hold(visit: Visit) -> Outcome<Value> {
+    visit
+        .call::<Empty>("argosy.HoldService/Release", &HoldQuery { name: visit.subject().name })
+        .await?;
+    Ok(json!({"message": "Hold released"}))
 }
 
 pub(super) async fn try_notification(visit: Visit) -> Outcome<Value> {

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use argosy_model::ApplicationSet;
+use argosy_model::names::annotation::ROLLOUT;
+use argosy_model::{ApplicationSet, HealthStatusCode, StepPhase};
 use serde_json::{Value, json};
 
 use super::editor::may_create;
 use crate::error::Outcome;
-use crate::messages::HeldDeletions;
+use crate::messages::{ApplicationSetQuery, Empty, HeldDeletions, HoldInfoList, RolloutReport};
 use crate::web::page::Page;
 use crate::web::query::Query;
 use crate::web::view::grid::{self, Size};
@@ -54,6 +55,8 @@ pub async fn overview(visit: Visit) -> Outcome<Page> {
         "clusters": grid::clusters_behind(&members, &summary, CLUSTERS_BEHIND),
         "set_count": sets.len(), "pager": pager, "may_create": may_create(&visit),
     });
+    data["holds"] =
+        json!(visit.call::<HoldInfoList>("argosy.HoldService/List", &Empty {}).await?.items);
     data["sections"] = shown.into();
     Ok(Page::new("fleet", data))
 }
@@ -101,7 +104,9 @@ impl<'a> Section<'a> {
 
     fn needs_a_person(&self) -> bool {
         self.set.is_some_and(|set| {
-            conditions::holds_deletions(set) || !conditions::of_set(set).is_empty()
+            conditions::holds_deletions(set)
+                || !conditions::of_set(set).is_empty()
+                || set.status.health.status == HealthStatusCode::Degraded
         })
     }
 
@@ -122,6 +127,9 @@ impl<'a> Section<'a> {
         };
         let rollout = self.set.map(Rollout::of).unwrap_or_default();
         shown["tally"] = json!(self.members.iter().map(|member| member.state).collect::<Tally>());
+        if let Some(set) = self.set.filter(|set| set.metadata.annotations.contains_key(ROLLOUT)) {
+            shown["gate"] = describe_gate(visit, set, size.rows).await;
+        }
         shown["steps"] = rollout.steps();
         shown["grid"] = grid::lay_out(&self.members, &rollout, size);
         shown
@@ -142,4 +150,24 @@ async fn describe_set(visit: &Visit, set: &ApplicationSet) -> Value {
         "path": set_path(&name), "conditions": conditions::of_set(set), "held": held,
         "may_approve": visit.rights().allow_application_set("update", set),
     })
+}
+
+/// Lanes that need a person come first, then those under way.
+async fn describe_gate(visit: &Visit, set: &ApplicationSet, most: usize) -> Value {
+    let query = ApplicationSetQuery {
+        name: set.metadata.name.clone(),
+        appset_namespace: set.metadata.namespace.clone(),
+    };
+    let Ok(RolloutReport { mut lanes, .. }) = visit.call("argosy.RolloutService/Get", &query).await
+    else {
+        return Value::Null;
+    };
+
+    lanes.sort_by_cached_key(|lane| {
+        let phases = || lane.steps.iter().map(|step| step.phase.parse().unwrap_or_default());
+        (!phases().any(StepPhase::needs_a_person), phases().all(|it| it == StepPhase::Done))
+    });
+    let hidden = lanes.len().saturating_sub(most);
+    lanes.truncate(most);
+    json!({"lanes": lanes, "hidden": hidden})
 }

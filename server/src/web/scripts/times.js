@@ -10,7 +10,8 @@ const UNITS = [
 export function showAges(root) {
   for (const time of root.querySelectorAll("time")) {
     const seconds = (Date.now() - Date.parse(time.dateTime)) / 1000;
-    const unit = UNITS.find(([, length]) => seconds >= length);
-    time.textContent = unit ? FORMAT.format(-Math.floor(seconds / unit[1]), unit[0]) : "just now";
+    const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
+    const near = seconds < -5 ? "in under a minute" : "just now";
+    time.textContent = unit ? FORMAT.format(-Math.trunc(seconds / unit[1]), unit[0]) : near;
   }
 }

@@ -10,6 +10,10 @@ const MEANINGS: &[(&str, &str, &str)] = &[
     ("InvalidSpecError", "Its settings are not valid", "Correct the Application, or the project that it names."),
     ("SyncError", "The automated sync failed", "The same content is not tried again. Push a fix, or sync by hand."),
     ("SyncWaiting", "Its automated sync waits", ""),
+    ("DependencyWaiting", "Its new release waits for another Application", ""),
+    ("Held", "It is held", "Nothing automated changes it. A sync by hand still works."),
+    ("Pinned", "It is pinned", "It is compared with its pin, and drift from that is healed."),
+    ("Unreachable", "Its cluster or repository is away", ""),
     ("DeletionWarning", "Its deletion waits", ""),
     ("DeletionError", "It cannot be deleted", "Deletion carries on once the cause is gone."),
     ("UnknownError", "Something unexpected went wrong", "The operator's log may say more."),
@@ -47,6 +51,7 @@ pub fn of_set(set: &ApplicationSet) -> Vec<Value> {
     let shown = raised.filter_map(|condition| {
         let (error, title) = match condition.kind.as_str() {
             "ErrorOccurred" => (true, "Some Applications cannot be generated or written"),
+            "RolloutError" => (true, "Nothing new ships"),
             kind if kind.ends_with("Warning") => (false, "A setting needs attention"),
             _ => return None,
         };

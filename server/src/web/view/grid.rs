@@ -97,7 +97,7 @@ fn cells(row: &[&FleetCell], columns: &[Line], rollout: &Rollout) -> Value {
 }
 
 /// The naming that needs the fewest rows, of those that put no two Applications in one cell.
-fn service_names<'a>(members: &[FleetCell<'a>]) -> Vec<Cow<'a, str>> {
+pub fn service_names<'a>(members: &[FleetCell<'a>]) -> Vec<Cow<'a, str>> {
     let candidates = NAMINGS.iter().filter_map(|naming| {
         let names: Vec<_> = members.iter().map(naming).collect();
         let mut cells = HashSet::new();

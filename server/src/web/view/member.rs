@@ -3,15 +3,27 @@
 use std::collections::HashMap;
 
 use argosy_model::{
-    Application, ApplicationSource, IN_CLUSTER_SERVER, OwnerReference, SyncStatusCode, Time,
+    Application, ApplicationSource, Config, IN_CLUSTER_SERVER, OwnerReference, SyncStatusCode,
+    Time, short_revision,
 };
 use serde_json::{Value, json};
 
 use super::{State, application_path};
+use crate::Rights;
 use crate::names::without_password;
+use crate::rbac::CLUSTERS;
 
 /// Clusters' names, by their servers.
 pub type ClusterNames = HashMap<String, String>;
+
+/// Of the clusters that these rights allow seeing.
+pub fn cluster_names(config: &Config, rights: &Rights) -> ClusterNames {
+    let visible = config.clusters().iter().filter(|cluster| match cluster.project.as_str() {
+        "" => rights.allow(CLUSTERS, "get", &cluster.server),
+        project => rights.allow(CLUSTERS, "get", &format!("{project}/{}", cluster.server)),
+    });
+    visible.map(|cluster| (cluster.server.clone(), cluster.name.clone())).collect()
+}
 
 #[derive(Clone, Copy)]
 pub struct FleetCell<'a> {
@@ -76,16 +88,10 @@ impl<'a> FleetCell<'a> {
     }
 }
 
-/// Commits and digests are cut to seven digits. A chart's version stays whole.
 pub fn short_revisions(one: &str, several: &[String]) -> String {
-    let short = |revision: &str| {
-        let digits = revision.trim_start_matches("sha256:");
-        let is_hash = digits.len() >= 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-        digits.get(..7).filter(|_| is_hash).unwrap_or(revision).to_owned()
-    };
-    let mut revisions: Vec<_> = several.iter().map(|revision| short(revision)).collect();
+    let mut revisions: Vec<_> = several.iter().map(|revision| short_revision(revision)).collect();
     revisions.dedup();
-    if revisions.is_empty() { short(one) } else { revisions.join(", ") }
+    if revisions.is_empty() { short_revision(one).to_owned() } else { revisions.join(", ") }
 }
 
 pub fn describe_source(source: &ApplicationSource) -> Value {

@@ -3,7 +3,7 @@
 pub(super) mod conditions;
 pub(super) mod diff;
 pub(super) mod events;
-pub(super) mod grid;
+pub(crate) mod grid;
 mod links;
 pub(super) mod listing;
 mod member;
@@ -17,5 +17,6 @@ pub(super) mod tree;
 pub(super) use links::{
     application_path, parse_resource_id, resource_id, resource_query, set_path, web_link,
 };
-pub(super) use member::{ClusterNames, FleetCell, describe_source, short_revisions};
+pub(super) use member::{ClusterNames, describe_source, short_revisions};
+pub(crate) use member::{FleetCell, cluster_names};
 pub(super) use state::{Group, State, Tally, is_operating};

@@ -1,0 +1,5 @@
+- description: A release has passed every step.
+  subject: ApplicationSet
+  when: appset?.release?.outcome == "Finished"
+  oncePer: appset?.release?.id
+  send: [release-finished]
