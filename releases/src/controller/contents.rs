@@ -158,7 +158,7 @@ impl Contents {
         Ok((wanted, revisions))
     }
 
-    /// A new member gets what its step has, where that can be told.
+    /// A member that is new to its step gets what the step has, where that can be told.
     async fn seat_newcomers(
         &self,
         controller: &Controller,
@@ -173,8 +173,8 @@ impl Contents {
         for position in 0..lane.members.len() {
             let member = &lane.members[position];
             let Some(known) = lane
-                .revisions_for_newcomer(member.step)
-                .filter(|_| !changes_spec && member.pin.versions.is_empty())
+                .release_for_newcomer(member.step)
+                .filter(|it| !changes_spec && member.pin.version_in(it.number).is_none())
             else {
                 continue;
             };
@@ -184,17 +184,17 @@ impl Contents {
                 .spec
                 .deployed_sources()
                 .iter()
-                .map(|it| known.get(&revision_key(it)).cloned())
+                .map(|it| known.revisions.get(&revision_key(it)).cloned())
                 .collect();
-            let Some(revisions) = revisions else { continue };
+            let (Some(revisions), since) = (revisions, known.number) else { continue };
+
             if let Ok(release) =
                 controller.sources.release(app, &revisions, Refresh::Since(self.listed_since)).await
             {
-                lane.members[position].pin.versions.push(MemberVersion {
-                    release,
-                    is_unproven: true,
-                    ..MemberVersion::default()
-                });
+                let versions = &mut lane.members[position].pin.versions;
+                let is_unproven = versions.is_empty();
+                versions
+                    .insert(0, MemberVersion { since, release, is_unproven, is_removal: false });
             }
         }
     }

@@ -79,16 +79,13 @@ impl Lane<'_> {
         }
     }
 
-    /// The revisions at which a member that is new to the lane joins this step. `None` if it must wait
-    /// for a release: its spec comes from the newest template, which may not have got that far.
-    pub fn revisions_for_newcomer(&self, step: usize) -> Option<&BTreeMap<String, String>> {
+    /// The release at which a member joins this step. `None` if it must wait for the next: its spec
+    /// comes from the newest template, which may not have got that far.
+    pub fn release_for_newcomer(&self, step: usize) -> Option<&LaneRelease> {
         let status = &self.status.steps[step];
         let number = status.release.unwrap_or(status.good());
 
-        self.status
-            .release(number)
-            .filter(|_| self.status.spec_changed_in <= number)
-            .map(|it| &it.revisions)
+        self.status.release(number).filter(|_| self.status.spec_changed_in <= number)
     }
 
     pub(super) fn forget_old_releases(&mut self) {
