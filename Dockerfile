@@ -22,7 +22,7 @@ FROM debian:trixie-slim
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
-        ca-certificates git git-lfs gpg gpg-agent gpgv openssh-client tini \
+        ca-certificates connect-proxy git git-lfs gpg gpg-agent gpgv openssh-client tini \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --non-unique --gid 999 argosy \
     && useradd --no-log-init --non-unique --uid 999 --gid 999 --home-dir /tmp argosy

@@ -82,6 +82,11 @@ impl Connection {
         self.discover(|attempt| attempt.ended + DISCOVERY_INTERVAL >= asked).await
     }
 
+    /// What the cluster served no more than `age` ago.
+    pub async fn discovery_within(&self, age: Duration) -> Result<Arc<Discovery>, ApiError> {
+        self.discover(|attempt| attempt.ended.elapsed() <= age).await
+    }
+
     /// What the cluster serves at some moment after this call. Concurrent callers share one
     /// answer, and it is the same `Arc` as before if nothing has changed.
     pub async fn rediscover(&self) -> Result<Arc<Discovery>, ApiError> {

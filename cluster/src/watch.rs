@@ -245,9 +245,11 @@ impl Watcher {
         };
 
         self.phase = if resumable { Phase::Reconnecting } else { Phase::Listing(None) };
+
+        // An expired version is routine, and so is a proxy that cuts a watch which has worked.
+        let was_cut = broke && self.failures == 0 && matches!(error, ApiError::Unreachable { .. });
         self.back_off();
-        // An expired version is routine.
-        if listing || error.code() != Some(410) {
+        if listing || !(was_cut || error.code() == Some(410)) {
             self.failed = true;
             self.pending.push_back(WatchEvent::Failed(error));
         }

@@ -35,6 +35,12 @@ impl Range {
         if parse(text).is_some() { None } else { Self::parse(text) }
     }
 
+    /// As Helm reads a chart's version, where `1.2` is the newest 1.2.x.
+    pub fn of_chart(text: &str) -> Option<Self> {
+        let is_whole = Written::read(text).is_some_and(|written| written.numbers.len() == 3);
+        if is_whole { None } else { Self::parse(text) }
+    }
+
     pub fn contains(&self, version: &Version) -> bool {
         self.0.iter().any(|all| {
             // A pre-release matches only where the range names one, as `>=1.28-0` does.

@@ -5,9 +5,9 @@ use std::time::Duration;
 use argosy_model::backoff::Backoff;
 use tokio::time::Instant;
 
-/// A queue waits for its head, so a receiver that fails now and then is tried again soon.
+/// A receiver that fails now and then is tried again soon, and one that is down about 160 times a day.
 pub(crate) const RETRY: Backoff =
-    Backoff { first: Duration::from_millis(50), factor: 1.5, longest: Duration::from_secs(30) };
+    Backoff { first: Duration::from_millis(50), factor: 1.5, longest: Duration::from_mins(10) };
 
 /// Lets a burst through at once, and then one turn per interval.
 #[derive(Debug, Clone, Copy)]

@@ -54,6 +54,10 @@ impl Record {
         self.0.remove(key).is_some()
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.0.iter().map(|(key, time)| (key.as_str(), *time))
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
         self.0.retain(|key, _| keep(key));
     }

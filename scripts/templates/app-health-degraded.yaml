@@ -1,4 +1,5 @@
 notice:
+  incident: health
   tone: bad
   headline: "{{ app.metadata.name }} is degraded"
   detail: |

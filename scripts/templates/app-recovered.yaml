@@ -1,4 +1,5 @@
 notice:
+  incident: health
   tone: good
   headline: "{{ app.metadata.name }} has recovered"
   detail: |

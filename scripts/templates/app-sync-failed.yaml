@@ -1,4 +1,5 @@
 notice:
+  incident: sync
   tone: bad
   headline: "{{ app.metadata.name }} failed to sync"
   detail: |

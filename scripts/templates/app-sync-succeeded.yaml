@@ -1,4 +1,5 @@
 notice:
+  incident: sync
   tone: good
   headline: "{{ app.metadata.name }} was synced"
   detail: |

@@ -1,7 +1,7 @@
 # How each service shows a notice: a headline, some detail, and a tone.
 message: |-
   {{ notice.headline }}
-  {%- if serviceType not in ["slack", "mattermost", "opsgenie", "github"] %}
+  {%- if serviceType not in ["slack", "mattermost", "rocketchat", "opsgenie", "github"] %}
   {%- if notice.detail %}
   {{ notice.detail }}
   {%- endif %}
@@ -20,12 +20,17 @@ slack: &attachments
       "text": "{{ notice.detail }}"
     }]
 mattermost: *attachments
+rocketchat: *attachments
 email:
   subject: "{{ notice.headline }}"
   html: |
     <p><b>{{ notice.headline }}</b></p>
     <p>{{ notice.detail | newlines_to_br }}</p>
     {% if link %}<p><a href="{{ link }}">{{ link }}</a></p>{% endif %}
+teams:
+  title: "{{ notice.headline }}"
+  text: "{{ notice.detail or notice.subject }} {{ link }}"
+  themeColor: '{{ {"good": "2da44e", "warning": "d4a72c", "bad": "cf222e"} | get(key=notice.tone, default="0969da") }}'
 teams-workflows:
   title: "{{ notice.headline }}"
   text: "{{ notice.detail or notice.subject }}"
@@ -47,7 +52,19 @@ pagerdutyv2:
   severity: '{{ {"warning": "warning", "bad": "error"} | get(key=notice.tone, default="info") }}'
   source: "{{ notice.subject }}"
   url: "{{ link }}"
+  dedupKey: "{{ notice.incident }}"
+  resolve: "{{ notice.resolves }}"
+pagerduty:
+  title: "{{ notice.headline }}"
+  body: "{{ notice.detail }} {{ link }}"
+  incidentKey: "{{ notice.incident }}"
+  resolve: "{{ notice.resolves }}"
+newrelic:
+  description: "{{ notice.headline }}"
+  changelog: "{{ notice.detail }}"
 opsgenie:
+  alias: "{{ notice.incident }}"
+  resolve: "{{ notice.resolves }}"
   description: "{{ notice.detail }} {{ link }}"
   priority: '{{ {"warning": "P3", "bad": "P2"} | get(key=notice.tone, default="P5") }}'
   entity: "{{ notice.subject }}"

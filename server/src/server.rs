@@ -83,7 +83,8 @@ impl Server {
         let routes = protocols::routes()
             .merge(sso::flow::routes())
             .merge(sso::dex::routes())
-            .merge(web::routes());
+            .merge(web::routes())
+            .layer(axum::middleware::from_fn_with_state(self.api.clone(), sso::renewal::renew));
         let Backend { hub, sources, .. } = self.api.backend().clone();
         let routes = routes.with_state(self.api.clone()).merge(webhook::router(hub, sources));
         let routes = match self.api.options().root_path.as_str() {

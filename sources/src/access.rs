@@ -11,6 +11,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use crate::address::{Address, Scheme};
 use crate::cache::Key;
+use crate::cloud::{Audience, Issued};
 use crate::error::Result;
 
 use crate::{GitHubApp, GitHubAppKey, SourceError};
@@ -27,6 +28,7 @@ pub(crate) struct Access {
     pub fingerprint: Key,
     /// The URL and project to find current credentials by. `None` if they are borrowed.
     pub looked_up_as: Option<(String, String)>,
+    pub issued: Issued,
 }
 
 pub(crate) enum Login {
@@ -54,7 +56,16 @@ impl Access {
         let known_hosts = known_hosts.filter(|_| address.scheme == Scheme::Ssh).unwrap_or_default();
         let fingerprint = scope.with_hash(&(http.trust.listed(), known_hosts, repository));
         let (repository, known_hosts) = (repository.clone(), known_hosts.into());
-        Ok(Self { address, repository, http, known_hosts, scope, fingerprint, looked_up_as: None })
+        Ok(Self {
+            address,
+            repository,
+            http,
+            known_hosts,
+            scope,
+            fingerprint,
+            looked_up_as: None,
+            issued: Issued::default(),
+        })
     }
 
     /// Access to a submodule or remote base. On the same server it has this repository's
@@ -82,6 +93,26 @@ impl Access {
         Ok(Arc::new(lent))
     }
 
+    /// Access to a registry that this repository's index names. Credentials stay with their host.
+    pub fn to_registry(
+        &self,
+        url: &str,
+        passes_credentials: bool,
+        config: &Config,
+    ) -> Result<Self> {
+        let host = |origin: &str| origin.split_once("://").map(|(_, host)| host.to_owned());
+        let is_trusted =
+            passes_credentials || host(&Address::parse(url)?.origin) == host(&self.address.origin);
+
+        let Repository { insecure, insecure_oci_force_http, .. } = stored(config, url, "");
+        let lent =
+            if is_trusted { &self.repository } else { &self.lend_to(url, config)?.repository };
+        Self::new(
+            &Repository { url: url.into(), insecure, insecure_oci_force_http, ..lent.clone() },
+            config,
+        )
+    }
+
     /// The address without any password.
     pub fn url(&self) -> &str {
         &self.address.url
@@ -94,13 +125,27 @@ impl Access {
             let token = github.token_with(http, &key, address.owner()).await?;
             return Ok(Login::Basic("x-access-token".into(), token));
         }
-        self.plain_login()
+
+        match self.cloud_token(Audience::Git).await? {
+            Some(token) if repository.use_azure_workload_identity => Ok(Login::Bearer(token)),
+            Some(token) => Ok(Login::Basic("oauth2accesstoken".into(), token)),
+            None => Ok(self.plain_login()),
+        }
     }
 
-    pub fn plain_login(&self) -> Result<Login> {
+    pub async fn registry_login(&self) -> Result<Login> {
+        let is_azure = self.repository.use_azure_workload_identity;
+        let user =
+            if is_azure { "00000000-0000-0000-0000-000000000000" } else { "oauth2accesstoken" };
+
+        let token = self.cloud_token(Audience::Registry).await?;
+        Ok(token.map_or_else(|| self.plain_login(), |token| Login::Basic(user.into(), token)))
+    }
+
+    fn plain_login(&self) -> Login {
         let Self { repository, address, .. } = self;
         if !repository.bearer_token.is_empty() {
-            return Ok(Login::Bearer(repository.bearer_token.expose_secret().into()));
+            return Login::Bearer(repository.bearer_token.expose_secret().into());
         }
 
         let stored = Some(repository.password.expose_secret()).filter(|word| !word.is_empty());
@@ -109,20 +154,13 @@ impl Access {
             let names = [&*repository.username, &address.username];
             let username =
                 names.into_iter().find(|name| !name.is_empty()).unwrap_or("x-access-token");
-            return Ok(Login::Basic(username.into(), password));
+            return Login::Basic(username.into(), password);
         }
 
-        if repository.use_azure_workload_identity || !repository.gcp_service_account_key.is_empty()
-        {
-            return Err(
-                self.failed(&"useAzureWorkloadIdentity and gcpServiceAccountKey are not supported")
-            );
-        }
-
-        Ok(match &*address.username {
+        match &*address.username {
             "" => Login::Anonymous,
             token => Login::Basic(token.into(), "".into()),
-        })
+        }
     }
 
     pub fn failed(&self, cause: &impl Display) -> SourceError {
@@ -197,14 +235,21 @@ fn look_up(config: &Config, url: &str, project: &str) -> Result<Access> {
     })
 }
 
-/// A registry is written with `oci://` in some places and without in others.
+/// A registry is written with `oci://` in some places and without in others, and its Secret also
+/// covers the paths below it.
 fn stored(config: &Config, url: &str, project: &str) -> Repository {
-    let exact = config.repository(url, project);
-    let other = match url.split_once("://") {
-        _ if exact != Repository::anonymous(url) => return exact,
-        Some(("oci", bare)) => bare.into(),
-        None if !url.contains('@') => format!("oci://{url}"),
-        _ => return exact,
+    let find = |url: &str| {
+        Some(config.repository(url, project)).filter(|found| *found != Repository::anonymous(url))
     };
-    Repository { url: url.into(), ..config.repository(&other, project) }
+    let bare = match url.split_once("://") {
+        Some(("oci", bare)) => bare,
+        None if !url.contains('@') => url,
+        _ => return config.repository(url, project),
+    };
+
+    let either = |bare: &str| find(&format!("oci://{bare}")).or_else(|| find(bare));
+    let parents = bare.rmatch_indices('/').map(|(at, _)| &bare[..at]);
+    let mut above = parents.filter_map(either).filter(|it| it.enable_oci || it.kind == "oci");
+    let found = find(url).or_else(|| either(bare)).or_else(|| above.next());
+    Repository { url: url.into(), ..found.unwrap_or_default() }
 }

@@ -10,6 +10,7 @@ use crate::access::Access;
 use crate::cache::Freshness;
 use crate::error::Result;
 use crate::git::Revision;
+use crate::registry::WantedChart;
 use crate::sources::Shared;
 use crate::tree::Tree;
 
@@ -93,9 +94,9 @@ impl Fetcher<'_> {
             if let Some(local) = self.local_chart(url, &source.chart)? {
                 return Ok(local);
             }
-            let everywhere = source.helm.as_ref().is_some_and(|helm| helm.pass_credentials);
-            let access = self.access(url)?;
-            return registries.chart(&access, &source.chart, revision, everywhere, self.ages).await;
+            let passes_credentials = source.helm.as_ref().is_some_and(|helm| helm.pass_credentials);
+            let wanted = WantedChart { name: &source.chart, version: revision, passes_credentials };
+            return registries.chart(&self.access(url)?, wanted, &self.config, self.ages).await;
         }
 
         if url.starts_with("oci://") && self.local.get(url).is_none() {

@@ -15,6 +15,7 @@
 mod access;
 mod address;
 mod cache;
+mod cloud;
 mod error;
 mod events;
 mod fetch;

@@ -119,6 +119,10 @@ impl Collector {
         Ok(())
     }
 
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
     pub fn finish(self) -> Manifests {
         Manifests { warnings: self.warnings, ..Manifests::new(&self.objects) }
     }

@@ -72,6 +72,7 @@ impl Gated {
                     .insert(request.header("idempotency-key").to_owned());
             }
         }
+
         told
     }
 

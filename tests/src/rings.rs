@@ -50,6 +50,7 @@ impl Rings<'_> {
                 .world
                 .wait_for(&self.member(id), Want::synced_to(&revision).phase("Succeeded"));
         }
+
         self
     }
 

@@ -31,6 +31,8 @@ const RENEWAL_INTERVAL: Duration = Duration::from_secs(2);
 /// After a failed renewal of credentials that still work.
 const RENEWAL_RETRY: Duration = Duration::from_secs(30);
 
+const MAX_REPEATS: u32 = 3;
+
 pub(crate) struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
@@ -133,8 +135,21 @@ impl Transport {
             request.headers_mut().insert(AUTHORIZATION, authorization.clone());
         }
 
-        let lane = session.lanes.pick();
-        let response = lane.request(request).await;
+        let mut repeats = 0;
+        let (lane, response) = loop {
+            let lane = session.lanes.pick();
+            match lane.request(request.clone()).await {
+                Err(error)
+                    if repeats < MAX_REPEATS
+                        && !error.is_connect()
+                        && may_repeat(request.method(), &error) =>
+                {
+                    repeats += 1;
+                }
+                outcome => break (lane, outcome),
+            }
+        };
+
         let (head, body) =
             response.map_err(|error| unreachable(self.server(), &error))?.into_parts();
         let body = Body::new(body, lane, self.server());
@@ -201,4 +216,17 @@ impl Transport {
 fn unreachable(server: &str, error: &(dyn std::error::Error + 'static)) -> ApiError {
     let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
     ApiError::Unreachable { server: server.into(), cause: cause.to_string() }
+}
+
+/// A read may be repeated whatever broke its connection. A write only if the server says that it
+/// never began it, as after the GOAWAY that EKS sends at random.
+fn may_repeat(method: &Method, error: &(dyn std::error::Error + 'static)) -> bool {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    let mut resets = causes.filter_map(|cause| cause.downcast_ref::<h2::Error>());
+    let was_not_begun = |error: &h2::Error| {
+        let is_graceful = error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR);
+        error.is_remote() && (is_graceful || error.reason() == Some(h2::Reason::REFUSED_STREAM))
+    };
+
+    method == Method::GET || resets.any(was_not_begun)
 }

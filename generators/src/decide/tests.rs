@@ -312,6 +312,7 @@ fn an_approval_releases_exactly_its_list() {
         judge(&mut DeletionRecord::default(), count, 0, |request| request.approval = Some(token))
     };
     assert_eq!(approved(5), Verdict::Delete);
+
     assert!(matches!(
         (approved(4), approved(6)),
         (Verdict::AwaitApproval(_), Verdict::AwaitApproval(_))

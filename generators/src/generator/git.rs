@@ -136,8 +136,8 @@ impl Reader {
             aliases.read_documents(&self.snapshot.read(path)?).map_err(GeneratorError::invalid)?;
         Ok(match documents.into_iter().next() {
             Some(Value::Array(items)) => items,
+            Some(Value::Null) | None => vec![json!({})],
             Some(object) => vec![object],
-            None => vec![json!({})],
         })
     }
 

@@ -60,7 +60,10 @@ fn repository_name(spec: &PullRequestGenerator) -> Option<String> {
 }
 
 fn params(pull: &PullRequest, shape: Shape) -> Params {
-    let slug = |branch: &str| slugify(&branch.replace('_', "-"), 50, true);
+    let slug = |branch: &str| {
+        let words = branch.replace('&', "and").replace('@', "at").replace(['"', '\'', '’'], "");
+        slugify(&deunicode::deunicode(&words), 50, true)
+    };
     let mut object = json!({
         "number": pull.number.to_string(),
         "title": pull.title,

@@ -25,6 +25,7 @@ pub(super) async fn scan(
     let ssh = match spec.clone_protocol.as_str() {
         "" | "ssh" => true,
         "https" => false,
+        "https-fips" if spec.aws_code_commit.is_some() => false,
         other => {
             return Err(GeneratorError::invalid(format!(
                 "cloneProtocol {other:?} is not ssh or https"

@@ -69,7 +69,7 @@ impl Api {
 
         Ok(Self {
             transport,
-            caller: Caller { client, authorization },
+            caller: Caller { client, authorization, has_progress: std::sync::Arc::default() },
             base,
             not_before: reading.not_before(),
         })

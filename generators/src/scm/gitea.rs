@@ -77,7 +77,11 @@ impl Organization for Owner {
     fn repositories(&self) -> Answer<'_, Vec<Repository>> {
         Box::pin(async {
             let route = format!("orgs/{}/repos?limit={PAGE_SIZE}", escaped(&self.name));
-            let read = |repo: &Record| Ok((repo.0["empty"] == true, github::repository(repo)?));
+            let read = |repo: &Record| {
+                let repository =
+                    Repository { https_url: repo.text("/html_url"), ..github::repository(repo)? };
+                Ok((repo.0["empty"] == true, repository))
+            };
             let mut repositories = Vec::new();
             for (empty, repository) in self.api.list(&route, &PAGING, read).await? {
                 if !empty {

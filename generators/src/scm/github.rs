@@ -93,7 +93,11 @@ impl GitHub {
             check_page_count(&url, pages)?;
             let page = client.get::<Page<Value>, _, ()>(&url, None).await;
             let page = page.map_err(|error| host_error(&url, error))?;
-            next = page.next.map(|uri| uri.to_string());
+            // Behind a proxy, a link names the host's public address.
+            let here = |link: http::Uri| {
+                self.0.url(&format!("{route}?{}", link.query().unwrap_or_default()))
+            };
+            next = page.next.map(here).transpose()?.map(String::from);
             for item in page.items {
                 all.push(read(&Record(item))?);
             }

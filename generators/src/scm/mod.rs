@@ -7,6 +7,7 @@ mod authorization;
 mod azure;
 mod bitbucket_cloud;
 mod bitbucket_server;
+mod code_commit;
 mod credentials;
 mod error;
 mod gitea;
@@ -81,11 +82,15 @@ pub(crate) async fn organization(
         (Box::new(bitbucket_cloud::Workspace::open(reading, host).await?), host.all_branches)
     } else if let Some(host) = &spec.azure_dev_ops {
         (Box::new(azure::Project::open(reading, host).await?), host.all_branches)
-    } else if spec.aws_code_commit.is_some() {
-        return Err(GeneratorError::invalid("awsCodeCommit is not supported"));
+    } else if let Some(host) = &spec.aws_code_commit {
+        let is_fips = spec.clone_protocol == "https-fips";
+        (
+            Box::new(Box::pin(code_commit::Region::open(reading, host, is_fips)).await?),
+            host.all_branches,
+        )
     } else {
         return Err(GeneratorError::invalid(
-            "it names none of github, gitlab, gitea, bitbucket, bitbucketServer and azureDevOps",
+            "it names none of github, gitlab, gitea, bitbucket, bitbucketServer, azureDevOps and awsCodeCommit",
         ));
     })
 }

@@ -2,7 +2,10 @@
 
 use std::{
     collections::HashMap,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -25,8 +28,12 @@ use super::{
 use crate::error::shortened;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_mins(1);
-const MAX_BODY_BYTES: usize = 32 << 20;
+pub(super) const MAX_BODY_BYTES: usize = 32 << 20;
 const MAX_CLIENTS: usize = 64;
+/// The longest waits for a rate limit to end: at the start of a scan, and within one.
+const FIRST_WAIT: Duration = Duration::from_secs(5);
+const LATER_WAIT: Duration = Duration::from_mins(20);
+const MAX_WAITS: u32 = 8;
 
 #[derive(Clone, Default)]
 pub(crate) struct Transport(Arc<Shared>);
@@ -58,6 +65,8 @@ pub(super) struct Reply {
 pub(super) struct Caller {
     pub(super) client: Client,
     pub(super) authorization: Authorization,
+    /// Whether its scan has got anywhere, and so has something to lose by starting again.
+    pub(super) has_progress: Arc<AtomicBool>,
 }
 
 impl Transport {
@@ -106,7 +115,7 @@ impl Transport {
             request = request.header(IF_NONE_MATCH, etag);
         }
 
-        let reply = self.send(caller, url, request).await?;
+        let reply = self.send_patiently(caller, url, request).await?;
         if let Some(known) = stored.as_mut().filter(|_| reply.status == StatusCode::NOT_MODIFIED) {
             known.asked_at = asked_at;
             return Ok((known.reply.clone(), asked_at));
@@ -131,6 +140,28 @@ impl Transport {
     ) -> Result<Reply, HostError> {
         let request = caller.client.post(url.clone()).json(body).timeout(timeout);
         checked(url, self.send(caller, url, request).await?)
+    }
+
+    async fn send_patiently(
+        &self,
+        caller: &Caller,
+        url: &Url,
+        request: RequestBuilder,
+    ) -> Result<Reply, HostError> {
+        for copy in (0..MAX_WAITS).map_while(|_| request.try_clone()) {
+            let outcome = self.send(caller, url, copy).await;
+            let had_progress = caller.has_progress.fetch_or(outcome.is_ok(), Ordering::Relaxed);
+
+            let Err(HostError::RateLimited { until, .. }) = &outcome else { return outcome };
+            // The time is in whole seconds.
+            let wait = (until.0 - chrono::Utc::now()).to_std().unwrap_or_default();
+            if wait > if had_progress { LATER_WAIT } else { FIRST_WAIT } {
+                return outcome;
+            }
+            tokio::time::sleep(wait + Duration::from_secs(1)).await;
+        }
+
+        self.send(caller, url, request).await
     }
 
     async fn send(

@@ -69,8 +69,20 @@ impl Signer {
         )
     }
 
-    pub fn sign(&self, service: &str, request: &mut Request<String>) -> Result<(), CloudError> {
-        self.sign_with(SigningSettings::default(), service, request)
+    /// A signed request in one version of AWS's JSON protocol, for an action such as `AmazonSQS.SendMessage`.
+    pub fn json_call(
+        &self,
+        service: &str,
+        url: &str,
+        (version, action): (&str, &str),
+        input: &serde_json::Value,
+    ) -> Result<Request<String>, CloudError> {
+        let request = Request::post(url)
+            .header("content-type", format!("application/x-amz-json-{version}"))
+            .header("x-amz-target", action);
+        let mut request = request.body(input.to_string()).map_err(|error| failed(&error))?;
+
+        self.sign_with(SigningSettings::default(), service, &mut request).map(|()| request)
     }
 
     /// A presigned request to STS, which the cluster sends to learn who signed it.

@@ -56,7 +56,12 @@ pub async fn token_for_key(json: &str) -> Result<Token, CloudError> {
     let key = serde_json::from_str(json).map_err(|_| {
         failed(&io::Error::other("gcpServiceAccountKey is not a service account's key"))
     })?;
-    token(Some(KeyFile::ServiceAccount(key))).await.map_err(|error| failed(&*error))
+
+    // The compiler cannot prove the authenticator's future to be `Send`, so it stays on one thread.
+    let runtime = tokio::runtime::Handle::current();
+    let exchange = move || runtime.block_on(token(Some(KeyFile::ServiceAccount(key))));
+    let outcome = tokio::task::spawn_blocking(exchange).await.map_err(|error| failed(&error))?;
+    outcome.map_err(|error| failed(&*error))
 }
 
 fn failed(cause: &dyn std::error::Error) -> CloudError {

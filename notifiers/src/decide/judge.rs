@@ -7,6 +7,7 @@ use chrono::{DateTime, Utc};
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
+use super::apology::apology;
 use super::{Decision, Trouble};
 use crate::language::{Facts, Scope};
 use crate::message::{Destination, SubjectKind, stable_id};
@@ -155,7 +156,7 @@ impl<'a> Judge<'a> {
         due <= self.facts.now
     }
 
-    /// A message that cannot be made is not recorded, so it is made once the settings are mended.
+    /// A message that has no route yet is not recorded, so it is made once the settings are mended.
     fn fire(
         &mut self,
         subject: &Subject,
@@ -168,13 +169,23 @@ impl<'a> Judge<'a> {
         let body = match self.body(subject.kind(), scope, condition, to, &reading.by) {
             Ok(body) => body,
             Err(reason) => {
-                if self.facts.take_used().missing_commit {
+                let lacks_commit = self.facts.take_used().missing_commit;
+                if lacks_commit {
                     self.wake_at(self.facts.now + SECOND_LOOK);
                 }
-                self.trouble(&condition.trigger, Some(to.clone()), reason);
-                return false;
+
+                let (trigger, name) = (&condition.trigger, &subject.metadata().name);
+                let is_defined =
+                    condition.send.iter().all(|template| self.settings.has_template(template));
+                let plain = apology(self.settings, to, trigger, name, &reason)
+                    .filter(|_| is_defined && !lacks_commit);
+                self.trouble(trigger, plain.is_none().then(|| to.clone()), reason);
+
+                let Some(content) = plain else { return false };
+                Body::Message(content)
             }
         };
+
         let (meta, created) = (subject.metadata(), self.facts.now);
         self.decision.record.insert(key, created.timestamp());
 

@@ -1,9 +1,11 @@
 //! From a resource's changes and its record to the messages that are due. No I/O.
 
+mod apology;
 mod batch;
 #[cfg(test)]
 mod catalog_tests;
 mod judge;
+mod tenant;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +17,7 @@ pub(crate) use batch::{Batch, MAX_BATCH, matching};
 use chrono::{DateTime, Utc};
 use judge::Judge;
 use serde_json::Value;
+pub(crate) use tenant::decide_with_tenant;
 
 use crate::language::{Facts, Scope};
 use crate::message::Destination;

@@ -191,3 +191,45 @@ fn a_condition_sees_only_its_own_kind_of_subject() {
     assert_eq!(under(&["when: 'true'"]).counts([set(json!({}))]), [0]);
     assert_eq!(under(&["when: 'true'", "subject: ApplicationSet"]).counts([alarm("")]), [0]);
 }
+
+#[test]
+fn a_template_that_fails_sends_a_plain_message_once() {
+    let keys = [
+        ("trigger.t", "[{when: 'true', send: [bad]}]"),
+        ("template.bad", "message: '{{ 1 / 0 }}'"),
+    ];
+    let mut life = Life::following("t", &keys);
+
+    let decision = life.decide([app(json!({}))]);
+    let message = &decision.due[0].content().unwrap().message;
+    assert!(
+        message.starts_with("t fired for shop, but its template failed: template bad"),
+        "{message}"
+    );
+    assert_eq!((decision.troubles.len(), life.decide([app(json!({}))]).due.len()), (1, 0));
+}
+
+#[test]
+fn a_quote_in_data_breaks_no_json_in_either_language() {
+    for (is_go, value) in [
+        (true, "{{.app.metadata.annotations.note}}"),
+        (false, "{{ app.metadata.annotations.note }}"),
+    ] {
+        let template =
+            json!({"webhook": {"ci": {"body": format!(r#"{{"note": "{value}"}}"#)}}}).to_string();
+        let keys = [
+            ("service.webhook.ci", "url: https://ci.example.com"),
+            ("subscriptions", "[{recipients: [ci], triggers: [t]}]"),
+            ("trigger.t", "[{when: 'true', send: [t]}]"),
+            ("template.t", &template),
+        ];
+        let (argosy, argo_cd) = if is_go { (&[][..], &keys[..]) } else { (&keys[..], &[][..]) };
+
+        let state = app(json!({"metadata": {"annotations": {"note": crate::testing::HOSTILE}}}));
+        let content =
+            Life::new(crate::testing::settings(argosy, argo_cd)).contents(state).remove(0);
+        let body: serde_json::Value =
+            serde_json::from_str(content.fields["body"].as_str().unwrap()).unwrap();
+        assert_eq!(body["note"], crate::testing::HOSTILE);
+    }
+}

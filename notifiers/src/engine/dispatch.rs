@@ -23,7 +23,8 @@ use crate::outbox::Entry;
 use crate::pace::{Pace, RETRY};
 use crate::services::{Attempt, Failure};
 
-const ATTEMPT_DEADLINE: Duration = Duration::from_mins(1);
+/// An attempt may take this many times its service's timeout, since some make several requests.
+const REQUESTS_PER_ATTEMPT: u32 = 3;
 const NOTES_DEADLINE: Duration = Duration::from_secs(1);
 const MAX_RETRY_AFTER: Duration = Duration::from_hours(1);
 /// How often the head of a queue fails before others may pass it.
@@ -35,6 +36,13 @@ struct Retry {
     backoff: Backoff,
     /// The pause that the receiver asked for, which holds for all of its messages.
     asked_for: Option<Duration>,
+}
+
+/// How the messages that pass the head of a queue have fared.
+struct Overtaking {
+    failures: u32,
+    /// Holds for those that have been tried before. Each new one gets its first try at once.
+    not_before: Instant,
 }
 
 impl Leadership {
@@ -59,6 +67,8 @@ impl Leadership {
     }
 
     async fn empty_queue(self: Arc<Self>, to: Destination, mut pace: Pace) -> (Destination, Pace) {
+        let mut others = Overtaking { failures: 0, not_before: Instant::now() };
+
         while let Some((entry, version)) = self.outbox.head(&to) {
             let mut settings = self.shared.loaded.subscribe();
             let Err(retry) = self.try_to_deliver(&entry, version, &mut pace).await else {
@@ -68,8 +78,13 @@ impl Leadership {
             sleep(retry.asked_for.unwrap_or_default().min(MAX_RETRY_AFTER)).await;
             let until = Instant::now() + retry.backoff.after(retry.attempts);
             if retry.attempts >= ATTEMPTS_IN_ORDER && retry.asked_for.is_none() {
-                self.overtake(&to, until, &settings, &mut pace).await;
+                let has_recovered =
+                    self.overtake(&to, until, &settings, &mut pace, &mut others).await;
+                if has_recovered {
+                    continue;
+                }
             }
+
             // New settings may be the cure.
             timeout_at(until, settings.changed()).await.ok();
         }
@@ -77,32 +92,40 @@ impl Leadership {
     }
 
     /// Sends other subjects' messages until the head is due again, ever more slowly if they fail too.
+    /// Returns early, with true, when a receiver that failed on all of them takes one.
     async fn overtake(
         &self,
         to: &Destination,
         until: Instant,
         settings: &watch::Receiver<Arc<Loaded>>,
         pace: &mut Pace,
-    ) {
-        let (mut failures, mut not_before) = (0, Instant::now());
+        others: &mut Overtaking,
+    ) -> bool {
+        let attempts = |id: &str| self.journal.attempts(id).0;
+
         while Instant::now() < until && !settings.has_changed().unwrap_or(true) {
-            let next = (Instant::now() >= not_before)
-                .then(|| self.outbox.overtaker(to, |id| self.journal.attempts(id).0));
-            let Some((entry, version)) = next.flatten() else {
+            let next = self.outbox.overtaker(to, attempts);
+            let is_due =
+                |entry: &Entry| attempts(&entry.id) == 0 || Instant::now() >= others.not_before;
+            let Some((entry, version)) = next.filter(|(entry, _)| is_due(entry)) else {
                 sleep_until(until.min(Instant::now() + LOOK_AGAIN)).await;
                 continue;
             };
 
             match self.try_to_deliver(&entry, version, pace).await {
-                Ok(()) => failures = 0,
+                Ok(()) if others.failures == 0 => {}
+                Ok(()) => {
+                    *others = Overtaking { failures: 0, not_before: Instant::now() };
+                    return true;
+                }
                 Err(retry) => {
-                    failures += 1;
-                    let pause =
-                        retry.backoff.after(failures).max(retry.asked_for.unwrap_or_default());
-                    not_before = Instant::now() + pause.min(MAX_RETRY_AFTER);
+                    sleep(retry.asked_for.unwrap_or_default().min(MAX_RETRY_AFTER)).await;
+                    others.failures += 1;
+                    others.not_before = Instant::now() + retry.backoff.after(others.failures);
                 }
             }
         }
+        false
     }
 
     /// Makes one attempt, after which the message is done with or is to be tried again.
@@ -141,13 +164,18 @@ impl Leadership {
         self.shared.metrics.count_attempt(&entry.trigger, &entry.to.service, outcome.is_ok());
         let Err(failure) = outcome else { return Ok((DeliveryState::Sent, String::new())) };
 
-        let reason = shorten(&loaded.settings.without_secrets(failure.to_string()), 500);
+        let (settings, name) = loaded.settings_of(&entry.to.service);
+        let reason = shorten(&settings.without_secrets(failure.to_string()), 500);
         let Failure::Temporary { retry_after, .. } = failure else {
             return Ok((DeliveryState::Failed, reason));
         };
 
+        let service = settings.services.get(name);
+        if service.and_then(|it| it.max_retries).is_some_and(|most| attempts > most) {
+            return Ok((DeliveryState::Failed, format!("retryMax is used up: {reason}")));
+        }
+
         self.journal.note_retry(entry, attempts, &reason);
-        let service = loaded.settings.services.get(&entry.to.service);
         let backoff = service.map_or(RETRY, |service| service.backoff);
         Err(Retry { attempts, backoff, asked_for: retry_after })
     }
@@ -158,7 +186,8 @@ impl Leadership {
         entry: &Entry,
         pace: &mut Pace,
     ) -> Result<(), Failure> {
-        let service = loaded.settings.service(&entry.to.service).map_err(Failure::retry)?;
+        let (settings, name) = loaded.settings_of(&entry.to.service);
+        let service = settings.service(name).map_err(Failure::retry)?;
         let Some(content) = entry.content() else { return Ok(()) };
         // Up to a second's worth goes at once.
         let burst = u32::try_from(1_000_000 / service.interval.as_micros().max(1)).unwrap_or(1);
@@ -175,10 +204,11 @@ impl Leadership {
             notes: &self.notes,
         };
 
-        match timeout(ATTEMPT_DEADLINE, AssertUnwindSafe(attempt.send()).catch_unwind()).await {
+        let deadline = service.timeout * REQUESTS_PER_ATTEMPT;
+        match timeout(deadline, AssertUnwindSafe(attempt.send()).catch_unwind()).await {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(_)) => Err(Failure::Permanent("sending it panicked".to_owned())),
-            Err(_) => Err(Failure::retry(format!("no answer within {ATTEMPT_DEADLINE:?}"))),
+            Err(_) => Err(Failure::retry(format!("no answer within {deadline:?}"))),
         }
     }
 }

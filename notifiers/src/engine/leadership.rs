@@ -178,8 +178,9 @@ impl Leadership {
     fn is_followed(&self, subject: &Subject) -> bool {
         let (loaded, project) = (self.shared.loaded(), self.project(subject));
         let project = project.as_ref().map(|project| &project.metadata);
-        loaded.settings.is_configured()
-            && loaded.settings.audience.may_include(subject.metadata(), project)
+        let mut all =
+            [&loaded.settings].into_iter().chain(loaded.tenants.get(&subject.metadata().namespace));
+        all.any(|it| it.is_configured() && it.audience.may_include(subject.metadata(), project))
     }
 
     pub fn project(&self, subject: &Subject) -> Option<Arc<AppProject>> {

@@ -9,6 +9,7 @@ mod leadership;
 mod metrics;
 mod pass;
 mod reload;
+mod tenants;
 
 use std::sync::{Arc, Weak};
 
@@ -33,11 +34,13 @@ pub struct NotifierOptions {
     pub workers: usize,
     /// How long a message is tried before it is given up.
     pub expiry: std::time::Duration,
+    /// Whether Applications' own namespaces may hold notification settings.
+    pub self_service: bool,
 }
 
 impl Default for NotifierOptions {
     fn default() -> Self {
-        Self { workers: 4, expiry: std::time::Duration::from_hours(24) }
+        Self { workers: 4, expiry: std::time::Duration::from_hours(24), self_service: false }
     }
 }
 

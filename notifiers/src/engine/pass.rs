@@ -11,7 +11,7 @@ use serde_json::json;
 use tokio::task::JoinSet;
 
 use super::leadership::Leadership;
-use crate::decide::{Decision, History, Trouble, decide};
+use crate::decide::{Decision, History, Trouble, decide, decide_with_tenant};
 use crate::message::{SubjectId, SubjectKind};
 use crate::missed;
 use crate::outbox::NoRoom;
@@ -93,7 +93,11 @@ impl Leadership {
 
         let (loaded, history) =
             (self.shared.loaded(), History { transitions, project: self.project(latest), record });
-        let decision = move |facts: &_| decide(&loaded.settings, &history, facts);
+        let namespace = latest.metadata().namespace.clone();
+        let decision = move |facts: &_| match loaded.tenants.get(&namespace) {
+            Some(own) => decide_with_tenant(&loaded.settings, (&namespace, own), &history, facts),
+            None => decide(&loaded.settings, &history, facts),
+        };
         let decided = self.shared.evaluate(|| vec![latest.to_value()], decision).await;
         decided
             .inspect_err(

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::to_rhai;
-use crate::language::{Facts, sandbox};
+use crate::language::{Facts, strict_sandbox};
 use crate::testing::{commit, time};
 
 fn holds(condition: &str) -> bool {
@@ -20,7 +20,7 @@ fn holds(condition: &str) -> bool {
     });
 
     let rhai = to_rhai(condition).unwrap_or_else(|error| panic!("{condition}: {error}"));
-    let script = sandbox().compile(&rhai).unwrap_or_else(|error| panic!("{rhai}: {error}"));
+    let script = strict_sandbox().compile(&rhai).unwrap_or_else(|error| panic!("{rhai}: {error}"));
     let facts = Facts::new(
         time("2025-01-01T12:00:00Z"),
         BTreeMap::from([("abc".into(), Ok(commit("Grow [ship]")))]),
@@ -35,7 +35,7 @@ fn holds(condition: &str) -> bool {
 #[test]
 fn each_condition_holds_and_its_negation_does_not() {
     for condition in [
-        "app.status.sync.status in ['Synced', \"Other\"] and app.spec.project not in [`sandbox`]",
+        "app.status.sync.status in ['Synced', \"Other\"] and app.spec.project not in [`strict_sandbox`]",
         "not false and !(1 > 2) or false",
         "app.status?.operationState?.syncResult.revision == nil",
         "app.status?.conditions?.[0]?.type == nil and app.status.history?.[-1].revision == nil",
@@ -115,7 +115,7 @@ proptest! {
     ) {
         if let Ok(rhai) = to_rhai(&text) {
             // Rhai refuses some mismatched constants already when it compiles them.
-            let error = sandbox().compile(&rhai).err().map(|error| error.to_string()).unwrap_or_default();
+            let error = strict_sandbox().compile(&rhai).err().map(|error| error.to_string()).unwrap_or_default();
             prop_assert!(error.is_empty() || error.contains("Expecting a") || error.contains("index"), "{text} -> {rhai}: {error}");
         }
     }

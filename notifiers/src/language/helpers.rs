@@ -18,6 +18,17 @@ const MAX_NUMBERS: usize = 100_000;
 type Outcome<T> = Result<T, Box<EvalAltResult>>;
 
 pub(crate) fn sandbox() -> &'static Sandbox {
+    static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
+        Sandbox::with(|engine| {
+            extend_rhai(engine);
+            super::missing::go_on(engine);
+        })
+    });
+    &SANDBOX
+}
+
+/// For translations of Argo CD's conditions, which are false once they walk through a missing field.
+pub(crate) fn strict_sandbox() -> &'static Sandbox {
     static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| Sandbox::with(extend_rhai));
     &SANDBOX
 }

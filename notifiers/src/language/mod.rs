@@ -3,11 +3,12 @@
 mod facts;
 mod go;
 mod helpers;
+mod missing;
 mod scope;
 
 pub(crate) use facts::{Commit, Facts, Lookup, Revisions, repository_of};
 pub(crate) use go::go_layout;
-pub(crate) use helpers::{sandbox, tera};
+pub(crate) use helpers::{sandbox, strict_sandbox, tera};
 pub(crate) use scope::{Scope, Uses, tags};
 
 /// The ConfigMap decides it.

@@ -14,12 +14,15 @@ use crate::repository::browsable_url;
 pub(super) const KIND: Kind = Kind {
     name: "alertmanager",
     required_settings: &["targets"],
-    other_settings: &["scheme", "apiPath", "basicAuth", "bearerToken", "timeout"],
+    other_settings: &["scheme", "apiPath", "basicAuth", "bearerToken"],
     fields: &["labels", "annotations", "generatorURL"],
     rate: 50.0,
     escape: |_| Escape::NONE,
     send: |attempt| Box::pin(send(attempt)),
 };
+
+/// Every target is waited for, so one that is down must not take long.
+const TARGET_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The targets are one cluster, so it is enough that one of them takes the alert.
 async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
@@ -32,7 +35,7 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
     let alerts = json!([without_blanks(json!({
         "labels": labels,
         "annotations": fields.get("annotations").text_map(),
-        "generatorURL": browsable_url(&fields.text("generatorURL")),
+        "generatorURL": absolute_url(&fields.text("generatorURL")),
     }))]);
     let targets = attempt.settings().get("targets").texts();
     let outcomes = join_all(targets.iter().map(|target| post(attempt, target, &alerts))).await;
@@ -44,14 +47,21 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
     best.unwrap_or_else(|| Err(Failure::retry("the service has no targets")))
 }
 
+/// Alertmanager refuses the whole alert for any other, such as a chart registry's `ghcr.io/org`.
+fn absolute_url(text: &str) -> Option<String> {
+    let spellings = [browsable_url(text.trim()), format!("https://{}", text.trim())];
+    let valid = spellings.iter().find_map(|it| url::Url::parse(it).ok().filter(url::Url::has_host));
+    valid.map(String::from)
+}
+
 async fn post(attempt: &Attempt<'_>, target: &str, alerts: &Value) -> Result<(), Failure> {
     let settings = attempt.settings();
     let origin = format!("{}://{target}", settings.text_or("scheme", "http"));
     let url = http::join(&origin, &settings.text_or("apiPath", "/api/v2/alerts"));
-    let seconds =
-        settings.text("timeout").parse().ok().filter(|seconds| (1..=60).contains(seconds));
-    let mut request =
-        attempt.post(&url, alerts)?.timeout(Duration::from_secs(seconds.unwrap_or(3)));
+    let mut request = attempt.post(&url, alerts)?;
+    if !settings.get("timeout").is_set() {
+        request = request.timeout(TARGET_TIMEOUT);
+    }
 
     if settings.get("bearerToken").is_set() && !settings.get("basicAuth").is_set() {
         request = request.bearer_auth(settings.text("bearerToken").trim());

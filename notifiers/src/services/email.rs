@@ -1,7 +1,6 @@
 //! Mail, over SMTP.
 
 use std::net::IpAddr;
-use std::time::Duration;
 
 use argosy_model::error_chain;
 use argosy_scripts::tera::{Escape, Markup};
@@ -24,18 +23,35 @@ pub(super) const KIND: Kind = Kind {
 };
 
 async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
-    match transport(attempt)?.send(message(attempt)?).await {
-        Ok(_) => Ok(()),
-        Err(error) if error.is_permanent() => Err(Failure::Permanent(error.to_string())),
-        Err(error) => Err(Failure::retry(error.to_string())),
-    }
+    let message = message(attempt)?;
+    let sent = match transport(attempt, true)?.send(message.clone()).await {
+        // Nothing was sent yet: the relay offers no login, and may need none.
+        Err(error)
+            if error.is_client() && error.to_string().contains("authentication mechanism") =>
+        {
+            transport(attempt, false)?.send(message).await
+        }
+        sent => sent,
+    };
+
+    sent.map(drop).map_err(|error| {
+        // RFC 5321's "too much data", and RFC 3463's class of content errors.
+        let (reason, is_too_large) =
+            (error.to_string(), error.status().map(u16::from) == Some(552));
+        if is_too_large || reason.contains("5.6.") {
+            Failure::Permanent(reason)
+        } else {
+            Failure::retry(reason)
+        }
+    })
 }
 
 pub(super) fn message(attempt: &Attempt) -> Result<Message, Failure> {
     let (settings, fields) = (attempt.settings(), attempt.fields());
     let not_an_address = |text: &str| Failure::Permanent(format!("{text:?} is not a mail address"));
     let from = settings.text("from");
-    let from: Mailbox = from.trim().parse().map_err(|_| not_an_address(&from))?;
+    let from: Mailbox =
+        from.trim().parse().map_err(|_| Failure::retry(not_an_address(&from).to_string()))?;
     let to = &attempt.to.recipient;
     let to: Mailboxes = to.parse().map_err(|_| not_an_address(to))?;
     let builder = Message::builder()
@@ -61,7 +77,10 @@ fn one_line(text: &str) -> String {
     lines.collect::<Vec<_>>().join(" ").trim().to_owned()
 }
 
-fn transport(attempt: &Attempt) -> Result<AsyncSmtpTransport<Tokio1Executor>, Failure> {
+fn transport(
+    attempt: &Attempt,
+    logs_in: bool,
+) -> Result<AsyncSmtpTransport<Tokio1Executor>, Failure> {
     let settings = attempt.settings();
     let (host, port) = (settings.text("host"), settings.text_or("port", "25"));
     let port =
@@ -80,9 +99,9 @@ fn transport(attempt: &Attempt) -> Result<AsyncSmtpTransport<Tokio1Executor>, Fa
     let mut builder = AsyncSmtpTransport::<Tokio1Executor>::builder_dangerous(host)
         .port(port)
         .tls(tls)
-        .timeout(Some(Duration::from_secs(30)));
+        .timeout(Some(attempt.service.timeout));
 
-    if settings.get("username").is_set() {
+    if logs_in && settings.get("username").is_set() {
         builder = builder
             .credentials(Credentials::new(settings.text("username"), settings.text("password")));
     }

@@ -163,18 +163,26 @@ impl<'a> Repository<'a> {
             query_escape(&environment)
         );
 
-        if let Some(id) = self.call(Method::GET, &query, None).await?.json[0]["id"].as_u64() {
+        // A named ref moves on, and each of its revisions is a deployment of its own.
+        let latest = self.call(Method::GET, &query, None).await?.json[0].take();
+        let is_current = reference == self.revision
+            || [&latest["sha"], &latest["payload"]["revision"]].contains(&&json!(self.revision));
+        if let Some(id) = latest["id"].as_u64().filter(|_| is_current) {
             return Ok(id);
         }
 
         let contexts = fields.get("requiredContexts");
-        let deployment = json!({
+        let mut deployment = json!({
             "ref": reference,
             "environment": environment,
             "required_contexts": contexts.is_set().then(|| contexts.texts()),
             "auto_merge": fields.text("autoMerge") != "false",
             "transient_environment": fields.flag("transientEnvironment"),
         });
+
+        if reference != self.revision {
+            deployment["payload"] = json!({"revision": self.revision});
+        }
 
         // GitHub answers without an id when it has merged the default branch into the ref instead.
         let created = self.post("deployments", deployment).await?;

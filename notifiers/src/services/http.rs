@@ -10,7 +10,7 @@ use argosy_sources::GitHubApp;
 use chrono::{DateTime, Utc};
 use parking_lot::Mutex;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
-use reqwest::{Client, Method, RequestBuilder, StatusCode};
+use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
 use url::Url;
 
@@ -18,7 +18,13 @@ use super::{Attempt, Failure};
 use crate::message::shorten;
 
 const CERTIFICATES: &str = "argocd-tls-certs-cm";
-const DEADLINE: Duration = Duration::from_secs(20);
+/// Statuses that refuse the message itself. Any other may pass with a new token or route.
+const ABOUT_THE_CONTENT: [u16; 5] = [400, 413, 414, 415, 422];
+/// How PagerDuty, Pushover and Telegram say, with a 400, that the fault is in the settings.
+const ABOUT_THE_SETTINGS: [&str; 4] =
+    ["routing key", "token is invalid", "identifier is invalid", "chat not found"];
+/// GitHub asks for this pause after a secondary rate limit that names none.
+const SECONDARY_LIMIT_PAUSE: Duration = Duration::from_mins(1);
 /// A page of a pull request's comments is the largest answer that is read.
 const MAX_ANSWER: usize = 8 * 1024 * 1024;
 
@@ -53,8 +59,9 @@ impl Transport {
 
         let mut options = HttpOptions::for_url(&self.config, &key.0);
         options.trust.insecure = insecure;
-        let client =
-            options.client(DEADLINE).map_err(|error| Failure::retry(error_chain(&error)))?;
+        let client = options
+            .client_with(|builder| builder)
+            .map_err(|error| Failure::retry(error_chain(&error)))?;
         self.clients.lock().insert(key, client.clone());
         Ok(client)
     }
@@ -73,7 +80,7 @@ impl Attempt<'_> {
 
     pub(super) fn request(&self, method: Method, url: &str) -> Result<RequestBuilder, Failure> {
         let (client, url) = self.client(url)?;
-        Ok(client.request(method, url).timeout(DEADLINE))
+        Ok(client.request(method, url).timeout(self.service.timeout))
     }
 
     pub(super) fn post(&self, url: &str, body: &Value) -> Result<RequestBuilder, Failure> {
@@ -93,6 +100,8 @@ pub(super) struct Reply {
     pub headers: HeaderMap,
     /// Null unless the body is JSON.
     pub json: Value,
+    /// The start of the body.
+    pub excerpt: String,
 }
 
 pub(super) async fn call(request: RequestBuilder) -> Result<Reply, Failure> {
@@ -102,19 +111,25 @@ pub(super) async fn call(request: RequestBuilder) -> Result<Reply, Failure> {
     let body = read_body(&mut response, MAX_ANSWER).await.unwrap_or_default();
     let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
     let json: Value = serde_json::from_slice(&body).unwrap_or_default();
+    let excerpt = shorten(String::from_utf8_lossy(&body).trim(), 2000);
     if status.is_success() {
-        return Ok(Reply { headers, json });
+        return Ok(Reply { headers, json, excerpt });
     }
 
-    let excerpt = shorten(String::from_utf8_lossy(&body).trim(), 2000);
     let reason = format!("HTTP {status} {excerpt}").trim_end().to_owned();
     let in_body = json["parameters"]["retry_after"].as_u64().map(Duration::from_secs);
-    let retry_after = retry_after(&headers).or(in_body);
-    let is_limit = status == StatusCode::FORBIDDEN && retry_after.is_some();
-    if status.is_server_error() || is_limit || matches!(status.as_u16(), 408 | 425 | 429) {
-        return Err(Failure::Temporary { reason, retry_after });
-    }
-    Err(Failure::Permanent(reason))
+    let words = excerpt.to_lowercase();
+    let is_secondary_limit = words.contains("secondary rate limit");
+    let retry_after =
+        retry_after(&headers).or(in_body).or(is_secondary_limit.then_some(SECONDARY_LIMIT_PAUSE));
+
+    let is_final = ABOUT_THE_CONTENT.contains(&status.as_u16())
+        && !ABOUT_THE_SETTINGS.iter().any(|sign| words.contains(sign));
+    Err(if is_final {
+        Failure::Permanent(reason)
+    } else {
+        Failure::Temporary { reason, retry_after }
+    })
 }
 
 /// From `Retry-After`, in seconds or as a date, or from GitHub's spent rate limit.

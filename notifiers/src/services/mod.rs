@@ -1,19 +1,27 @@
 //! The places that messages go to. Each kind is one small file, with one `Kind` in it.
 
 mod alertmanager;
+mod awssqs;
 mod email;
 mod github;
 mod googlechat;
 mod grafana;
 mod http;
 mod mattermost;
+mod nats;
+mod newrelic;
 mod opsgenie;
 mod pagerduty;
+mod pagerduty_v2;
+mod pushover;
+mod rocketchat;
 mod slack;
 mod teams;
+mod teams_workflows;
 mod telegram;
 #[cfg(test)]
 mod tests;
+mod webex;
 mod webhook;
 
 use std::time::Duration;
@@ -30,20 +38,31 @@ use crate::message::{Content, Destination};
 use crate::outbox::Notes;
 use crate::pace::RETRY;
 
-pub(crate) const KINDS: [&Kind; 12] = [
+pub(crate) const KINDS: [&Kind; 20] = [
     &alertmanager::KIND,
+    &awssqs::KIND,
     &email::KIND,
     &github::KIND,
     &googlechat::KIND,
     &grafana::KIND,
     &mattermost::KIND,
+    &nats::KIND,
+    &newrelic::KIND,
     &opsgenie::KIND,
     &pagerduty::KIND,
+    &pagerduty_v2::KIND,
+    &pushover::KIND,
+    &rocketchat::KIND,
     &slack::KIND,
     &teams::KIND,
+    &teams_workflows::KIND,
     &telegram::KIND,
+    &webex::KIND,
     &webhook::KIND,
 ];
+
+/// How long a receiver may take over one request, unless its service says otherwise.
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Kind {
     /// As in `service.<name>`, and the name of its section in a template.
@@ -72,6 +91,9 @@ pub(crate) struct Service {
     /// The time between two messages to one destination.
     pub interval: Duration,
     pub backoff: Backoff,
+    /// `None` tries a message until it expires.
+    pub max_retries: Option<u32>,
+    pub timeout: Duration,
     /// It names a key that the Secret lacks, so a refusal may end once the Secret is complete.
     pub lacks_secret: bool,
     /// It is from Argo CD's ConfigMap, and so gets no request that Argo CD would not make.
@@ -87,6 +109,8 @@ impl Service {
             settings,
             interval,
             backoff,
+            max_retries: None,
+            timeout: TIMEOUT,
             lacks_secret: false,
             legacy: false,
         }
@@ -126,7 +150,7 @@ impl<'a> Attempt<'a> {
     fn for_recipient(&self, setting: &str) -> Result<String, Failure> {
         let recipient = &self.to.recipient;
         let entry = self.settings().get(setting).0.get(recipient);
-        let missing = || Failure::Permanent(format!("{setting} has no entry for {recipient:?}"));
+        let missing = || Failure::retry(format!("{setting} has no entry for {recipient:?}"));
         entry.map(|value| Fields(value).as_text()).ok_or_else(missing)
     }
 
@@ -150,6 +174,7 @@ fn parse_json(name: &str, field: Fields) -> Result<Value, Failure> {
 pub(crate) enum Failure {
     #[error("{reason}")]
     Temporary { reason: String, retry_after: Option<Duration> },
+    /// The message's own content is refused, so another try would end the same way.
     #[error("{0}")]
     Permanent(String),
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Attempt, Failure, Kind, http};
 use crate::fields::{Fields, without_blanks};
 use crate::message::shorten;
+use crate::repository::path_escape;
 
 pub(super) const KIND: Kind = Kind {
     name: "opsgenie",
@@ -23,6 +24,7 @@ pub(super) const KIND: Kind = Kind {
         "entity",
         "visibleTo",
         "user",
+        "resolve",
     ],
     rate: 5.0,
     escape: |_| Escape::NONE,
@@ -33,7 +35,15 @@ async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
     let key = attempt.for_recipient("apiKeys")?;
     let api = attempt.settings().text_or("apiUrl", "api.opsgenie.com");
     let origin = if api.contains("://") { api } else { format!("https://{api}") };
-    let request = attempt.post(&http::join(&origin, "v2/alerts"), &alert(attempt))?;
+    let (path, body) = if attempt.fields().flag("resolve") {
+        let alias = path_escape(&attempt.fields().text("alias"));
+        let note = json!({"source": "Argosy", "note": attempt.content.message});
+        (format!("v2/alerts/{alias}/close?identifierType=alias"), note)
+    } else {
+        ("v2/alerts".to_owned(), alert(attempt))
+    };
+
+    let request = attempt.post(&http::join(&origin, &path), &body)?;
     http::call(request.header(AUTHORIZATION, format!("GenieKey {}", key.trim()))).await.map(drop)
 }
 

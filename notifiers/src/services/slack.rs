@@ -31,28 +31,48 @@ pub(super) const KIND: Kind = Kind {
 
 const MAX_TEXT: usize = 40_000;
 const MAX_SECTION: usize = 3_000;
-const PASSING_ERRORS: [&str; 6] = [
-    "ratelimited",
-    "rate_limited",
-    "internal_error",
-    "fatal_error",
-    "service_unavailable",
-    "request_timeout",
+const MAX_UPDATED_TEXT: usize = 4_000;
+/// The errors that are about the message itself. Any other may pass.
+const FINAL_ERRORS: [&str; 9] = [
+    "attachment_payload_limit_exceeded",
+    "invalid_arguments",
+    "invalid_attachments",
+    "invalid_blocks",
+    "invalid_blocks_format",
+    "msg_blocks_too_long",
+    "msg_too_long",
+    "no_text",
+    "too_many_attachments",
+];
+/// The first message of a grouping key is gone, or no longer ours.
+const LOST_THREAD: [&str; 6] = [
+    "cannot_reply_to_message",
+    "cant_update_message",
+    "channel_not_found",
+    "edit_window_closed",
+    "message_not_found",
+    "thread_not_found",
 ];
 
 async fn send(attempt: &Attempt<'_>) -> Result<(), Failure> {
     let message = message(attempt)?;
     let grouping_key = attempt.fields().text("groupingKey");
     let scope = [attempt.to.service.as_str(), &attempt.to.recipient, &grouping_key];
-    let (channel, ts) = if let Some(thread) = attempt.notes.thread(scope) {
-        follow_up(attempt, &message, &thread.channel, &thread.ts).await?;
-        (thread.channel, thread.ts)
-    } else {
-        let reply = call(attempt, "chat.postMessage", &message).await?;
-        let text = |key: &str| reply[key].as_str().unwrap_or_default().to_owned();
-        (text("channel"), text("ts"))
-    };
 
+    if let Some(thread) = attempt.notes.thread(scope) {
+        match follow_up(attempt, &message, &thread.channel, &thread.ts).await {
+            Err(failure)
+                if LOST_THREAD.iter().any(|error| failure.to_string().ends_with(error)) => {}
+            outcome => {
+                return outcome
+                    .map(|()| attempt.notes.keep_thread(scope, thread.channel, thread.ts));
+            }
+        }
+    }
+
+    let reply = call(attempt, "chat.postMessage", &message).await?;
+    let [channel, ts] =
+        ["channel", "ts"].map(|key| reply[key].as_str().unwrap_or_default().to_owned());
     if !grouping_key.is_empty() && !ts.is_empty() {
         attempt.notes.keep_thread(scope, channel, ts);
     }
@@ -69,10 +89,7 @@ async fn follow_up(
     let policy = attempt.fields().text("deliveryPolicy");
     let mut updated = Ok(());
     if policy == "Update" || policy == "PostAndUpdate" {
-        let mut update = message.clone();
-        update["channel"] = channel.into();
-        update["ts"] = ts.into();
-        updated = call(attempt, "chat.update", &update).await.map(drop);
+        updated = call(attempt, "chat.update", &update(message, channel, ts)).await.map(drop);
     }
 
     if policy != "Update" && !matches!(updated, Err(Failure::Temporary { .. })) {
@@ -83,8 +100,21 @@ async fn follow_up(
         }
         call(attempt, "chat.postMessage", &reply).await?;
     }
-
     updated
+}
+
+/// Slack keeps the attachments and blocks that an update does not mention.
+fn update(message: &Value, channel: &str, ts: &str) -> Value {
+    let mut update = message.clone();
+    (update["channel"], update["ts"]) = (channel.into(), ts.into());
+
+    if let Some(Value::String(text)) = update.get_mut("text") {
+        *text = shorten(text, MAX_UPDATED_TEXT);
+    }
+    for list in ["attachments", "blocks"].into_iter().filter(|list| message[list].is_null()) {
+        update[list] = json!([]);
+    }
+    update
 }
 
 fn message(attempt: &Attempt) -> Result<Value, Failure> {
@@ -126,10 +156,12 @@ async fn call(attempt: &Attempt<'_>, method: &str, body: &Value) -> Result<Value
     match (reply.json["ok"].as_bool(), reply.json["error"].as_str().unwrap_or_default()) {
         (Some(true), _) => Ok(reply.json),
         (None, _) => Err(Failure::retry("the answer is not Slack's")),
-        (_, error) if PASSING_ERRORS.contains(&error) => Err(Failure::Temporary {
+        (_, error) if FINAL_ERRORS.contains(&error) => {
+            Err(Failure::Permanent(format!("Slack answered {error}")))
+        }
+        (_, error) => Err(Failure::Temporary {
             reason: format!("Slack answered {error}"),
             retry_after: http::retry_after(&reply.headers),
         }),
-        (_, error) => Err(Failure::Permanent(format!("Slack answered {error}"))),
     }
 }

@@ -59,7 +59,7 @@ fn headers(attempt: &Attempt, body: &str) -> Result<HeaderMap, Failure> {
 
     let mut headers = HeaderMap::new();
     for (name, value) in pairs {
-        let invalid = || Failure::Permanent(format!("the header {name:?} is not valid in HTTP"));
+        let invalid = || Failure::retry(format!("the header {name:?} is not valid in HTTP"));
         let value = HeaderValue::from_bytes(value.trim().as_bytes()).map_err(|_| invalid())?;
         headers.insert(HeaderName::try_from(&name).map_err(|_| invalid())?, value);
     }

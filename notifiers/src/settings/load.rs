@@ -6,10 +6,11 @@ use argosy_model::{ExposeSecret, LabelSelector};
 use argosy_scripts::catalog;
 use serde_json::{Value, json};
 
-use super::{Inputs, Key, Settings, Template, Trigger, service, suggestion};
+use super::{Inputs, Key, Settings, Template, Timing, Trigger, service, suggestion};
 use crate::fields::Fields;
 use crate::language::{Dialect, sandbox};
 use crate::message::Destination;
+use crate::services::Service;
 use crate::subscriptions::GlobalSubscription;
 
 static CATALOG: LazyLock<Settings> = LazyLock::new(|| {
@@ -49,6 +50,28 @@ impl Settings {
         for mut key in keys {
             settings.check_references(&mut key);
             settings.problems.append(&mut key.problems);
+        }
+        settings
+    }
+
+    /// A tenant cannot borrow the operator's AWS identity, and has neither digests nor reports.
+    pub fn of_tenant(inputs: &Inputs) -> Self {
+        let mut settings = Self::load(inputs);
+
+        let borrows = |service: &Service| {
+            service.kind.name == "awssqs" && !Fields(&service.settings).get("key").is_set()
+        };
+        for (name, _) in settings.services.extract_if(.., |_, service| borrows(service)) {
+            settings
+                .broken_services
+                .insert(name, "a self-service queue needs `key` and `secret`".to_owned());
+        }
+        for trigger in settings.triggers.values_mut() {
+            if trigger.conditions.iter().any(|it| !matches!(it.timing, Timing::AtOnce)) {
+                trigger.conditions.clear();
+                trigger.fault =
+                    Some("a self-service trigger takes no `digest` or `schedule`".to_owned());
+            }
         }
         settings
     }

@@ -98,6 +98,10 @@ impl Settings {
         found.as_deref().map_err(Clone::clone)
     }
 
+    pub fn has_template(&self, name: &str) -> bool {
+        self.templates.contains_key(name)
+    }
+
     pub fn check_route(&self, send: &[String], to: &Destination) -> Result<(), String> {
         self.service(&to.service)?;
         send.iter().try_for_each(|name| self.template(name).map(drop))

@@ -10,11 +10,11 @@ use super::{Key, SECRET};
 use crate::fields::Fields;
 use crate::language::Dialect;
 use crate::pace::RETRY;
-use crate::services::{KINDS, Kind, Service};
+use crate::services::{KINDS, Kind, Service, TIMEOUT};
 
-const COMMON: [&str; 4] = ["insecureSkipVerify", "rateLimit", "retryWaitMin", "retryWaitMax"];
-const WITHOUT_EFFECT: [(&str, &str); 5] = [
-    ("retryMax", "a message is tried until it expires"),
+const COMMON: [&str; 6] =
+    ["insecureSkipVerify", "rateLimit", "retryMax", "retryWaitMin", "retryWaitMax", "timeout"];
+const WITHOUT_EFFECT: [(&str, &str); 4] = [
     ("maxIdleConns", POOLING),
     ("maxIdleConnsPerHost", POOLING),
     ("maxConnsPerHost", POOLING),
@@ -46,7 +46,11 @@ pub(super) fn read(key: &mut Key, kind: &str, secret: Option<&Secret>) -> Option
     let backoff =
         Backoff { first, longest: wait("retryWaitMax", RETRY.longest).max(first), ..RETRY };
 
+    let (max_retries, timeout) = (read_max_retries(key, fields), read_timeout(key, fields));
+
     has_its_settings(key, kind, fields).then(|| Service {
+        max_retries,
+        timeout,
         kind,
         interval: Duration::from_secs_f64(1.0 / rate),
         backoff,
@@ -75,6 +79,26 @@ fn read_rate(key: &mut Key, fields: Fields) -> Option<f64> {
         key.error("rateLimit", "`rateLimit` is messages a second, from 0.001 to 10000");
     }
     rate
+}
+
+fn read_max_retries(key: &mut Key, fields: Fields) -> Option<u32> {
+    let count = fields.text("retryMax").parse().ok();
+    if count.is_none() && fields.get("retryMax").is_set() {
+        key.error("retryMax", "`retryMax` is a number of retries, such as 5");
+    }
+    count
+}
+
+/// A number is seconds, as Alertmanager's service has it.
+fn read_timeout(key: &mut Key, fields: Fields) -> Duration {
+    let text = fields.text("timeout");
+    let timeout =
+        text.parse().map(Duration::from_secs).ok().or_else(|| duration::parse(&text).ok());
+
+    if timeout.is_none() && fields.get("timeout").is_set() {
+        key.error("timeout", "`timeout` must be a duration, such as 90s");
+    }
+    timeout.filter(|it| !it.is_zero()).unwrap_or(TIMEOUT).min(Duration::from_hours(1))
 }
 
 /// A number is nanoseconds, as Go reads a duration from JSON.
@@ -118,7 +142,7 @@ fn fill_in(value: &mut Value, secret: Option<&Secret>, missing: &mut Vec<String>
 /// Credentials, whether they came from the Secret or were written in place.
 pub(super) fn credentials(service: &Service) -> Vec<String> {
     let settings = Fields(&service.settings);
-    let single = ["token", "password", "apiKey", "bearerToken", "signingSecret"]
+    let single = ["token", "password", "apiKey", "bearerToken", "signingSecret", "secret", "nkey"]
         .map(|name| settings.text(name));
     let by_recipient =
         ["apiKeys", "serviceKeys"].into_iter().flat_map(|name| settings.get(name).entries());

@@ -14,9 +14,8 @@ use crate::message::{Content, Destination};
 use crate::services::{KINDS, Service};
 
 /// Sections for services that Argosy lacks. It is the service that is reported, if it is configured.
-const FOREIGN_SECTIONS: [&str; 6] =
-    ["teams", "rocketchat", "pagerduty", "newrelic", "awssqs", "gcppubsub"];
-const NOTICE_FIELDS: [&str; 3] = ["headline", "detail", "tone"];
+const FOREIGN_SECTIONS: [&str; 1] = ["gcppubsub"];
+const NOTICE_FIELDS: [&str; 4] = ["headline", "detail", "tone", "incident"];
 
 static LAYOUT: LazyLock<Option<Template>> = LazyLock::new(|| {
     Template::read(&mut Key::new(Dialect::Argosy, "layout", catalog::LAYOUT), "layout")
@@ -81,6 +80,18 @@ impl Template {
             .collect();
         notice["subject"] = scope.subject()["metadata"]["name"].clone();
         notice["template"] = self.name.as_str().into();
+
+        let (incident, metadata) =
+            (Fields(&notice).text("incident"), Fields(&scope.subject()["metadata"]));
+        notice["resolves"] = (!incident.is_empty() && notice["tone"] == "good").into();
+        if !incident.is_empty() {
+            notice["incident"] = format!(
+                "argosy/{}/{}/{incident}",
+                metadata.text("namespace"),
+                metadata.text("name")
+            )
+            .into();
+        }
 
         if let Data::Tera(context) = &mut data {
             context.insert("notice", &notice);
@@ -184,10 +195,12 @@ impl Tree {
         let failed = |error: &dyn std::fmt::Display| format!("{field}: {error}");
         match (self, data) {
             (Self::Tera(text), Data::Tera(context)) => {
-                text.render(context, escape(field)).map(Value::from).map_err(|error| failed(&error))
+                let plain = text.render(context, escape(field)).map_err(|error| failed(&error))?;
+                Ok(mended(plain, || text.render(context, Escape::json(escape(field).markup)).ok()))
             }
             (Self::Go(text), Data::Go(data)) => {
-                text.render_with(data).map(Value::from).map_err(|error| failed(&error))
+                let plain = text.render_with(data).map_err(|error| failed(&error))?;
+                Ok(mended(plain, || text.render_json(data).ok()))
             }
             (Self::List(_) | Self::Map(_), _) if escape(field).in_json => {
                 // A document that is written as YAML is encoded later, as a whole.
@@ -209,6 +222,15 @@ impl Tree {
     fn has(&self, field: &str) -> bool {
         matches!(self, Self::Map(fields) if fields.iter().any(|(name, _)| name.eq_ignore_ascii_case(field)))
     }
+}
+
+/// Where a quote or a line end in the data has broken a JSON document, the same with its data escaped.
+/// A template that does its own escaping never gets that far.
+fn mended(plain: String, escaped: impl FnOnce() -> Option<String>) -> Value {
+    let is_json = |text: &String| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
+    let is_broken = plain.trim_start().starts_with(['{', '[']) && !is_json(&plain);
+
+    is_broken.then(escaped).flatten().filter(is_json).unwrap_or(plain).into()
 }
 
 /// Later templates add to earlier ones, or replace what those said.
@@ -286,6 +308,7 @@ fn fill_defaults(fields: &mut Value, kind: &str, template: &str, subject: &Value
                 if revision.is_empty() { Revisions::Compared.first(subject) } else { revision },
             );
         }
+        "newrelic" => default(fields, "revision", revision),
         "alertmanager" => {
             default(fields, "generatorURL", url);
             if let Some(labels) = fields.get_mut("labels") {

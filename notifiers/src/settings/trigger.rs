@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{Key, position_at};
 use crate::fields::Fields;
-use crate::language::{Dialect, Scope, Uses, sandbox};
+use crate::language::{Dialect, Scope, Uses, sandbox, strict_sandbox};
 use crate::message::{Destination, SubjectKind};
 use crate::{expr, record};
 
@@ -237,7 +237,11 @@ impl Reader<'_, '_> {
 
     fn compile(&mut self, rhai: &str, library: &[Script]) -> Result<Script, ScriptError> {
         self.uses.note(rhai);
-        sandbox().compile_with(library, rhai)
+
+        let is_translated =
+            self.key.dialect == Dialect::ArgoCd || self.fields.get("recordAs").is_set();
+        let sandbox = if is_translated { strict_sandbox() } else { sandbox() };
+        sandbox.compile_with(library, rhai)
     }
 
     fn duration(&mut self, field: Fields) -> Result<Option<Duration>, Reported> {

@@ -87,15 +87,6 @@ fn of_settings(config: &Config) -> Vec<String> {
         Some(format!("{key} in argocd-cm has no effect: {fate}"))
     };
     let mut found: Vec<_> = config.settings().keys().filter_map(explained).collect();
-    let repositories = config.repositories().iter().chain(config.credential_templates());
-    let cloud = repositories.filter(|each| {
-        each.use_azure_workload_identity || !each.gcp_service_account_key.is_empty()
-    });
-    found.extend(listed(
-        cloud.filter_map(|each| each.secret_name.as_deref()),
-        "sign in with a cloud identity, which is not supported for repositories",
-    ));
-
     let sharded = config
         .secrets()
         .filter(|secret| secret.secret_type() == Some("cluster") && secret.get("shard").is_some());

@@ -21,6 +21,9 @@ pub struct Flags {
     )]
     #[arg(value_parser = expiry)]
     notification_expiry: Duration,
+    /// Also read notification settings in the Applications' own namespaces
+    #[arg(long, env = "ARGOSY_SELF_SERVICE_NOTIFICATIONS", num_args = 0..=1, default_value = "false", default_missing_value = "true", require_equals = true, action = clap::ArgAction::Set, value_name = "BOOL")]
+    self_service_notifications: bool,
 }
 
 fn expiry(text: &str) -> Result<Duration, &'static str> {
@@ -36,6 +39,7 @@ impl Flags {
         NotifierOptions {
             workers: self.notification_workers.into(),
             expiry: self.notification_expiry,
+            self_service: self.self_service_notifications,
         }
     }
 }

@@ -40,6 +40,7 @@ const FLAGS: &[(&str, &str)] = &[
     ("controller.self.heal.backoff.timeout.seconds", "self-heal-backoff"),
     ("controller.sync.timeout.seconds", "sync-timeout"),
     ("hydrator.enabled", "hydrator"),
+    ("notificationscontroller.selfservice.enabled", "self-service-notifications"),
     ("otlp.address", "otlp-address"),
     ("otlp.attrs", "otlp-attrs"),
     ("otlp.headers", "otlp-headers"),

@@ -87,10 +87,11 @@ impl Target {
             compiled.map_err(|error| Problem::Invalid(error.to_string()))?;
         }
 
-        let discovery = if refresh == Refresh::Hard {
-            scope.live.rediscover().await?
-        } else {
-            scope.live.discovery().await?
+        let sees_cluster = scope.app.status.source_type != "Directory";
+        let discovery = match refresh {
+            Refresh::Hard => scope.live.rediscover().await?,
+            Refresh::Normal if sees_cluster => scope.live.recent_discovery().await?,
+            _ => scope.live.discovery().await?,
         };
         let request = RenderRequest { refresh, ..request(scope, &requested, &discovery) };
         let rendered = sources.render(request).boxed().await;

@@ -21,6 +21,9 @@ use crate::tracking::Tracking;
 
 /// Applications that work on one cluster at once.
 const TURNS: usize = 8;
+const REDISCOVERY_INTERVAL: Duration = Duration::from_mins(10);
+/// Refreshes of many Applications share one discovery.
+const RECENT: Duration = Duration::from_secs(3);
 const LONGEST_TURN: Duration = Duration::from_secs(5);
 
 pub struct LiveCluster {
@@ -33,6 +36,7 @@ pub struct LiveCluster {
     orphans: OrphanWatches,
     inventory: Inventory,
     turns: Semaphore,
+    _rediscovery: tokio_util::task::AbortOnDropHandle<()>,
 }
 
 /// The key of an object without its name, and without its namespace if one watch covers all.
@@ -89,6 +93,21 @@ impl WatchGuard {
     }
 }
 
+/// A chart may render otherwise once the cluster is upgraded or has a new API.
+async fn follow_discovery(connection: Arc<Connection>, site: Arc<Site>) {
+    let mut known = None;
+    loop {
+        tokio::time::sleep(REDISCOVERY_INTERVAL / 2).await;
+        known = known.or_else(|| connection.cached_discovery());
+
+        if let Ok(current) = Box::pin(connection.discovery_within(REDISCOVERY_INTERVAL)).await
+            && known.replace(current.clone()).is_some_and(|before| !Arc::ptr_eq(&before, &current))
+        {
+            site.wake.cluster(&site.server);
+        }
+    }
+}
+
 impl LiveCluster {
     pub(super) fn new(
         connection: Arc<Connection>,
@@ -97,8 +116,12 @@ impl LiveCluster {
         wake: Arc<dyn Wake>,
     ) -> Self {
         let (client, server) = (connection.client().clone(), connection.cluster().server.clone());
+        let site = Arc::new(Site { client, server, tracking: tracking.clone(), wake });
+        let rediscovery = tokio::spawn(follow_discovery(connection.clone(), site.clone()));
+
         Self {
-            site: Arc::new(Site { client, server, tracking: tracking.clone(), wake }),
+            _rediscovery: tokio_util::task::AbortOnDropHandle::new(rediscovery),
+            site,
             connection,
             namespaces: namespaces.to_vec(),
             watches: Mutex::default(),
@@ -142,6 +165,12 @@ impl LiveCluster {
 
     pub async fn rediscover(&self) -> Result<Arc<Discovery>, LiveError> {
         Box::pin(self.connection.rediscover()).await.map_err(|error| self.unreachable(&error))
+    }
+
+    pub async fn recent_discovery(&self) -> Result<Arc<Discovery>, LiveError> {
+        Box::pin(self.connection.discovery_within(RECENT))
+            .await
+            .map_err(|error| self.unreachable(&error))
     }
 
     /// What charts are told about this cluster.

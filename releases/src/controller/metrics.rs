@@ -18,6 +18,7 @@ pub fn register(hub: &Hub) -> Outcomes {
         "Gated releases, by what became of them",
         outcomes.clone(),
     );
+
     hub.metrics().register_collector(Gates(hub.clone()));
     Outcomes(outcomes)
 }

@@ -42,6 +42,7 @@ pub fn owned_by(set: &ApplicationSet, name: &str) -> ObjectMeta {
         uid: set.metadata.uid.clone(),
         ..OwnerReference::default()
     };
+
     ObjectMeta {
         name: name.into(),
         namespace: set.metadata.namespace.clone(),

@@ -82,6 +82,7 @@ impl<'a> Lane<'a> {
             self.resume();
             self.advance();
         }
+
         self
     }
 

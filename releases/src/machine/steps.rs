@@ -147,6 +147,7 @@ impl Lane<'_> {
             .enumerate()
             .skip(step)
             .filter_map(|(at, it)| Some((at, it.failure.as_ref()?)));
+
         failures
             .into_iter()
             .find(|(at, failure)| self.repeats(release, failure.release, [step, *at]))

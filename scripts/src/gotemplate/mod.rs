@@ -148,7 +148,16 @@ impl Template {
 
     /// As in Go, `set` and `merge` change the maps of `data` for later renders too.
     pub fn render_with(&self, data: &Value) -> Result<String, TemplateError> {
-        eval::render(&self.tree, data, self.missing_key).map_err(|fault| {
+        self.run(data, false)
+    }
+
+    /// For a JSON document: what is printed inside one of its strings is escaped.
+    pub fn render_json(&self, data: &Value) -> Result<String, TemplateError> {
+        self.run(data, true)
+    }
+
+    fn run(&self, data: &Value, is_json: bool) -> Result<String, TemplateError> {
+        eval::render(&self.tree, data, self.missing_key, is_json).map_err(|fault| {
             let (line, column) = fault.line_and_column(&self.text);
             TemplateError::Render { message: fault.message, line, column }
         })

@@ -40,7 +40,7 @@ impl Escape {
         Self { markup, in_json: true }
     }
 
-    pub(super) fn apply(self, text: &str) -> Cow<'_, str> {
+    pub fn apply(self, text: &str) -> Cow<'_, str> {
         let text = self.markup.apply(text);
         if !self.in_json {
             return text;

@@ -283,8 +283,10 @@ impl Mirror {
         access: &Access,
         objects: Option<Arc<Objects>>,
     ) -> Result<Fetched> {
-        let arguments = self.fetch_arguments();
+        let mut arguments = self.fetch_arguments();
+        arguments.splice(1..1, self.depth_flag(access));
         session.git(&self.folder, &arguments, &[]).await.map_err(|error| access.failed(&error))?;
+
         let seen = fs::read(self.folder.join("FETCH_HEAD")).map_err(SourceError::storage)?;
         let listing = Arc::new(Listing::from_fetch_head(&String::from_utf8_lossy(&seen)));
         let objects = match objects {
@@ -292,6 +294,13 @@ impl Mirror {
             None => Arc::new(Objects::open(&self.folder, self.common.listings.clone())?),
         };
         Ok(Fetched { listing, objects })
+    }
+
+    pub(super) fn depth_flag(&self, access: &Access) -> Option<String> {
+        match access.repository.depth {
+            ..=0 => self.folder.join("shallow").exists().then(|| "--unshallow".to_owned()),
+            depth => Some(format!("--depth={depth}")),
+        }
     }
 
     /// Every refspec is a pattern, because a ref that is named outright must exist.

@@ -276,7 +276,9 @@ async fn fetch_by_id(
     }
 
     let revision = id.to_string();
-    let arguments = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "origin", &revision];
+    let depth = mirror.depth_flag(access);
+    let mut arguments = vec!["fetch", "--quiet", "--no-tags", "--no-auto-gc", "origin", &revision];
+    arguments.splice(1..1, depth.as_deref());
     mirror.git(access, &arguments).await.map_err(|error| {
         let message = error.to_string();
         if ["not our ref", "unadvertised object"].iter().any(|sign| message.contains(sign)) {

@@ -184,6 +184,7 @@ impl Session<'_> {
             words.push(format!("-i {}", quoted(&self.file("identity", key.expose_secret())?)));
         }
         if let Some(proxy) = socks_address(&access.repository.proxy) {
+            self.variables.extend(socks_login(&access.repository.proxy));
             words.push(format!(
                 "-o {}",
                 quoted(&format!("ProxyCommand=connect-proxy -5 -S {proxy} %h %p"))
@@ -217,4 +218,34 @@ fn socks_address(proxy: &str) -> Option<String> {
     let url = url::Url::parse(proxy).ok().filter(|url| url.scheme().starts_with("socks5"))?;
     let host = url.host_str().filter(|host| is_plain_host(host))?;
     Some(format!("{host}:{}", url.port().unwrap_or(1080)))
+}
+
+/// In the variables that `connect-proxy` reads.
+fn socks_login(proxy: &str) -> Vec<(&'static str, String)> {
+    let Some(url) = url::Url::parse(proxy).ok().filter(|url| !url.username().is_empty()) else {
+        return Vec::new();
+    };
+
+    let decoded =
+        |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    vec![
+        ("SOCKS5_USER", decoded(url.username())),
+        ("SOCKS5_PASSWD", decoded(url.password().unwrap_or_default())),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_socks_proxy_keeps_its_login_off_the_command_line() {
+        let proxy = "socks5://cd:p%40ss@proxy.example.com";
+
+        assert_eq!(socks_address(proxy).unwrap(), "proxy.example.com:1080");
+        assert_eq!(
+            socks_login(proxy),
+            [("SOCKS5_USER", "cd".to_owned()), ("SOCKS5_PASSWD", "p@ss".to_owned())]
+        );
+    }
 }

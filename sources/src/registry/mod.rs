@@ -23,6 +23,7 @@ use crate::lanes::ServerLanes;
 use crate::limits::{DOWNLOAD_BYTES, MB};
 use crate::tree::archive::{Archive, inflate};
 use crate::{SourceError, SourcesOptions, http};
+use argosy_model::Config;
 use argosy_model::version::{self, Range};
 
 pub(crate) const CHART_LAYER: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
@@ -40,8 +41,17 @@ pub(crate) struct Registries {
     indexes: Memo<Arc<File>>,
     chart_versions: Memo<Arc<[ChartVersion]>>,
     tags: Memo<Arc<[String]>>,
+    digests: Memo<Option<String>>,
     images: Memo<Arc<Image>>,
     archives: Memo<Archive>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct WantedChart<'a> {
+    pub name: &'a str,
+    pub version: &'a str,
+    /// Whether the credentials also go to other hosts that the index points to.
+    pub passes_credentials: bool,
 }
 
 /// A downloaded archive, and the SHA-256 that its source promised, if it did.
@@ -58,32 +68,33 @@ impl Registries {
             indexes: Memo::new(MB, |_| HANDLE_BYTES),
             chart_versions: Memo::new(4 * MB, |chart_versions| 300 * chart_versions.len()),
             tags: Memo::new(2 * MB, |tags| 50 * tags.len()),
+            digests: Memo::new(MB, |_| 100),
             images: Memo::new(MB, |image| 200 * image.layers.len()),
             archives: Memo::new(16 * MB, |archive| archive.bytes.max(HANDLE_BYTES)),
         }
     }
 
-    /// `everywhere` sends the credentials also to other hosts that the index points to.
     pub async fn chart(
         &self,
         access: &Arc<Access>,
-        name: &str,
-        wanted: &str,
-        everywhere: bool,
+        wanted: WantedChart<'_>,
+        config: &Config,
         ages: Ages,
     ) -> Result<Checkout> {
+        let WantedChart { name, version: wanted, passes_credentials } = wanted;
         let wanted = if wanted.is_empty() { "*" } else { wanted };
-        let version = match Range::unless_exact(wanted) {
-            Some(range) => self.newest_chart(access, name, &range, ages).await?,
+        let version = match Range::of_chart(wanted) {
+            Some(range) => self.newest_chart(access, name, (wanted, &range), ages).await?,
             None => Some(wanted.into()),
         };
         let version = version.ok_or_else(|| unknown(access, name, wanted))?;
         let key = access.fingerprint.with(name).with(&version);
         let download = || async {
-            match access.address.scheme {
-                Scheme::Oci => self.pull_chart(access, name, &version, ages).await,
-                _ => self.download_chart(access, name, &version, everywhere, ages).await,
+            if access.address.scheme == Scheme::Oci {
+                return self.pull_chart(access, name, &version, ages).await;
             }
+            let exact = WantedChart { name, version: &version, passes_credentials };
+            self.download_chart(access, exact, config, ages).await
         };
 
         let title = format!("chart {name} {version}");
@@ -98,9 +109,12 @@ impl Registries {
         ages: Ages,
     ) -> Result<Checkout> {
         let reference = match Range::unless_exact(wanted) {
-            Some(range) => self.newest_tag(access, "", &range, ages).await?,
+            Some(range) => range
+                .highest(self.tags(access, "", ages).await?.iter().map(String::as_str))
+                .map(String::from),
             None => Some(if wanted.is_empty() { "latest" } else { wanted }.into()),
         };
+
         let reference = reference.ok_or_else(|| unknown(access, "", wanted))?;
         let image = self.image(access, "", &reference, ages).await?;
         let layer = image.only_layer(&self.media_types).map_err(|why| access.failed(&why))?;
@@ -119,33 +133,34 @@ impl Registries {
         }
     }
 
+    /// A version that is spelt exactly like the range wins, as in Helm.
     async fn newest_chart(
         &self,
         access: &Access,
         name: &str,
-        range: &Range,
+        (text, range): (&str, &Range),
         ages: Ages,
     ) -> Result<Option<String>> {
-        if access.address.scheme == Scheme::Oci {
-            return self.newest_tag(access, name, range, ages).await;
-        }
-        let chart_versions = self.chart_versions(access, name, ages).await?;
+        let versions: Vec<String> = match access.address.scheme {
+            Scheme::Oci => self.tags(access, name, ages).await?.to_vec(),
+            _ => self
+                .chart_versions(access, name, ages)
+                .await?
+                .iter()
+                .map(|it| it.version.clone())
+                .collect(),
+        };
+
+        let mut versions = versions.iter().map(String::as_str);
         Ok(range
-            .highest(chart_versions.iter().map(|chart_version| &*chart_version.version))
-            .map(String::from))
+            .highest(versions.clone())
+            .map(|newest| versions.find(|it| *it == text).unwrap_or(newest).into()))
     }
 
-    async fn newest_tag(
-        &self,
-        access: &Access,
-        name: &str,
-        range: &Range,
-        ages: Ages,
-    ) -> Result<Option<String>> {
+    async fn tags(&self, access: &Access, name: &str, ages: Ages) -> Result<Arc<[String]>> {
         let list =
             || self.lanes.run(access, async { self.registry(access, name).await?.tags().await });
-        let tags = self.tags.get(access.fingerprint.with(name), ages.expiring, list).await?;
-        Ok(range.highest(tags.iter().map(String::as_str)).map(String::from))
+        self.tags.get(access.fingerprint.with(name), ages.expiring, list).await
     }
 
     async fn chart_versions(
@@ -166,19 +181,28 @@ impl Registries {
 
     async fn download_index(&self, access: &Access) -> Result<Arc<File>> {
         let url = index::locate(access.url(), "index.yaml").map_err(|why| access.failed(&why))?;
-        let request = authorized(self.client(access).await?.get(url), &access.plain_login()?);
-        let saved = self.lanes.run(access, self.save(access, request)).await?;
-        Ok(Arc::new(saved.into_file()))
+        let request =
+            authorized(self.client(access).await?.get(url), &access.registry_login().await?);
+        let mut saved = self.lanes.run(access, self.save(access, request)).await?;
+
+        // Object stores hand out an index as it was uploaded, which may be gzipped.
+        let mut plain = self.disk.scratch_file()?;
+        blocking(move || {
+            saved.rewind().map_err(SourceError::storage)?;
+            inflate("index.yaml", saved, &mut plain, DOWNLOAD_BYTES)
+                .map(|()| Arc::new(plain.into_file()))
+        })
+        .await
     }
 
     async fn download_chart(
         &self,
         access: &Access,
-        name: &str,
-        wanted: &str,
-        everywhere: bool,
+        wanted: WantedChart<'_>,
+        config: &Config,
         ages: Ages,
     ) -> Result<Download> {
+        let WantedChart { name, version: wanted, passes_credentials } = wanted;
         let pick = |chart_versions: Arc<[ChartVersion]>| {
             let same = |chart_version: &&ChartVersion| {
                 version::parse(wanted)
@@ -196,10 +220,25 @@ impl Registries {
         };
 
         let chart_version = chart_version.ok_or_else(|| unknown(access, name, wanted))?;
+
+        if chart_version.url.starts_with("oci://") {
+            let (folder, file) = chart_version.url.rsplit_once('/').unwrap_or_default();
+            let (name, tag) = file.split_once(['@', ':']).unwrap_or((file, &chart_version.version));
+            return self
+                .pull_chart(
+                    &access.to_registry(folder, passes_credentials, config)?,
+                    name,
+                    tag,
+                    ages,
+                )
+                .await;
+        }
+
         let url =
             index::locate(access.url(), &chart_version.url).map_err(|why| access.failed(&why))?;
-        let trusted = everywhere || url.origin().ascii_serialization() == access.address.origin;
-        let login = if trusted { access.plain_login()? } else { Login::Anonymous };
+        let trusted =
+            passes_credentials || url.origin().ascii_serialization() == access.address.origin;
+        let login = if trusted { access.registry_login().await? } else { Login::Anonymous };
         let request = authorized(self.client(access).await?.get(url), &login);
 
         // Helm does not check an index's digests, and many indexes have wrong ones.
@@ -230,6 +269,20 @@ impl Registries {
         reference: &str,
         ages: Ages,
     ) -> Result<Arc<Image>> {
+        let (key, mut reference) = (access.fingerprint.with(name), reference);
+
+        // Docker Hub counts each GET of a manifest as a pull, and no HEAD.
+        let digest;
+        if !reference.contains(':') {
+            let ask = || {
+                self.lanes.run(access, async {
+                    self.registry(access, name).await?.digest(reference).await
+                })
+            };
+            digest = self.digests.get(key.with(reference), ages.expiring, ask).await?;
+            reference = digest.as_deref().unwrap_or(reference);
+        }
+
         let freshness = if reference.contains(':') { ages.content } else { ages.expiring };
         let fetch = || {
             self.lanes.run(access, async {
@@ -237,7 +290,7 @@ impl Registries {
                 image.map(Arc::new).ok_or_else(|| unknown(access, name, reference))
             })
         };
-        self.images.get(access.fingerprint.with(name).with(reference), freshness, fetch).await
+        self.images.get(key.with(reference), freshness, fetch).await
     }
 
     async fn pull(&self, access: &Access, name: &str, digest: &str) -> Result<Download> {

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use reqwest::{Client, Response, StatusCode};
+use reqwest::{Client, Method, Response, StatusCode};
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
@@ -79,8 +79,30 @@ impl<'a> Registry<'a> {
         Ok(Self { client, access, base, granted: Mutex::default() })
     }
 
+    /// A public registry wants a token even here, and grants none for no repository.
     pub async fn ping(&self) -> Result<()> {
-        self.read(self.get(self.at("/v2/")?).await?).await.map(drop)
+        let url = self.at("/v2/")?;
+        if !self.access.repository.has_credentials() {
+            let response = self.send(Method::GET, url.clone(), &Login::Anonymous).await?;
+            if header(&response, "www-authenticate").to_lowercase().starts_with("bearer") {
+                return Ok(());
+            }
+        }
+
+        self.read(self.get(url).await?).await.map(drop)
+    }
+
+    /// `None` if the registry does not tell it without the manifest.
+    pub async fn digest(&self, tag: &str) -> Result<Option<String>> {
+        let tag = tag.replace('+', "_");
+        if !is_name(&tag) {
+            return Ok(None);
+        }
+
+        let response = self.request(Method::HEAD, self.at(&format!("manifests/{tag}"))?).await?;
+        let digest = header(&response, "docker-content-digest");
+        Ok((response.status().is_success() && digest.starts_with("sha256:"))
+            .then(|| digest.to_owned()))
     }
 
     /// Tags cannot hold the `+` of a version, so Helm writes `_` for it.
@@ -148,11 +170,16 @@ impl<'a> Registry<'a> {
         }
     }
 
-    /// Answers one challenge, and keeps what it was granted for the next request.
     async fn get(&self, url: Url) -> Result<Response> {
+        self.request(Method::GET, url).await
+    }
+
+    /// Answers one challenge, and keeps what it was granted for the next request.
+    async fn request(&self, method: Method, url: Url) -> Result<Response> {
         let granted = self.granted.lock().clone();
-        let response =
-            self.send(url.clone(), granted.as_deref().unwrap_or(&Login::Anonymous)).await?;
+        let response = self
+            .send(method.clone(), url.clone(), granted.as_deref().unwrap_or(&Login::Anonymous))
+            .await?;
         if response.status() != StatusCode::UNAUTHORIZED || response.url().origin() != url.origin()
         {
             return Ok(response);
@@ -160,11 +187,11 @@ impl<'a> Registry<'a> {
 
         let login = Arc::new(self.answer(header(&response, "www-authenticate")).await?);
         *self.granted.lock() = Some(login.clone());
-        self.send(url, &login).await
+        self.send(method, url, &login).await
     }
 
     async fn answer(&self, challenge: &str) -> Result<Login> {
-        let own = self.access.plain_login()?;
+        let own = self.access.registry_login().await?;
         let field = |name: &str| challenge.split_once(&format!("{name}=\""))?.1.split('"').next();
         let wants_token =
             challenge.to_lowercase().starts_with("bearer") && !matches!(own, Login::Bearer(_));
@@ -179,14 +206,14 @@ impl<'a> Registry<'a> {
             ["service", "scope"].into_iter().filter_map(|name| Some((name, field(name)?))),
         );
 
-        let grant = self.json(self.send(url, &own).await?).await?;
+        let grant = self.json(self.send(Method::GET, url, &own).await?).await?;
         let token = grant["token"].as_str().or(grant["access_token"].as_str());
         Ok(Login::Bearer(token.ok_or_else(|| self.access.failed(&"it granted no token"))?.into()))
     }
 
-    async fn send(&self, url: Url, login: &Login) -> Result<Response> {
+    async fn send(&self, method: Method, url: Url, login: &Login) -> Result<Response> {
         let request = authorized(
-            self.client.get(url).header("accept", format!("{MANIFEST_TYPES}, */*")),
+            self.client.request(method, url).header("accept", format!("{MANIFEST_TYPES}, */*")),
             login,
         );
         let cause = |error: reqwest::Error| argosy_model::error_chain(&error.without_url());

@@ -71,6 +71,23 @@ impl<'a> Context<'a> {
         path::child(MAIN, &self.folder.path).trim_end_matches('/').into()
     }
 
+    /// Sends what a tool downloads itself through the repository's proxy.
+    pub fn proxy_variables(&self) -> std::collections::BTreeMap<String, String> {
+        let repository =
+            self.fetcher.config.repository(&self.source.repo_url, self.fetcher.project);
+        let values = [
+            ("http_proxy", &repository.proxy),
+            ("https_proxy", &repository.proxy),
+            ("no_proxy", &repository.no_proxy),
+        ];
+
+        let set = values.into_iter().filter(|_| !repository.proxy.is_empty());
+        set.flat_map(|(name, value)| {
+            [name.to_owned(), name.to_uppercase()].map(|name| (name, value.clone()))
+        })
+        .collect()
+    }
+
     /// The destination's capabilities, except where the source gives its own.
     pub fn target<'s>(&'s self, kube_version: &'s str, api_versions: &[String]) -> Target<'s> {
         let known = self.request.capabilities.as_deref();

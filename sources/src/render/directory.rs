@@ -28,6 +28,8 @@ struct Listing {
     /// The Jsonnet among them, and all that it imports.
     jsonnet: Option<(Evaluation, Arc<Inputs>)>,
     digest: Key,
+    /// Files that only the case of their extension keeps out.
+    skipped: Vec<String>,
 }
 
 impl Scan for Listing {
@@ -45,11 +47,14 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
         move || list(&tree, &folder, &options, jsonnet)
     };
     let listing = context.scan(key, prepare).await?;
-    let slot = Slot { key: context.tree().scope.with(listing.digest), volatile: false };
+    let slot = Slot {
+        key: context.tree().scope.with(listing.digest).with_json(&listing.skipped),
+        volatile: false,
+    };
     let render = || async {
         let (evaluated, listing) = (evaluate(context, &listing).await?, listing.clone());
         let limit = context.renders().manifest_bytes;
-        context.read(move || collect(&listing.files, evaluated, limit)).await
+        context.read(move || collect(&listing, evaluated, limit)).await
     };
     let manifests = context.cached(slot, SourceType::Directory, render).await?;
 
@@ -72,7 +77,7 @@ fn list(
     options: &ApplicationSourceDirectory,
     jsonnet: bool,
 ) -> Result<Listing> {
-    let mut files = manifest_files(tree, folder, options)?;
+    let (mut files, skipped) = manifest_files(tree, folder, options)?;
     files.retain(|file| jsonnet || extension(&file.path) != "jsonnet");
     let mut digest = Key::of("directory");
     for file in &files {
@@ -82,7 +87,7 @@ fn list(
     let programs = files.iter().filter(|file| extension(&file.path) == "jsonnet");
     let programs: Vec<_> = programs.map(|file| file.path.clone()).collect();
     if programs.is_empty() {
-        return Ok(Listing { files, jsonnet: None, digest });
+        return Ok(Listing { files, jsonnet: None, digest, skipped });
     }
 
     // Later libraries win, and the source's own folder comes last.
@@ -98,28 +103,30 @@ fn list(
     imports::select(&mut selection, &evaluation)?;
     let inputs = Arc::new(selection.finish()?);
     let digest = digest.with(inputs.content).with_json(&evaluation);
-    Ok(Listing { files, jsonnet: Some((evaluation, inputs)), digest })
+    Ok(Listing { files, jsonnet: Some((evaluation, inputs)), digest, skipped })
 }
 
 fn manifest_files(
     tree: &Tree,
     folder: &Found,
     options: &ApplicationSourceDirectory,
-) -> Result<Vec<Found>> {
+) -> Result<(Vec<Found>, Vec<String>)> {
     let glob = |field: &str, pattern: &str| {
         let glob = (!pattern.is_empty()).then(|| Glob::new(pattern)).transpose();
         glob.map_err(|error| SourceError::Invalid(format!("directory.{field}: {error}")))
     };
     let (include, exclude) =
         (glob("include", &options.include)?, glob("exclude", &options.exclude)?);
-    let mut files = Vec::new();
+    let (mut files, mut skipped) = (Vec::new(), Vec::new());
     folder.walk(&mut |found| {
         let name = found.path[folder.path.len()..].trim_start_matches('/');
         let wanted = !found.node.is_folder()
-            && matches!(extension(name), "yaml" | "yml" | "json" | "jsonnet")
+            && matches!(&*extension(name).to_lowercase(), "yaml" | "yml" | "json" | "jsonnet")
             && include.as_ref().is_none_or(|glob| glob.matches(name))
             && !exclude.as_ref().is_some_and(|glob| glob.matches(name));
-        if wanted {
+        if wanted && extension(name).contains(char::is_uppercase) {
+            skipped.push(found.path.clone());
+        } else if wanted {
             let dangling =
                 || SourceError::file(&found.path, "it is a link to a file that does not exist");
             let target = tree.find(&found.path)?.ok_or_else(dangling)?;
@@ -129,7 +136,7 @@ fn manifest_files(
         }
         Ok(options.recurse)
     })?;
-    Ok(files)
+    Ok((files, skipped))
 }
 
 fn extension(path: &str) -> &str {
@@ -157,12 +164,16 @@ async fn evaluate(context: &Context<'_>, listing: &Listing) -> Result<BTreeMap<S
 }
 
 fn collect(
-    files: &[Found],
+    listing: &Listing,
     mut evaluated: BTreeMap<String, Value>,
     limit: usize,
 ) -> Result<Manifests> {
     let (mut collector, mut aliases, mut size) = (Collector::default(), AliasBudget::default(), 0);
-    for file in files {
+    for path in listing.skipped.iter().take(5) {
+        collector.warn(format!("{path} is skipped: its extension must be in lower case"));
+    }
+
+    for file in &listing.files {
         match evaluated.remove(&file.path) {
             Some(Value::Array(objects)) => collector.add(&file.path, objects)?,
             Some(object) => collector.add(&file.path, vec![object])?,

@@ -1,6 +1,6 @@
 //! Running Helm, Kustomize, Jsonnet and plugins on a private copy of their inputs.
 //!
-//! A [`Job`] and its [`Workspace`] hold no credential. They go to a [`Toolbox`], which is either in
+//! A [`Job`] and its [`Workspace`] hold no repository's credential. They go to a [`Toolbox`], which is either in
 //! this process or behind the socket of `argosy renderer`.
 
 mod jsonnet;
@@ -38,8 +38,15 @@ pub(crate) struct Job {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Tool {
-    Helm { arguments: Vec<String> },
-    Kustomize { program: String, arguments: Vec<String> },
+    Helm {
+        arguments: Vec<String>,
+        /// The arguments of each `helm pull` that comes first.
+        pulls: Vec<Vec<String>>,
+    },
+    Kustomize {
+        program: String,
+        arguments: Vec<String>,
+    },
     Jsonnet(Evaluation),
     Plugin(PluginCommand),
 }

@@ -12,18 +12,21 @@ use tokio::process::Command;
 use super::{Failure, Job, MAIN, Plugin, Tool};
 use crate::process::{self, ProcessError};
 
-/// All that a built-in tool learns of this process's environment.
+/// The starts of the variables that a tool gets from a process that also holds the operator's credentials.
 const INHERITED: [&str; 9] = [
-    "HTTP_PROXY",
+    "GNUPGHOME",
+    "HELM_",
     "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "KUSTOMIZE_",
     "NO_PROXY",
-    "http_proxy",
-    "https_proxy",
-    "no_proxy",
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "HELM_PLUGINS",
+    "SOPS_",
+    "SSL_CERT_",
+    "XDG_",
 ];
+
+/// Kustomize has these since 5.3.
+const NEWER_FLAGS: [&str; 2] = ["--helm-api-versions", "--helm-kube-version"];
 
 #[derive(Clone)]
 pub(crate) struct Toolbox {
@@ -31,7 +34,7 @@ pub(crate) struct Toolbox {
     pub executable: Option<PathBuf>,
     pub timeout: Duration,
     pub plugin: Option<Plugin>,
-    /// Whether the plugin sees this process's environment, as it does in a sidecar of its own.
+    /// Whether tools see this process's whole environment, as they do in a sidecar.
     pub shares_environment: bool,
 }
 
@@ -76,15 +79,32 @@ impl Toolbox {
             command.args(arguments);
             Ok::<_, ProcessError>(command)
         };
-        let (mut command, input) = match (&job.tool, &self.plugin) {
+        let (command, input) = match (&job.tool, &self.plugin) {
             (Tool::Plugin(step), Some(plugin)) => {
                 return plugin.run(*step, &start, self.timeout).await;
             }
             (Tool::Plugin(_), None) => {
                 return Err(ProcessError::Failed("this renderer has no plugin".into()));
             }
-            (Tool::Helm { arguments }, _) => (start("helm", arguments)?, Vec::new()),
-            (Tool::Kustomize { program, arguments }, _) => (start(program, arguments)?, Vec::new()),
+            (Tool::Helm { arguments, pulls }, _) => {
+                for pull in pulls {
+                    self.output(start("helm", pull)?, &[]).await?;
+                }
+                (start("helm", arguments)?, Vec::new())
+            }
+            (Tool::Kustomize { program, arguments }, _) => {
+                match self.output(start(program, arguments)?, &[]).await {
+                    Err(error)
+                        if NEWER_FLAGS.iter().any(|flag| {
+                            error.to_string().contains(&format!("unknown flag: {flag}"))
+                        }) => {}
+                    outcome => return outcome,
+                }
+                let known = arguments
+                    .iter()
+                    .filter(|it| !NEWER_FLAGS.iter().any(|flag| it.starts_with(flag)));
+                (start(program, &known.cloned().collect::<Vec<_>>())?, Vec::new())
+            }
             (Tool::Jsonnet(evaluation), _) => {
                 let own = self.executable.clone().map_or_else(std::env::current_exe, Ok)?;
                 let mut command =
@@ -93,7 +113,11 @@ impl Toolbox {
                 (command, serde_json::to_vec(evaluation).map_err(std::io::Error::other)?)
             }
         };
-        process::run(&mut command, &input, self.timeout).await?.into_stdout()
+        self.output(command, &input).await
+    }
+
+    async fn output(&self, mut command: Command, input: &[u8]) -> Result<Vec<u8>, ProcessError> {
+        process::run(&mut command, input, self.timeout).await?.into_stdout()
     }
 
     fn command(&self, root: &Path, job: &Job, program: &str) -> Result<Command, ProcessError> {
@@ -105,9 +129,15 @@ impl Toolbox {
         };
 
         let mut command = Command::new(path);
+        if !self.shares_environment {
+            let is_inherited =
+                |name: &str| INHERITED.iter().any(|start| name.to_uppercase().starts_with(start));
+            command.env_clear().envs(
+                std::env::vars_os().filter(|(name, _)| is_inherited(&name.to_string_lossy())),
+            );
+        }
         if !(self.shares_environment && self.plugin.is_some()) {
-            command.env_clear().env("HOME", root).env("TMPDIR", root);
-            command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+            command.env("HOME", root).env("TMPDIR", root);
             // Kustomize clones what this process did not recognise as a remote base.
             command.env("GIT_ALLOW_PROTOCOL", "http:https").env("GIT_TERMINAL_PROMPT", "0");
             // Collecting less often saves a short-lived Go program a quarter of its time.

@@ -5,6 +5,7 @@ mod argocd;
 mod command_line;
 mod messages;
 mod oidc;
+mod oidc_clients;
 mod restrictions;
 
 use std::io::{BufRead, BufReader};

@@ -3,6 +3,8 @@
 mod cookbook;
 mod delivery;
 mod email;
+mod nats;
+mod self_service;
 
 use argosy_tests::{Recorder, Request, Value, World, eventually, eventually_eq, json};
 

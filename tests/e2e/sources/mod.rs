@@ -114,3 +114,10 @@ fn write_chart(repo: &Repo, folder: &str, version: &str) {
         format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata: {data}\n"),
     );
 }
+
+fn write_program(path: &std::path::Path, script: &str) {
+    // By a child, so that no other thread's fork inherits the file while it is open for writing.
+    let mut shell = argosy_tests::tools::system_command("sh");
+    shell.args(["-c", r#"cat > "$0" && chmod +x "$0""#]).arg(path);
+    argosy_tests::finish(&mut shell, &format!("#!/bin/sh\n{script}\n")).success();
+}

@@ -153,3 +153,90 @@ fn sidecars_run_jsonnet_and_a_plugin() {
     tools.kill();
     renderer.refuses(&code("small"), "unavailable");
 }
+
+#[test]
+fn an_old_kustomize_gets_the_repositorys_proxy_and_no_flag_that_it_lacks() {
+    let (program, repo) = (scratch_dir("kustomize").join("old"), new_repo());
+    let script = r#"case "$*" in *--helm-kube-version*) echo "unknown flag: --helm-kube-version" >&2; exit 1;; esac
+        echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {proxy: '$HTTPS_PROXY'}}""#;
+    super::write_program(&program, script);
+    repo.commit([("kustomization.yaml", json!({"helmCharts": [{"name": "shop"}]}))]);
+
+    let settings = config_map(
+        "argocd-cm",
+        &[
+            ("kustomize.path.v4", program.to_str().unwrap()),
+            ("kustomize.buildOptions.v4", "--enable-helm"),
+        ],
+    );
+    let proxy = super::credential(
+        "repository",
+        &[("url", &repo.url), ("proxy", "http://127.0.0.1:9"), ("noProxy", "127.0.0.1")],
+    );
+    let source = source(&repo, json!({"kustomize": {"version": "v4", "kubeVersion": "1.34.0"}}));
+    assert_eq!(Renderer::new(&[settings, proxy]).data(&source)["proxy"], "http://127.0.0.1:9");
+}
+
+#[test]
+fn depth_fetches_little_and_an_older_commit_is_still_reached() {
+    let repo = new_repo();
+    let old = repo.commit([("a.yaml", stamp("old"))]);
+    repo.commit([("a.yaml", stamp("new"))]);
+
+    let renderer =
+        Renderer::new(&[super::credential("repository", &[("url", &repo.url), ("depth", "1")])]);
+    assert_eq!(renderer.data(&source(&repo, json!({})))["version"], "new");
+    assert!(
+        argosy_tests::GitServer::shared()
+            .requests_for(&repo)
+            .iter()
+            .any(|it| it.text().contains("deepen 1"))
+    );
+    assert_eq!(renderer.data(&source(&repo, json!({"targetRevision": old})))["version"], "old");
+}
+
+#[test]
+fn a_manifest_with_an_extension_in_capitals_is_named_in_a_warning() {
+    let case = argosy_tests::World::shared().case();
+    case.repo.commit([("web.YAML", stamp("1")), ("a.yaml", config_map("a", &[]))]);
+    case.world.create(
+        "Application",
+        &case.name,
+        argosy_tests::manifests::app_spec(&case.repo, &case.name),
+    );
+
+    argosy_tests::eventually(|| {
+        case.app()["status"]["conditions"].to_string().contains("web.YAML is skipped")
+    });
+}
+
+#[test]
+fn a_refresh_tells_a_chart_of_an_api_that_came_later() {
+    let case = argosy_tests::World::shared().case();
+    let group = format!("{}.example.com", case.name);
+    let template = format!(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata: {{has: '{{{{ .Capabilities.APIVersions.Has \"{group}/v1\" }}}}'}}"
+    );
+    case.repo.commit([
+        ("Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}".to_owned()),
+        ("templates/a.yaml", template),
+    ]);
+    case.world.create(
+        "Application",
+        &case.name,
+        argosy_tests::manifests::app_spec(&case.repo, &case.name),
+    );
+    let has = || case.world.hub.get("ConfigMap", "a", &case.name)["data"]["has"].clone();
+    argosy_tests::eventually(|| has() == "false");
+
+    let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}});
+    let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": "Probe", "plural": "probes"}, "versions": [version]});
+    case.world.hub.apply(json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("probes.{group}")}, "spec": spec}));
+    argosy_tests::eventually(|| {
+        case.world.patch_app(
+            &case.name,
+            json!({"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}),
+        );
+        has() == "true"
+    });
+}

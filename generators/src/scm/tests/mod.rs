@@ -1,5 +1,6 @@
 //! The code hosts and the plugin protocol, against mocks that follow their API documentation.
 
+mod code_commit;
 mod doubt;
 mod providers;
 mod sharing;

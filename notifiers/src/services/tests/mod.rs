@@ -1,6 +1,7 @@
 //! Each service against a stand-in that keeps what it is sent.
 
 mod github;
+mod incidents;
 mod requests;
 mod slack;
 
@@ -100,8 +101,11 @@ async fn an_answer_says_whether_and_when_to_try_again() {
         (408, "x-other", Some(None)),
         (429, "retry-after", minute),
         (403, "retry-after", minute),
-        (403, "x-other", None),
-        (404, "x-other", None),
+        (401, "x-other", Some(None)),
+        (403, "x-other", Some(None)),
+        (404, "x-other", Some(None)),
+        (400, "x-other", None),
+        (422, "x-other", None),
     ] {
         let status = StatusCode::from_u16(status).unwrap();
         let answer = move |_: &str| (status, [(header, "60")]).into_response();
@@ -116,7 +120,7 @@ async fn an_answer_says_whether_and_when_to_try_again() {
 
 #[tokio::test]
 async fn a_refusal_is_not_final_while_the_secret_lacks_a_key() {
-    let refuse = |_: &str| StatusCode::UNAUTHORIZED.into_response();
+    let refuse = |_: &str| StatusCode::BAD_REQUEST.into_response();
     let bench = Bench::new("grafana", "{apiUrl: URL/, apiKey: $absent}", refuse).await;
     assert!(matches!(bench.send("", Value::Null).await, Err(Failure::Temporary { .. })));
 }
@@ -149,4 +153,60 @@ fn a_mail_password_leaves_the_machine_only_encrypted() {
     ] {
         assert_eq!(email::tls_mode(Fields(&json!({"host": host, "username": user})), port), mode);
     }
+}
+
+/// <https://docs.github.com/en/rest/using-the-rest-api/rate-limits-for-the-rest-api#exceeding-the-rate-limit>
+#[tokio::test]
+async fn a_secondary_rate_limit_is_waited_out_for_a_minute() {
+    let refuse = |_: &str| {
+        (StatusCode::FORBIDDEN, "You have exceeded a secondary rate limit.").into_response()
+    };
+    let failure = Bench::new("webhook", "url: URL/", refuse).await.send("", Value::Null).await;
+
+    assert!(
+        matches!(failure, Err(Failure::Temporary { retry_after: Some(pause), .. }) if pause.as_secs() == 60)
+    );
+}
+
+#[tokio::test]
+async fn the_timeout_is_a_setting_and_back_off_grows() {
+    let bench =
+        Bench::new("webhook", "{url: URL/, timeout: 2m, retryMax: 4}", |_| ok(Value::Null)).await;
+    let service = bench.settings.service("it").unwrap();
+    assert_eq!((service.timeout.as_secs(), service.max_retries), (120, Some(4)));
+
+    let waited: Duration = (1..200).map(|failures| service.backoff.after(failures)).sum();
+    assert!(waited > Duration::from_hours(24));
+}
+
+/// RFC 4954, section 4: a client logs in only where the server offers it.
+#[tokio::test]
+async fn mail_passes_a_relay_that_offers_no_login() {
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let port = listener.local_addr().unwrap().port();
+    tokio::spawn(async move {
+        while let Ok((stream, _)) = listener.accept().await {
+            let (input, mut output) = stream.into_split();
+            let (mut lines, mut in_data) = (BufReader::new(input).lines(), false);
+            output.write_all(b"220 relay\r\n").await.ok();
+
+            while let Ok(Some(line)) = lines.next_line().await {
+                let answer = match line.as_str() {
+                    "DATA" => "354 go on\r\n",
+                    text if in_data && text != "." => "",
+                    _ => "250 fine\r\n",
+                };
+                in_data = !answer.starts_with("250");
+                output.write_all(answer.as_bytes()).await.ok();
+            }
+        }
+    });
+
+    let settings = format!(
+        "{{host: 127.0.0.1, port: {port}, from: cd@example.com, username: cd, password: unused}}"
+    );
+    let bench = Bench::new("email", &settings, |_| ok(Value::Null)).await;
+    assert_eq!(bench.send("ops@example.com", Value::Null).await, Ok(()));
 }

@@ -127,3 +127,104 @@ async fn grafana_gets_an_annotation_at_the_time_of_the_event() {
         json!({"time": time(NOON).timestamp_millis(), "tags": ["ops"], "text": "Hello"})
     );
 }
+
+/// `validateGeneratorURL` in <https://github.com/prometheus/alertmanager/blob/main/api/v2/models/alert.go>
+#[tokio::test]
+async fn alertmanager_gets_an_absolute_url_or_none() {
+    for (given, sent) in [
+        ("ghcr.io/org/charts", json!("https://ghcr.io/org/charts")),
+        ("no url", Value::Null),
+        ("", Value::Null),
+    ] {
+        let fields = json!({"labels": {"a": "b"}, "generatorURL": given});
+        assert_eq!(
+            request("alertmanager", "targets: [HOST]", fields).await.json()[0]["generatorURL"],
+            sent
+        );
+    }
+}
+
+/// <https://learn.microsoft.com/microsoftteams/platform/webhooks-and-connectors/how-to/connectors-using>
+#[tokio::test]
+async fn a_teams_connector_gets_a_card_and_may_refuse_with_200() {
+    let answer = |line: &str| {
+        if line.ends_with("busy") { "Teams endpoint returned HTTP error 429" } else { "1" }
+            .into_response()
+    };
+    let bench = Bench::new("teams", "recipientUrls: {ops: URL/ops, busy: URL/busy}", answer).await;
+
+    bench.send("ops", json!({"title": "T", "facts": r#"[{"name": "n"}]"#})).await.unwrap();
+    let card = bench.take()[0].json();
+    assert_eq!(
+        [&card["@type"], &card["text"], &card["sections"][0]["facts"][0]["name"]],
+        ["MessageCard", "Hello", "n"]
+    );
+
+    for recipient in ["busy", "not yet listed"] {
+        assert!(matches!(bench.send(recipient, Value::Null).await, Err(Failure::Temporary { .. })));
+    }
+}
+
+/// <https://developer.rocket.chat/apidocs/post-message>
+#[tokio::test]
+async fn rocket_chat_gets_a_login_and_a_post() {
+    let session = |_: &str| ok(json!({"data": {"authToken": "t", "userId": "u"}}));
+    let bench =
+        Bench::new("rocketchat", "{serverUrl: URL/, email: cd@example.com, password: p}", session)
+            .await;
+    bench.send("#ops", Value::Null).await.unwrap();
+
+    let seen = bench.take();
+    assert_eq!(seen[0].json(), json!({"user": "cd@example.com", "password": "p"}));
+    assert_eq!(seen[1].json(), json!({"channel": "#ops", "text": "Hello"}));
+    assert_eq!([&seen[1].headers["x-auth-token"], &seen[1].headers["x-user-id"]], ["t", "u"]);
+}
+
+/// <https://docs.newrelic.com/docs/apm/apm-ui-pages/events/record-deployments/>
+#[tokio::test]
+async fn new_relic_gets_a_deployment() {
+    let seen = request("newrelic", "{apiURL: URL/, apiKey: k}", json!({"revision": "abc"})).await;
+
+    assert_eq!(
+        (seen.line.as_str(), seen.headers["x-api-key"].as_bytes()),
+        ("POST /v2/applications/ops/deployments.json", &b"k"[..])
+    );
+    assert_eq!(seen.json(), json!({"deployment": {"revision": "abc", "description": "Hello"}}));
+}
+
+/// <https://pushover.net/api#messages>
+#[tokio::test]
+async fn pushover_gets_a_form() {
+    let seen = request("pushover", "{apiURL: URL/, token: t}", Value::Null).await;
+    assert_eq!([seen.line, seen.body], ["POST /1/messages.json", "token=t&user=ops&message=Hello"]);
+}
+
+/// <https://developer.webex.com/docs/api/v1/messages/create-a-message>
+#[tokio::test]
+async fn webex_gets_markdown_for_a_room() {
+    let seen = request("webex", "{apiURL: URL/, token: t}", Value::Null).await;
+    assert_eq!(
+        (seen.line.as_str(), seen.json()),
+        ("POST /v1/messages", json!({"roomId": "ops", "markdown": "Hello"}))
+    );
+}
+
+/// <https://docs.aws.amazon.com/AWSSimpleQueueService/latest/APIReference/API_SendMessage.html>
+#[tokio::test]
+async fn sqs_gets_a_signed_message_that_a_repeat_cannot_double() {
+    let settings =
+        "{endpointUrl: URL/, region: eu-west-1, key: KEY, secret: word, queue: alerts.fifo}";
+    let bench = Bench::new("awssqs", settings, |_| ok(json!({"QueueUrl": "there"}))).await;
+    bench.send("", json!({"messageGroupId": "shop"})).await.unwrap();
+
+    let seen = bench.take();
+    assert_eq!(seen[0].json(), json!({"QueueName": "alerts.fifo"}));
+    assert_eq!(seen[1].headers["x-amz-target"], "AmazonSQS.SendMessage");
+    assert!(
+        seen[1].headers["authorization"].to_str().unwrap().contains("/eu-west-1/sqs/aws4_request")
+    );
+    assert_eq!(
+        seen[1].json(),
+        json!({"QueueUrl": "there", "MessageBody": "Hello", "MessageGroupId": "shop", "MessageDeduplicationId": "id-1"})
+    );
+}

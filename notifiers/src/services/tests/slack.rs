@@ -56,12 +56,43 @@ async fn the_policy_decides_what_follows_the_first_message_even_after_a_restart(
 
 #[tokio::test]
 async fn not_ok_is_a_failure_though_the_status_is_200() {
-    for (error, is_final) in
-        [("channel_not_found", true), ("invalid_auth", true), ("ratelimited", false)]
-    {
+    for (error, is_final) in [
+        ("not_in_channel", false),
+        ("invalid_auth", false),
+        ("ratelimited", false),
+        ("invalid_blocks", true),
+    ] {
         let bench = slack(json!({"ok": false, "error": error})).await;
         let failure = bench.send("ops", Value::Null).await.unwrap_err();
         assert!(failure.to_string().contains(error));
         assert_eq!(matches!(failure, Failure::Permanent(_)), is_final, "{error}");
     }
+}
+
+/// <https://docs.slack.dev/reference/methods/chat.update>
+#[tokio::test]
+async fn an_update_clears_attachments_is_short_and_is_posted_anew_if_its_message_is_gone() {
+    let answer = |line: &str| {
+        ok(if line.ends_with("update") {
+            json!({"ok": false, "error": "message_not_found"})
+        } else {
+            posted()
+        })
+    };
+    let bench = Bench::new("slack", "{apiURL: URL/api/, token: t}", answer).await;
+    let content = Content {
+        message: "x".repeat(5000),
+        fields: json!({"groupingKey": "k", "deliveryPolicy": "Update"}),
+    };
+    for _ in 0..2 {
+        bench.attempt(&Destination::new("it", "ops"), &content).send().await.unwrap();
+    }
+
+    let [_, update, again] =
+        bench.take().iter().map(Seen::json).collect::<Vec<_>>().try_into().unwrap();
+    assert_eq!(
+        (&update["attachments"], update["text"].as_str().unwrap().chars().count()),
+        (&json!([]), 4000)
+    );
+    assert_eq!((&again["channel"], &again["thread_ts"]), (&json!("ops"), &Value::Null));
 }

@@ -8,7 +8,12 @@ use super::budget::{self, Budget};
 use super::syntax::{Branch, Node, Pipeline, Tree};
 use super::{Fault, MissingKey, Value};
 
-pub(super) fn render(tree: &Tree, data: &Value, missing_key: MissingKey) -> Result<String, Fault> {
+pub(super) fn render(
+    tree: &Tree,
+    data: &Value,
+    missing_key: MissingKey,
+    is_json: bool,
+) -> Result<String, Fault> {
     let mut run = Run {
         tree,
         missing_key,
@@ -17,6 +22,7 @@ pub(super) fn render(tree: &Tree, data: &Value, missing_key: MissingKey) -> Resu
         invocations: 0,
         depth: 0,
         output: String::new(),
+        json: is_json.then(JsonPlace::default),
     };
 
     run.nodes(&tree.body, data)?;
@@ -34,6 +40,27 @@ struct Run<'t> {
     invocations: usize,
     depth: usize,
     output: String,
+    json: Option<JsonPlace>,
+}
+
+/// Where a JSON document stands after its first `read` bytes.
+#[derive(Default)]
+struct JsonPlace {
+    read: usize,
+    in_string: bool,
+    after_backslash: bool,
+}
+
+impl JsonPlace {
+    fn ends_in_string(&mut self, document: &str) -> bool {
+        for byte in document[self.read..].bytes() {
+            self.in_string ^= byte == b'"' && !self.after_backslash;
+            self.after_backslash = byte == b'\\' && !self.after_backslash;
+        }
+
+        self.read = document.len();
+        self.in_string
+    }
 }
 
 #[derive(PartialEq)]
@@ -84,7 +111,12 @@ impl<'t> Run<'t> {
             Value::Function(_) => Err(Fault::at(pipeline.offset, "a function needs `call`")),
             value => {
                 self.budget.weigh(&value).map_err(|message| Fault::at(pipeline.offset, message))?;
-                self.write(pipeline.offset, value)
+                if !self.json.as_mut().is_some_and(|place| place.ends_in_string(&self.output)) {
+                    return self.write(pipeline.offset, value);
+                }
+
+                let quoted = serde_json::Value::from(value.to_string()).to_string();
+                self.write(pipeline.offset, &quoted[1..quoted.len() - 1])
             }
         }
     }

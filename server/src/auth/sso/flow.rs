@@ -16,7 +16,7 @@ use url::Url;
 
 use super::provider::Provider;
 use super::settings::external_urls;
-use super::{SsoSettings, WITH_GROUPS, names};
+use super::{SsoSettings, WITH_GROUPS, names, renewal};
 use crate::api::Api;
 use crate::auth::tokens::{self, digest, random_text};
 use crate::auth::{Origin, cookies};
@@ -141,26 +141,39 @@ async fn accept_callback(
     }
 
     let provider = api.sessions().providers.current(&config)?;
-    let token = session_token(&config, &provider, given("code"), &pending).await?;
+    let grant = [
+        ("grant_type", "authorization_code"),
+        ("code", given("code")),
+        ("code_verifier", pending.text("verifier")),
+        ("redirect_uri", pending.text("callback")),
+    ];
+    let granted = provider.exchange(&grant).await?;
+    let token = session_token(&config, &provider, &granted, Some(&pending["nonce"])).await?;
     let caller = api.sessions().verify(&token).await?;
     tracing::info!(target: "audit", user = caller.username, "signed in through the provider");
 
     let mut cookies = api.cookie_scope().session(&token);
     api.cookie_scope().set(&mut cookies, PENDING_COOKIE, "");
+    if provider.settings.renews_within().is_some() {
+        api.cookie_scope().set(
+            &mut cookies,
+            renewal::COOKIE,
+            &renewal::seal(&config, granted.text("refresh_token"), &token)?,
+        );
+    }
     Ok((cookies, pending.text("return").to_owned()))
 }
 
-async fn session_token(
+/// A renewed token answers no login, and so has no `nonce` to match.
+pub(super) async fn session_token(
     config: &Config,
     provider: &Provider,
-    code: &str,
-    pending: &Value,
+    granted: &Value,
+    nonce: Option<&Value>,
 ) -> Outcome<String> {
-    let granted =
-        provider.exchange(code, pending.text("verifier"), pending.text("callback")).await?;
     let id_token = granted.text("id_token");
     let claims = provider.verify(id_token).await?;
-    if claims["nonce"] != pending["nonce"] {
+    if nonce.is_some_and(|nonce| claims["nonce"] != *nonce) {
         return Err(tokens::refused("the token answers another login"));
     }
     if !provider.settings.enable_user_info_groups {
@@ -204,7 +217,11 @@ async fn end_session(api: &Api, headers: &HeaderMap) -> Outcome<(HeaderMap, Stri
         }
     }
 
-    Ok((scope.session(""), location))
+    let mut removals = scope.session("");
+    if cookies::get(headers, renewal::COOKIE).is_some() {
+        scope.set(&mut removals, renewal::COOKIE, "");
+    }
+    Ok((removals, location))
 }
 
 /// The configured address that the browser came to, or else the main one.

@@ -3,6 +3,7 @@
 pub(crate) mod dex;
 pub(crate) mod flow;
 mod provider;
+pub(crate) mod renewal;
 mod settings;
 #[cfg(test)]
 mod tests;

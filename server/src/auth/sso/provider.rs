@@ -32,6 +32,7 @@ pub(crate) struct Providers {
 
 pub(crate) struct Provider {
     pub settings: SsoSettings,
+    pub(super) renewals: super::renewal::Renewals,
     http: Client,
     dex_server: String,
     published: parking_lot::Mutex<Option<Arc<Published>>>,
@@ -61,6 +62,7 @@ impl Providers {
         Ok(Arc::clone(current.insert(Arc::new(Provider {
             http: client(&settings).map_err(|error| unusable("oidc.config", &error.to_string()))?,
             settings,
+            renewals: super::renewal::Renewals::default(),
             dex_server: self.dex_server.clone(),
             published: parking_lot::Mutex::default(),
             last_fetch: tokio::sync::Mutex::default(),
@@ -159,34 +161,38 @@ impl Provider {
         Ok(published)
     }
 
-    /// Trades an authorization code for the provider's tokens.
-    pub(super) async fn exchange(
-        &self,
-        code: &str,
-        verifier: &str,
-        callback: &str,
-    ) -> Outcome<Value> {
+    /// Trades an authorization code or a refresh token for the provider's tokens.
+    pub(super) async fn exchange(&self, grant: &[(&str, &str)]) -> Outcome<Value> {
         let description = &self.published(&|_| true).await?.description;
-        let SsoSettings { client_id, client_secret, .. } = &self.settings;
-        let mut request = self.http.post(self.reachable(description.text("token_endpoint")));
-        let mut form = vec![
-            ("grant_type", "authorization_code"),
-            ("code", code),
-            ("code_verifier", verifier),
-            ("redirect_uri", callback),
-        ];
+        let SsoSettings { client_id, client_secret, azure, .. } = &self.settings;
+        let request = || self.http.post(self.reachable(description.text("token_endpoint")));
+        let post = |proof: &[(&str, &str)]| {
+            json_reply(request().form(&[grant, &[("client_id", client_id)], proof].concat()))
+        };
 
-        let methods = description.texts("token_endpoint_auth_methods_supported");
+        if azure.use_workload_identity {
+            let kind = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+            return post(&[
+                ("client_assertion_type", kind),
+                ("client_assertion", federated_token().await?.trim()),
+            ])
+            .await;
+        }
         if client_secret.is_empty() {
-            form.push(("client_id", client_id));
-        } else if methods.is_empty() || methods.iter().any(|name| name == "client_secret_basic") {
-            let escape = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
-            request = request.basic_auth(escape(client_id), Some(escape(client_secret)));
-        } else {
-            form.extend([("client_id", client_id.as_str()), ("client_secret", client_secret)]);
+            return post(&[]).await;
         }
 
-        json_reply(request.form(&form)).await
+        // A provider lists the methods of all its clients, and may hold ours to either.
+        let methods = description.texts("token_endpoint_auth_methods_supported");
+        if methods.is_empty() || methods.iter().any(|name| name == "client_secret_basic") {
+            let escape = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
+            let basic = request().basic_auth(escape(client_id), Some(escape(client_secret)));
+            match json_reply(basic.form(grant)).await {
+                Err(error) if !error.message.ends_with("invalid_grant") => {}
+                outcome => return outcome,
+            }
+        }
+        post(&[("client_secret", client_secret)]).await
     }
 
     pub(super) async fn user_info(&self, access_token: &str) -> Outcome<Value> {
@@ -212,6 +218,19 @@ impl Published {
         let keys = self.keys.iter().filter(named).filter_map(|key| DecodingKey::from_jwk(key).ok());
         keys.filter(|key| key.family() == header.alg.family()).collect()
     }
+}
+
+/// The kubelet replaces the file before the token in it expires.
+async fn federated_token() -> Outcome<String> {
+    let lacking = |cause: &dyn std::fmt::Display| {
+        unusable(
+            "oidc.config",
+            &format!("useWorkloadIdentity needs AZURE_FEDERATED_TOKEN_FILE: {cause}"),
+        )
+    };
+
+    let path = std::env::var("AZURE_FEDERATED_TOKEN_FILE").map_err(|error| lacking(&error))?;
+    tokio::fs::read_to_string(path).await.map_err(|error| lacking(&error))
 }
 
 async fn json_reply(request: RequestBuilder) -> Outcome<Value> {

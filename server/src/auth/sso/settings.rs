@@ -31,10 +31,18 @@ pub(crate) struct SsoSettings {
     pub enable_user_info_groups: bool,
     pub user_info_path: String,
     pub domain_hint: String,
+    pub refresh_token_threshold: String,
+    pub azure: AzureSettings,
     #[serde(skip)]
     pub insecure: bool,
     #[serde(skip)]
     pub through_dex: bool,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct AzureSettings {
+    pub use_workload_identity: bool,
 }
 
 impl SsoSettings {
@@ -62,7 +70,18 @@ impl SsoSettings {
         if settings.issuer.is_empty() || settings.client_id.is_empty() {
             return Err(unusable("oidc.config", "it needs an issuer and a clientID"));
         }
+        if !settings.refresh_token_threshold.is_empty() && settings.renews_within().is_none() {
+            return Err(unusable(
+                "oidc.config",
+                "refreshTokenThreshold must be a duration, such as 2m",
+            ));
+        }
         Ok(settings)
+    }
+
+    /// How long before its end a session is renewed, if at all.
+    pub fn renews_within(&self) -> Option<std::time::Duration> {
+        argosy_model::duration::parse(&self.refresh_token_threshold).ok()
     }
 
     pub fn scopes(&self) -> Vec<&str> {

@@ -127,9 +127,11 @@ impl<'a> Section<'a> {
         };
         let rollout = self.set.map(Rollout::of).unwrap_or_default();
         shown["tally"] = json!(self.members.iter().map(|member| member.state).collect::<Tally>());
+
         if let Some(set) = self.set.filter(|set| set.metadata.annotations.contains_key(ROLLOUT)) {
             shown["gate"] = describe_gate(visit, set, size.rows).await;
         }
+
         shown["steps"] = rollout.steps();
         shown["grid"] = grid::lay_out(&self.members, &rollout, size);
         shown

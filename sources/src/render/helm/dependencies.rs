@@ -11,6 +11,7 @@ use crate::access::Access;
 use crate::address::printable;
 use crate::error::Result;
 use crate::fetch::Checkout;
+use crate::registry::WantedChart;
 use crate::render::context::Context;
 use crate::render::overrides::read_map;
 use crate::tools::{MAIN, Workspace};
@@ -140,19 +141,63 @@ fn check_local(tree: &Tree, folder: &Found, dependency: &Dependency) -> Result<(
     ))
 }
 
+impl Dependency {
+    /// Its scheme is one that only a plugin of Helm's knows, such as `gs` or `s3`.
+    fn needs_downloader(&self) -> bool {
+        let scheme = self.repository.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
+        scheme.is_some_and(|scheme| !["http", "https", "oci"].contains(&scheme.as_str()))
+    }
+
+    fn pull_arguments(&self) -> Vec<String> {
+        let Self { name, version, repository, .. } = self;
+        let flags = [format!("--repo={repository}"), format!("--version={version}")];
+        ["pull", "--destination=charts"]
+            .map(String::from)
+            .into_iter()
+            .chain(flags)
+            .chain(["--".into(), name.clone()])
+            .collect()
+    }
+}
+
+/// What Helm must pull itself before it renders.
+#[derive(Default)]
+pub(super) struct Pulls {
+    pub commands: Vec<Vec<String>>,
+    /// One of them asks for a range, so the render expires.
+    pub volatile: bool,
+}
+
 pub(super) async fn fetch(
     context: &Context<'_>,
     missing: &[Dependency],
-    everywhere: bool,
+    passes_credentials: bool,
     workspace: &mut Workspace,
-) -> Result<()> {
-    let fetches =
-        missing.iter().map(|dependency| Box::pin(fetch_one(context, dependency, everywhere)));
+) -> Result<Pulls> {
+    let (pulled, missing): (Vec<_>, Vec<_>) = missing.iter().partition(|it| it.needs_downloader());
+    let mut pulls = Pulls::default();
+    for dependency in pulled {
+        // The plugin has the renderer's own credentials, which cannot be withheld.
+        if let Some(project) =
+            context.request.project.filter(|it| !it.permits_repo(&dependency.repository))
+        {
+            let (project, url) = (project.metadata.name.clone(), printable(&dependency.repository));
+            return Err(SourceError::NotPermitted { project, url });
+        }
+        workspace.files.insert(format!("{}/.keep", dependency.folder), Vec::new());
+        pulls.commands.push(dependency.pull_arguments());
+        pulls.volatile |=
+            dependency.version.is_empty() || Range::of_chart(&dependency.version).is_some();
+    }
+
+    let fetches = missing
+        .iter()
+        .map(|dependency| Box::pin(fetch_one(context, dependency, passes_credentials)));
     for (dependency, chart) in missing.iter().zip(futures::future::join_all(fetches).await) {
         let at = format!("{}/fetched-{}.tgz", dependency.folder, workspace.packages.len());
         workspace.packages.push(context.whole(&at, &chart?.tree).await?);
     }
-    Ok(())
+    Ok(pulls)
 }
 
 /// A repository that the project does not permit is asked without credentials, so a public
@@ -160,7 +205,7 @@ pub(super) async fn fetch(
 async fn fetch_one(
     context: &Context<'_>,
     dependency: &Dependency,
-    everywhere: bool,
+    passes_credentials: bool,
 ) -> Result<Checkout> {
     let fetcher = context.fetcher;
     let url = address(&fetcher.config, &dependency.repository)?;
@@ -171,13 +216,9 @@ async fn fetch_one(
         None => fetcher.access(url)?,
         Some(_) => Arc::new(Access::new(&Repository::anonymous(url), &fetcher.config)?),
     };
-    let chart = fetcher.shared.registries.chart(
-        &access,
-        &dependency.name,
-        &dependency.version,
-        everywhere,
-        fetcher.ages,
-    );
+    let wanted =
+        WantedChart { name: &dependency.name, version: &dependency.version, passes_credentials };
+    let chart = fetcher.shared.registries.chart(&access, wanted, &fetcher.config, fetcher.ages);
 
     chart.await.map_err(|error| match refusing {
         Some(project) if fetcher.access(url).is_ok_and(|own| own.repository.has_credentials()) => {

@@ -6,8 +6,6 @@ mod dependencies;
 mod sharing;
 mod values;
 
-use std::collections::BTreeMap;
-
 use argosy_model::{ApplicationSourceHelm, HelmParameter, yaml};
 
 use self::chart_reads::ChartReads;
@@ -25,16 +23,17 @@ const INLINE_VALUES: &str = "inline-values.yaml";
 pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let none = ApplicationSourceHelm::default();
     let helm = context.source.helm.as_deref().unwrap_or(&none);
-    if !matches!(&*helm.version, "" | "v3") {
+    if !matches!(&*helm.version, "" | "v3" | "v4") {
         return Err(SourceError::Invalid(format!(
-            "helm.version {} is not supported: use v3",
+            "helm.version {} is not supported: use v3 or v4",
             helm.version
         )));
     }
     let chart = chart::scan(context, helm).await?;
     let mut workspace = chart.workspace.clone();
-    dependencies::fetch(context, &chart.missing, helm.pass_credentials, &mut workspace).await?;
-    let chart_reads = if chart.values.volatile {
+    let pulls =
+        dependencies::fetch(context, &chart.missing, helm.pass_credentials, &mut workspace).await?;
+    let chart_reads = if chart.values.volatile || !pulls.commands.is_empty() {
         ChartReads::ALL
     } else {
         chart_reads::of(context, &workspace).await?
@@ -51,6 +50,7 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let key = context.tools_version().await?.with(workspace.key()).with_json(&(
         &folder,
         &arguments,
+        &pulls.commands,
         target.kube_version,
     ));
     let key = if chart_reads.capabilities { key.with(target.api_digest) } else { key };
@@ -59,10 +59,14 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let inputs = workspace.content();
     let render = || async {
         arguments.extend(release.flags().chain(target.flags("")));
-        let job = Job { tool: Tool::Helm { arguments }, folder, environment: BTreeMap::new() };
+        let job = Job {
+            tool: Tool::Helm { arguments, pulls: pulls.commands },
+            folder,
+            environment: context.proxy_variables(),
+        };
         context.generate(&context.renders().runner, job, workspace).await
     };
-    let slot = Slot { key, volatile: chart.values.volatile };
+    let slot = Slot { key, volatile: chart.values.volatile || pulls.volatile };
     Ok(Output { manifests: sharing::render(context, slot, render).await?, inputs })
 }
 

@@ -39,7 +39,7 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let target = context.target(&options.kube_version, &options.api_versions);
     let sees_cluster = runs_helm && (bases.traits.has_charts || bases.traits.has_generators);
     let mut arguments = [&["build".into(), ".".into()], &build_options[..]].concat();
-    let environment = if runs_plugins && bases.traits.has_plugins {
+    let mut environment = if runs_plugins && bases.traits.has_plugins {
         context.environment()
     } else {
         BTreeMap::new()
@@ -54,6 +54,7 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
         // Charts can generate passwords.
         key = key.with(context.request.instance_name);
     }
+    environment.extend(context.proxy_variables());
     let job = Job { tool: Tool::Kustomize { program, arguments }, folder, environment };
     let build = Build { context, job, key, volatile: bases.traits.volatile };
     // What generators and plugins read cannot be told from outside, and they may not fail without it.
