@@ -8,11 +8,19 @@ image:
   repository: argosy
   # The chart's appVersion unless given.
   tag: ""
+  # sha256:…, which wins over the tag.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
 # Replaces the name that the chart's objects get from the release.
 fullnameOverride: ""
+
+# On every object and pod.
+commonLabels: {}
+
+# More manifests, as objects or as text. They are templates.
+extraObjects: []
 
 crds:
   # They are upgraded with the chart, and stay after an uninstall.
@@ -48,19 +56,26 @@ policies: {}
 # argocd-secret, such as webhook.github.secret. Argosy adds its own keys.
 secrets: {}
 
+# Secrets that come from elsewhere, and that the chart does not create: argocd-secret, argocd-notifications-secret.
+existingSecrets: []
+
+# For the operator, the renderer, plugins and Dex. The cluster's own addresses are added to noProxy.
+proxy:
+  http: ""
+  https: ""
+  noProxy: ""
+
+# PEM certificates that every connection trusts, beside the image's.
+extraAuthorities: ""
+
 # argocd-tls-certs-cm: PEM certificates by host name.
 tlsCertificates: {}
 
 # argocd-gpg-keys-cm: public keys by key id.
 gpgKeys: {}
 
-# argocd-ssh-known-hosts-cm
-knownHosts: |
-  [ssh.github.com]:443 ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl
-  bitbucket.org ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIIazEu89wgQZ4bqs3d63QSMzYVa0MuJ2e2gKTKqu+UUO
-  github.com ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl
-  gitlab.com ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAfuCHKVTjquxvt6CM6tdG4SLp1Btn/nOeHHE5UOzRdf
-  ssh.dev.azure.com,vs-ssh.visualstudio.com ssh-rsa AAAAB3NzaC1yc2EAAAADAQABAAABAQC7Hr1oTWqNqOlzGJOfGJ4NakVyIzf1rXYd4d7wo6jBlkLvCA4odBlL0mDUyZ0/QUfTTqeu+tm22gOsv+VrVTMk6vwRU75gY/y9ut5Mb3bR5BV58dKXyq9A9UeB5Cakehn5Zgm6x1mKoVyf+FFn26iYqXJRgzIZZcZ5V6hrE0Qg39kZm4az48o0AUbf6Sp4SLdvnuMa2sVNwHBboS7EJkm57XQPVU3/QpyNLHbWDdzwtrlS+ez30S3AdYhLKEOxAG8weOnyrtLJAUen9mTkol8oII1edf7mWWbWVf0nBmly21+nZcmCTISQBtdcyPaEno7fFQMDD26/s0lfKob4Kw8H
+# argocd-ssh-known-hosts-cm. Empty: the keys of GitHub, GitLab, Bitbucket and Azure DevOps.
+knownHosts: ""
 
 # By name, each with the keys of a repository Secret:
 #   platform: {url: https://git.example.com/platform.git, username: argosy, password: ...}
@@ -84,7 +99,7 @@ notifications:
   # argocd-notifications-secret, which a service reads as $name.
   secrets: {}
 
-# Created by the first install if it is missing. From then on it is yours to edit or delete.
+# Created if it is missing, and never changed. Set create to false before you delete it.
 defaultProject:
   create: true
   spec:
@@ -98,7 +113,8 @@ defaultProject:
 insecure: false
 
 listen:
-  address: 0.0.0.0
+  # IPv4 and IPv6.
+  address: "::"
   port: 8080
   metricsPort: 8082
 
@@ -110,6 +126,7 @@ log:
 # More flags of `argosy run`, and its container's variables and mounts.
 extraArgs: []
 env: []
+envFrom: []
 volumeMounts: []
 
 resources:
@@ -124,7 +141,10 @@ scratch:
 
 # Runs Helm, Kustomize and Jsonnet, without credentials and within its own memory limit.
 renderer:
+  # An image built on Argosy's, with more tools or Helm plugins.
+  image: ""
   env: []
+  envFrom: []
   volumeMounts: []
   resources:
     requests: {cpu: 100m, memory: 128Mi}
@@ -139,6 +159,9 @@ plugins: {}
 
 volumes: []
 initContainers: []
+extraContainers: []
+# Empty: replicas prefer different nodes.
+topologySpreadConstraints: []
 podLabels: {}
 podAnnotations: {}
 nodeSelector: {}
@@ -162,6 +185,14 @@ securityContext:
 service:
   type: ClusterIP
   annotations: {}
+  labels: {}
+  nodePorts: {}  # http and https
+  loadBalancerClass: ""
+  loadBalancerIP: ""
+  loadBalancerSourceRanges: []
+  externalTrafficPolicy: ""
+  ipFamilyPolicy: ""
+  sessionAffinity: ""
 
 ingress:
   enabled: false
@@ -169,6 +200,21 @@ ingress:
   host: ""
   # A Secret with the host's certificate, if the ingress controller ends TLS.
   tlsSecret: ""
+  annotations: {}
+
+# A second host for gRPC, where the ingress controller cannot serve both on one.
+grpcIngress:
+  enabled: false
+  className: ""
+  host: ""
+  tlsSecret: ""
+  annotations: {}
+
+# For a Gateway that ends TLS. It needs `insecure`.
+httpRoute:
+  enabled: false
+  parentRefs: []
+  hostnames: []
   annotations: {}
 
 # Rendered when there is more than one replica.
@@ -181,12 +227,19 @@ networkPolicy:
   # Peers that may reach each port. Empty: anybody.
   serverFrom: []
   metricsFrom: []
+  # Empty: anywhere.
+  egress: []
 
 # The first two need the Prometheus operator's CRDs.
 monitoring:
   serviceMonitor:
     enabled: false
     interval: 30s
+    scrapeTimeout: ""
+    namespace: ""
+    honorLabels: false
+    relabelings: []
+    metricRelabelings: []
     labels: {}
   rules:
     enabled: false
@@ -201,6 +254,8 @@ dex:
   enabled: false
   image: dexidp/dex:v2.43.1
   env: []
+  volumes: []
+  volumeMounts: []
   resources:
     requests: {cpu: 10m, memory: 64Mi}
     limits: {memory: 256Mi}

@@ -4,6 +4,7 @@
 pub const ARGOSY_PREFIX: &str = "argosy.dev/";
 
 pub mod annotation {
+    pub const CREATE_ONLY: &str = "argosy.dev/create-only";
     // On an Application.
     pub const REFRESH: &str = "argocd.argoproj.io/refresh";
     pub const HYDRATE: &str = "argocd.argoproj.io/hydrate";
@@ -63,6 +64,8 @@ pub mod annotation {
 }
 
 pub mod label {
+    pub const AUTO_LABEL_CLUSTER_INFO: &str = "argocd.argoproj.io/auto-label-cluster-info";
+    pub const KUBERNETES_VERSION: &str = "argocd.argoproj.io/kubernetes-version";
     pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
     pub const INSTANCE: &str = "app.kubernetes.io/instance";
     pub const NAME: &str = "app.kubernetes.io/name";

@@ -20,6 +20,32 @@ pub fn merge_diff(before: &Value, after: &Value) -> Option<Value> {
     (!patch.is_empty()).then_some(Value::Object(patch))
 }
 
+/// Makes a JSON patch that replaces the spec carry the `unknown` fields of the old one over, wherever
+/// the new one still has a place for them.
+pub fn keeping_unknown(unknown: &[String], steps: Vec<Value>) -> Value {
+    let spec = steps.iter().find(|step| step["path"] == "/spec").map(|step| &step["value"]);
+    let has_place = |pointer: &&String| {
+        let parent = pointer.rsplit_once('/').and_then(|(parent, _)| parent.strip_prefix("/spec"));
+        spec.zip(parent)
+            .and_then(|(spec, parent)| spec.pointer(parent))
+            .is_some_and(Value::is_object)
+    };
+
+    let kept: Vec<_> = unknown
+        .iter()
+        .filter(has_place)
+        .enumerate()
+        .map(|(number, pointer)| (pointer, format!("/kept{number}")))
+        .collect();
+    let aside = kept
+        .iter()
+        .map(|(pointer, aside)| serde_json::json!({"op": "copy", "from": pointer, "path": aside}));
+    let back = kept
+        .iter()
+        .map(|(pointer, aside)| serde_json::json!({"op": "move", "from": aside, "path": pointer}));
+    aside.chain(steps).chain(back).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -31,6 +31,7 @@ mod subscriptions;
 mod testing;
 
 pub use engine::{Delivery, DeliveryState, Notifier, NotifierOptions};
+pub use expr::expression_holds;
 pub use message::{Content, Destination, SubjectId, SubjectKind};
 pub use offline::Trial;
 pub use settings::{Problem, Severity};

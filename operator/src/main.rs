@@ -15,6 +15,7 @@ mod diff;
 mod doctor;
 mod documents;
 mod logging;
+mod migrate;
 mod plan;
 mod run;
 mod table;

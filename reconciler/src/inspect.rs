@@ -13,6 +13,7 @@ use crate::desired::Manifest;
 use crate::diff::{self, Difference};
 use crate::object::Object;
 use crate::scope::Scope;
+use crate::status::Findings;
 
 #[derive(Clone, Debug, Default)]
 pub struct ResourceView {
@@ -83,6 +84,26 @@ pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<Resourc
         conceal(&scope, &mut [target, live, normalized_live, predicted_live].map(Option::as_mut));
     }
     Ok(views)
+}
+
+/// How Argosy's view of an Application differs from its stored status.
+pub async fn disagreements(engine: &Engine, app: &Application) -> Result<Vec<String>, Problem> {
+    let scope = engine.scope(Arc::new(app.clone()))?;
+    let desired = Target::render(&engine.sources, &scope, scope.requested(), Refresh::Cached)
+        .await?
+        .desired(&scope)
+        .await?;
+    let judge = Judge {
+        scope: &scope,
+        verdicts: &Memo::default(),
+        facts: &Memo::default(),
+        counters: &engine.counters,
+    };
+    let findings = Findings::of(&Comparison::new(&desired, &judge, &mut None).await?, app, &scope);
+
+    let mut found = crate::controller::disagreements(&app.status, &findings);
+    found.extend(scope.unknown_field().map(|it| it.to_string()));
+    Ok(found)
 }
 
 pub async fn orphans(engine: &Engine, app: &Application) -> Result<Vec<ObjectKey>, Problem> {

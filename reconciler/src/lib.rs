@@ -12,6 +12,7 @@
 //! project and cluster resolved, and stands between every other part and the cluster.
 
 mod apply;
+mod cluster_labels;
 mod compare;
 mod controller;
 mod desired;
@@ -81,9 +82,9 @@ impl Reconciler {
         inspect::orphans(&self.0, app).boxed().await
     }
 
-    /// Whether a rule, and not just the conventions, judges objects of this one's kind.
-    pub fn has_health_rule(&self, object: &Value) -> bool {
-        self.0.settings().health.has_rule(object)
+    /// Where a comparison now differs from the status that another controller has stored.
+    pub async fn disagreements(&self, app: &Application) -> Result<Vec<String>, Problem> {
+        inspect::disagreements(&self.0, app).boxed().await
     }
 
     pub fn health(&self, object: &Value) -> Option<HealthStatus> {

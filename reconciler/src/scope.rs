@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use argosy_cluster::{ApiResource, Client, DeleteOptions, Discovery, Hub, Propagation};
 use argosy_model::names::annotation::{DELETION_APPROVED, MIGRATION_MANAGER};
-use argosy_model::sync::{ActivePin, RequestedSources};
+use argosy_model::sync::{ActivePin, RequestedSources, Restriction};
 use argosy_model::{
     AppProject, Application, ApplicationSource, Cluster, DestinationError, Hold,
     ManagedNamespaceMetadata, ObjectKey, ProjectError, Time, error_chain,
@@ -118,6 +118,17 @@ impl Scope {
         RequestedSources { revisions, ..RequestedSources::of_spec(&self.app) }
     }
 
+    /// A field of a newer Argo CD may be one that forbids what we would do.
+    pub fn unknown_field(&self) -> Option<Restriction> {
+        let own = self.app.metadata.unknown_field_names().map(|field| format!("it has {field}"));
+        let of_project = self
+            .project
+            .metadata
+            .unknown_field_names()
+            .map(|field| format!("its project has {field}"));
+        own.chain(of_project).next().map(Restriction::UnknownField)
+    }
+
     pub fn is_rolled_back(&self) -> bool {
         self.pin.as_ref().is_some_and(|pin| pin.is_rollback)
     }
@@ -208,8 +219,13 @@ impl Scope {
         if !self.settings.impersonate {
             return Ok(self.live.client().clone());
         }
-        let account = self.project.service_account(&self.cluster, &self.app);
-        Ok(self.live.client().impersonating(account.map_err(|error| error_chain(&error))?))
+        let account = self.project.account_to_impersonate(
+            &self.cluster,
+            &self.app,
+            self.settings.enforces_impersonation,
+        );
+        let (account, client) = (account.map_err(|error| error_chain(&error))?, self.live.client());
+        Ok(account.map_or_else(|| client.clone(), |account| client.impersonating(account)))
     }
 
     pub fn desired(&self, objects: Vec<Value>, discovery: &Discovery) -> Desired {

@@ -7,7 +7,7 @@
 let ready = obj.condition("Ready");
 if ready.status == "True" {
     healthy(ready)
-} else if ready.reason in ["Error", "Failed"] {
+} else if ready.reason in ["Error", "Failed"] || ready.status !in ["False", "Unknown"] {
     degraded(ready)
 } else {
     progressing(ready)

@@ -1,5 +1,5 @@
-// kinds: gateway.networking.k8s.io/{GRPCRoute,Gateway,HTTPRoute}
-// advisory: gateway.networking.k8s.io/{BackendTLSPolicy,GatewayClass,TCPRoute,TLSRoute,UDPRoute}
+// kinds: gateway.networking.k8s.io/{BackendTLSPolicy,GRPCRoute,Gateway,GatewayClass,HTTPRoute}
+// advisory: gateway.networking.k8s.io/{TCPRoute,TLSRoute,UDPRoute}
 
 // A Gateway reports for itself and each listener, a route for each parent, a policy for each
 // ancestor. Entries about an earlier generation linger, and say nothing about this one.
@@ -8,13 +8,14 @@ let conditions = obj.conditions();
 for part in obj.status.listeners ?? obj.status.parents ?? obj.status.ancestors {
     conditions += part.conditions();
 }
+let lags = obj.status.ancestors != () && conditions.some(|condition| condition.observedGeneration < generation);
 conditions.retain(|condition| (condition.observedGeneration ?? generation) >= generation);
 
 let refused = conditions.find(|c| c.type in ["Accepted", "ResolvedRefs"] && c.status == "False");
 let pending = conditions.find(|c| c.type in ["Accepted", "Programmed"] && c.status != "True");
 if refused != () {
     degraded(refused)
-} else if pending != () || conditions.is_empty() {
+} else if pending != () || conditions.is_empty() || lags {
     progressing(pending ?? waiting())
 } else {
     healthy()

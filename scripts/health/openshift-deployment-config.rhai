@@ -3,7 +3,7 @@
 let progress = obj.condition("Progressing");
 if obj.is_stale() {
     waiting()
-} else if progress.status == "False" {
+} else if progress.status == "False" || (obj.status.updatedReplicas > 0 && obj.is_false("Available")) {
     degraded(progress)
 } else if progress.reason == "NewReplicationControllerAvailable" {
     healthy(progress)

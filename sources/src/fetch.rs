@@ -5,14 +5,17 @@ use std::time::Instant;
 
 use argosy_model::{AppProject, ApplicationSource, Config};
 
-use crate::LocalRepos;
+use argosy_model::version::{self, Range};
+
 use crate::access::Access;
+use crate::address::printable;
 use crate::cache::Freshness;
 use crate::error::Result;
 use crate::git::Revision;
 use crate::registry::WantedChart;
 use crate::sources::Shared;
 use crate::tree::Tree;
+use crate::{LocalRepos, SourceError};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Refresh {
@@ -102,7 +105,11 @@ impl Fetcher<'_> {
         if url.starts_with("oci://") && self.local.get(url).is_none() {
             return registries.artifact(&self.access(url)?, revision, self.ages).await;
         }
-        self.commit(url, revision).await
+
+        if source.tag_prefix.is_empty() || self.local.get(url).is_some() {
+            return self.commit(url, revision).await;
+        }
+        self.commit(url, &Box::pin(self.prefixed(source, revision)).await?).await
     }
 
     pub async fn commit(&self, url: &str, revision: &str) -> Result<Checkout> {
@@ -124,13 +131,37 @@ impl Fetcher<'_> {
         target: &str,
         project: &AppProject,
     ) -> Result<()> {
-        let keys = project.spec.signature_keys.iter();
-        let keys: Vec<&str> = keys.map(|key| key.key_id.trim()).collect();
-        let Some(commit) = checkout.git.as_ref().filter(|_| !keys.is_empty()) else {
-            return Ok(());
-        };
+        let Some(commit) = &checkout.git else { return Ok(()) };
+        let rule = project
+            .signature_rule(commit.access.url())
+            .map_err(|error| SourceError::Invalid(error.to_string()))?;
+        let Some(rule) = rule else { return Ok(()) };
 
-        self.shared.git.verify(commit, target, &keys, &self.config, self.ages.content).await
+        let git = &self.shared.git;
+        git.verify(commit, target, &rule.keys, &self.config, self.ages.content).await?;
+        if rule.covers_history {
+            Box::pin(git.verify_history(commit, &rule.keys, &self.config, self.ages.content))
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// The tag that a revision means among those with the source's `tagPrefix`.
+    async fn prefixed(&self, source: &ApplicationSource, revision: &str) -> Result<String> {
+        let (url, prefix) = (&source.repo_url, &source.tag_prefix);
+        let refs = self.shared.git.refs(&self.access(url)?, self.ages.refs).await?;
+        let mut versions = refs.tags.iter().filter_map(|tag| tag.strip_prefix(prefix));
+
+        let chosen = match Range::unless_exact(revision) {
+            Some(range) => range.highest(versions),
+            None if version::parse(revision).is_some() => versions.find(|it| *it == revision),
+            None => return Ok(revision.to_owned()),
+        };
+        let unknown = || SourceError::UnknownRevision {
+            url: printable(url),
+            revision: format!("{prefix}{revision}"),
+        };
+        chosen.map(|it| format!("refs/tags/{prefix}{it}")).ok_or_else(unknown)
     }
 
     /// A local folder stands for a Helm repository if it holds the chart. It is the chart itself if

@@ -14,6 +14,7 @@
 
 mod access;
 mod address;
+mod browse;
 mod cache;
 mod cloud;
 mod error;
@@ -42,7 +43,7 @@ mod working_copy;
 pub use error::SourceError;
 pub use events::SourceEvent;
 pub use fetch::Refresh;
-pub use git::{CommitMetadata, Files, Publication, Refs};
+pub use git::{CommitMetadata, Files, PublicKey, Publication, Refs};
 pub use github_app::{GitHubApp, GitHubAppKey};
 
 pub use local::LocalRepos;

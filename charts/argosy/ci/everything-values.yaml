@@ -34,10 +34,27 @@ plugins:
 ingress: {enabled: true, host: argosy.example.com, tlsSecret: argosy-ingress}
 networkPolicy:
   enabled: true
+  egress: [{ports: [{port: 443}]}]
   metricsFrom:
     - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
 monitoring:
-  serviceMonitor: {enabled: true}
+  serviceMonitor: {enabled: true, scrapeTimeout: 10s}
   rules: {enabled: true}
   dashboard: {enabled: true}
-dex: {enabled: true}
+dex:
+  enabled: true
+  volumes: [{name: groups, secret: {secretName: google-groups}}]
+  volumeMounts: [{name: groups, mountPath: /groups}]
+image: {tag: 20301231}
+commonLabels: {team: platform}
+proxy: {https: "http://proxy.example.com:3128", noProxy: .example.com}
+extraAuthorities: "-----BEGIN CERTIFICATE-----"
+envFrom: [{secretRef: {name: tokens}}]
+renderer: {image: example.com/renderer:1}
+extraContainers: [{name: agent, image: example.com/agent:1}]
+topologySpreadConstraints: [{topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}]
+service: {type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24], externalTrafficPolicy: Local}
+grpcIngress: {enabled: true, host: grpc.argosy.example.com}
+httpRoute: {enabled: true, parentRefs: [{name: public}]}
+extraObjects:
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}-extra", namespace: "{{ .Release.Namespace }}"}}

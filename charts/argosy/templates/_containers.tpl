@@ -1,12 +1,14 @@
 {{- define "argosy.operator" -}}
 {{- $values := .Values -}}
+{{- $host := $values.listen.address -}}
+{{- $host = and (contains ":" $host) (not (hasPrefix "[" $host)) | ternary (printf "[%s]" $host) $host -}}
 name: argosy
 {{ include "argosy.image" . }}
 args:
   - run
   - --namespace={{ .Release.Namespace }}
-  - {{ printf "--listen=%s:%d" $values.listen.address (int $values.listen.port) | quote }}
-  - {{ printf "--metrics-listen=%s:%d" $values.listen.address (int $values.listen.metricsPort) | quote }}
+  - {{ printf "--listen=%s:%d" $host (int $values.listen.port) | quote }}
+  - {{ printf "--metrics-listen=%s:%d" $host (int $values.listen.metricsPort) | quote }}
   - --cache-dir={{ $values.scratch.path }}/cache
   - --renderer-socket={{ $values.scratch.path }}/renderer/renderer.sock
   {{- if $values.plugins }}
@@ -29,11 +31,9 @@ args:
   {{- range $values.extraArgs }}
   - {{ quote . }}
   {{- end }}
-env:
-  - name: ARGOSY_REPLICA_NAME
-    valueFrom:
-      fieldRef: {fieldPath: metadata.name}
-  {{- with $values.env }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- $replica := dict "name" "ARGOSY_REPLICA_NAME" "valueFrom" (dict "fieldRef" (dict "fieldPath" "metadata.name")) }}
+env: {{- include "argosy.env" (dict "root" . "env" (prepend $values.env $replica)) | nindent 2 }}
+envFrom: {{- toYaml $values.envFrom | nindent 2 }}
 ports:
   - {name: server, containerPort: {{ int $values.listen.port }}}
   - {name: metrics, containerPort: {{ int $values.listen.metricsPort }}}
@@ -56,25 +56,29 @@ volumeMounts:
   - {name: plugin-sockets, mountPath: {{ $values.scratch.path }}/plugins}
   {{- end }}
   - {name: tmp, mountPath: /tmp}
-  {{- with $values.volumeMounts }}{{ toYaml . | nindent 2 }}{{ end }}
+  {{- include "argosy.mounts" (dict "root" . "mounts" $values.volumeMounts) | nindent 2 }}
 {{- end -}}
 
 {{- define "argosy.renderer" -}}
 {{- $values := .Values -}}
 name: renderer
+{{- with $values.renderer.image }}
+image: {{ quote . }}
+imagePullPolicy: {{ $values.image.pullPolicy }}
+{{- else }}
 {{ include "argosy.image" . }}
+{{- end }}
 args:
   - renderer
   - --socket={{ $values.scratch.path }}/renderer/renderer.sock
-{{- with $values.renderer.env }}
-env: {{- toYaml . | nindent 2 }}
-{{- end }}
+env: {{- include "argosy.env" (dict "root" . "env" $values.renderer.env) | nindent 2 }}
+envFrom: {{- toYaml $values.renderer.envFrom | nindent 2 }}
 resources: {{- toYaml $values.renderer.resources | nindent 2 }}
 securityContext: {{- toYaml $values.securityContext | nindent 2 }}
 volumeMounts:
   - {name: renderer-socket, mountPath: {{ $values.scratch.path }}/renderer}
   - {name: renderer-tmp, mountPath: /tmp}
-  {{- with $values.renderer.volumeMounts }}{{ toYaml . | nindent 2 }}{{ end }}
+  {{- include "argosy.mounts" (dict "root" . "mounts" $values.renderer.volumeMounts) | nindent 2 }}
 {{- end -}}
 
 {{/* Takes root, name and plugin. */}}
@@ -87,9 +91,7 @@ args:
   - renderer
   - --socket={{ $values.scratch.path }}/plugins/{{ .name }}.sock
   - --plugin=/etc/argosy/plugin.yaml
-{{- with .plugin.env }}
-env: {{- toYaml . | nindent 2 }}
-{{- end }}
+env: {{- include "argosy.env" (dict "root" .root "env" .plugin.env) | nindent 2 }}
 resources: {{- .plugin.resources | default $values.renderer.resources | toYaml | nindent 2 }}
 securityContext: {{- .plugin.securityContext | default $values.securityContext | toYaml | nindent 2 }}
 volumeMounts:
@@ -97,7 +99,7 @@ volumeMounts:
   - {name: plugin-sockets, mountPath: {{ $values.scratch.path }}/plugins}
   - {name: plugin-{{ .name }}-config, mountPath: /etc/argosy, readOnly: true}
   - {name: plugin-{{ .name }}-tmp, mountPath: /tmp}
-  {{- with .plugin.volumeMounts }}{{ toYaml . | nindent 2 }}{{ end }}
+  {{- include "argosy.mounts" (dict "root" .root "mounts" .plugin.volumeMounts) | nindent 2 }}
 {{- end -}}
 
 {{/* Hands the plugins a static build, which runs in any image. */}}

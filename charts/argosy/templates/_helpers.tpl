@@ -8,7 +8,10 @@
 {{- end -}}
 
 {{- define "argosy.image" -}}
-image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+{{- $tag := .Values.image.tag | default .Chart.AppVersion -}}
+{{- /* YAML reads 1234567 as a float, which would print as 1.234567e+06. */ -}}
+{{- $tag = kindIs "string" $tag | ternary $tag (toJson $tag) -}}
+image: "{{ .Values.image.repository }}{{ with .Values.image.digest }}@{{ . }}{{ else }}:{{ $tag }}{{ end }}"
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 {{- end -}}
 
@@ -24,7 +27,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 
 {{/* Takes root, and optionally name, namespace, labels and annotations. */}}
 {{- define "argosy.metadata" -}}
-{{- $labels := include "argosy.selector" .root | fromYaml -}}
+{{- $labels := merge (include "argosy.selector" .root | fromYaml) .root.Values.commonLabels -}}
 {{- $_ := set $labels "app.kubernetes.io/version" .root.Chart.AppVersion -}}
 {{- $_ := set $labels "app.kubernetes.io/managed-by" .root.Release.Service -}}
 metadata:
@@ -57,4 +60,40 @@ kind: {{ .kind }}
 {{- with $data }}
 data: {{- toJson . | nindent 2 }}
 {{- end }}
+{{- end -}}
+
+{{/* The variables by which a container reaches the outside, and then its own. Takes root and env. */}}
+{{- define "argosy.env" -}}
+{{- $env := list -}}
+{{- with .root.Values.proxy -}}
+{{- if or .http .https -}}
+  {{- $direct := list .noProxy "localhost,127.0.0.1,.svc,.cluster.local,$(KUBERNETES_SERVICE_HOST)" (print (include "argosy.name" $.root) "-dex") -}}
+  {{- range $name, $value := dict "http_proxy" .http "https_proxy" .https "no_proxy" (compact $direct | join ",") -}}
+    {{- if $value }}{{ $env = concat $env (list (dict "name" $name "value" $value) (dict "name" (upper $name) "value" $value)) }}{{ end -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+{{- if .root.Values.extraAuthorities -}}
+  {{- range list "SSL_CERT_FILE" "GIT_SSL_CAINFO" }}{{ $env = append $env (dict "name" . "value" "/etc/argosy-authorities/all.pem") }}{{ end -}}
+{{- end -}}
+{{- concat $env (.env | default list) | default list | toYaml -}}
+{{- end -}}
+
+{{/* Joins the image's authorities and the extra ones in the volume `authorities`. */}}
+{{- define "argosy.authorities" -}}
+name: authorities
+{{ include "argosy.image" . }}
+command: [sh, -c, '{ cat /etc/ssl/certs/ca-certificates.crt; echo "$EXTRA"; } > /etc/argosy-authorities/all.pem']
+env:
+  - {name: EXTRA, value: {{ quote .Values.extraAuthorities }}}
+resources: {{- toYaml .Values.renderer.resources | nindent 2 }}
+securityContext: {{- toYaml .Values.securityContext | nindent 2 }}
+volumeMounts:
+  - {name: authorities, mountPath: /etc/argosy-authorities}
+{{- end -}}
+
+{{/* A container's own mounts, after that of the authorities. Takes root and mounts. */}}
+{{- define "argosy.mounts" -}}
+{{- $shared := .root.Values.extraAuthorities | empty | ternary list (list (dict "name" "authorities" "mountPath" "/etc/argosy-authorities" "readOnly" true)) -}}
+{{- with concat $shared (.mounts | default list) }}{{ toYaml . }}{{ end -}}
 {{- end -}}

@@ -2,7 +2,7 @@
 {{- $values := .Values -}}
 {{- if $values.existingInstallation -}}
   {{- $given := dict "settings" (omit $values.settings "resource.healthConventions") "notifications.secrets" $values.notifications.secrets -}}
-  {{- range $name, $value := merge $given (pick $values "params" "policies" "secrets" "tlsCertificates" "gpgKeys") -}}
+  {{- range $name, $value := merge $given (pick $values "params" "policies" "secrets" "tlsCertificates" "gpgKeys" "knownHosts") -}}
     {{- if $value -}}
       {{- fail (printf "%s has no effect with existingInstallation, which leaves Argo CD's ConfigMaps and Secrets as they are: edit those instead" $name) -}}
     {{- end -}}
@@ -15,6 +15,18 @@
     {{- end -}}
   {{- end -}}
 {{- end -}}
-{{- if and $values.ingress.enabled (not $values.ingress.host) -}}
-  {{- fail "ingress.enabled needs ingress.host" -}}
+{{- $faults := dict
+  "ingress.enabled needs ingress.host" (and $values.ingress.enabled (not $values.ingress.host))
+  "grpcIngress.enabled needs grpcIngress.host" (and $values.grpcIngress.enabled (not $values.grpcIngress.host))
+  "httpRoute.enabled needs httpRoute.parentRefs and insecure" (and $values.httpRoute.enabled (not (and $values.httpRoute.parentRefs $values.insecure)))
+  "secrets has no effect while argocd-secret is in existingSecrets" (and $values.secrets (has "argocd-secret" $values.existingSecrets))
+  "notifications.secrets has no effect while its Secret is in existingSecrets" (and $values.notifications.secrets (has "argocd-notifications-secret" $values.existingSecrets))
+  "serviceAccount.annotations has no effect without serviceAccount.create" (and $values.serviceAccount.annotations (not $values.serviceAccount.create))
+  "rbac.rules and rbac.namespaces have no effect without rbac.create" (and (or $values.rbac.rules $values.rbac.namespaces) (not $values.rbac.create))
+  "the rules of networkPolicy have no effect without networkPolicy.enabled" (and (or $values.networkPolicy.serverFrom $values.networkPolicy.metricsFrom $values.networkPolicy.egress) (not $values.networkPolicy.enabled))
+  "service.nodePorts has no effect with the type ClusterIP" (and $values.service.nodePorts (eq $values.service.type "ClusterIP"))
+  "proxy.noProxy has no effect without a proxy" (and $values.proxy.noProxy (not (or $values.proxy.http $values.proxy.https)))
+-}}
+{{- range $message, $applies := $faults -}}
+  {{- if $applies }}{{ fail $message }}{{ end -}}
 {{- end -}}

@@ -9,6 +9,8 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   annotations:
     helm.sh/hook: post-install
+    # Where Argosy deploys this chart, the lookup above finds nothing.
+    argosy.dev/create-only: "true"
     # Not the default policy, which deletes an existing project first.
     helm.sh/hook-delete-policy: hook-failed
 spec: {{- toYaml .Values.defaultProject.spec | nindent 2 }}

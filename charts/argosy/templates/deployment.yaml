@@ -10,7 +10,7 @@ spec:
     matchLabels: {{- include "argosy.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- merge (include "argosy.selector" . | fromYaml) $values.podLabels | toYaml | nindent 8 }}
+      labels: {{- merge (include "argosy.selector" . | fromYaml) $values.podLabels $values.commonLabels | toYaml | nindent 8 }}
       annotations:
         argosy.dev/read-at-start: {{ pick $values "params" "plugins" | toJson | sha256sum }}
         kubectl.kubernetes.io/default-container: argosy
@@ -31,13 +31,20 @@ spec:
       {{- end }}
       {{- end }}
       topologySpreadConstraints:
+        {{- range $values.topologySpreadConstraints }}
+        - {{ merge (deepCopy .) (dict "labelSelector" (dict "matchLabels" (include "argosy.selector" $ | fromYaml))) | toJson }}
+        {{- else }}
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {{- include "argosy.selector" . | nindent 14 }}
-      {{- if or $values.plugins $values.initContainers }}
+        {{- end }}
+      {{- if or $values.plugins $values.initContainers $values.extraAuthorities }}
       initContainers:
+        {{- if $values.extraAuthorities }}
+        - {{ include "argosy.authorities" . | indent 10 | trim }}
+        {{- end }}
         {{- if $values.plugins }}
         - {{ include "argosy.pluginInstaller" . | indent 10 | trim }}
         {{- end }}
@@ -49,7 +56,11 @@ spec:
         {{- range $name, $plugin := $values.plugins }}
         - {{ include "argosy.plugin" (dict "root" $ "name" $name "plugin" $plugin) | indent 10 | trim }}
         {{- end }}
+        {{- with $values.extraContainers }}{{ toYaml . | nindent 8 }}{{ end }}
       volumes:
+        {{- if $values.extraAuthorities }}
+        - {name: authorities, emptyDir: {}}
+        {{- end }}
         - name: account
           projected:
             sources:

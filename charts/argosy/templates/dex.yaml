@@ -10,7 +10,7 @@ spec:
     matchLabels: {{- include "argosy.dexSelector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "argosy.dexSelector" . | nindent 8 }}
+      labels: {{- merge (include "argosy.dexSelector" . | fromYaml) .Values.commonLabels | toYaml | nindent 8 }}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -20,13 +20,16 @@ spec:
       {{ $field }}: {{- toYaml . | nindent 8 }}
       {{- end }}
       {{- end }}
+      {{- if .Values.extraAuthorities }}
+      initContainers:
+        - {{ include "argosy.authorities" . | indent 10 | trim }}
+      {{- end }}
       containers:
         - name: dex
           image: {{ .Values.dex.image | quote }}
           command: [sh, -c, cp /config/config.yaml /tmp/config.yaml && exec dex serve /tmp/config.yaml]
-          env:
-            - {name: DEX_EXPAND_ENV, value: "false"}
-            {{- with .Values.dex.env }}{{ toYaml . | nindent 12 }}{{ end }}
+          {{- $env := prepend .Values.dex.env (dict "name" "DEX_EXPAND_ENV" "value" "false") }}
+          env: {{- include "argosy.env" (dict "root" . "env" $env) | nindent 12 }}
           ports:
             - {name: http, containerPort: 5556}
           readinessProbe:
@@ -42,7 +45,12 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /config, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+            {{- include "argosy.mounts" (dict "root" . "mounts" .Values.dex.volumeMounts) | nindent 12 }}
       volumes:
+        {{- if .Values.extraAuthorities }}
+        - {name: authorities, emptyDir: {}}
+        {{- end }}
+        {{- with .Values.dex.volumes }}{{ toYaml . | nindent 8 }}{{ end }}
         - {name: config, secret: {secretName: argosy-dex-config}}
         - {name: tmp, emptyDir: {}}
 ---

@@ -2,15 +2,22 @@
 {{- if .serviceMonitor.enabled }}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
-{{ include "argosy.metadata" (dict "root" $ "labels" .serviceMonitor.labels) }}
+{{ include "argosy.metadata" (dict "root" $ "labels" .serviceMonitor.labels "namespace" .serviceMonitor.namespace) }}
 spec:
   jobLabel: app.kubernetes.io/name
+  namespaceSelector:
+    matchNames: [{{ quote $.Release.Namespace }}]
   selector:
     matchLabels:
       {{- include "argosy.selector" $ | nindent 6 }}
       app.kubernetes.io/component: metrics
   endpoints:
-    - {port: metrics, interval: {{ .serviceMonitor.interval }}}
+    - port: metrics
+      {{- range $field := list "interval" "scrapeTimeout" "honorLabels" "relabelings" "metricRelabelings" }}
+      {{- with get $.Values.monitoring.serviceMonitor $field }}
+      {{ $field }}: {{ toJson . }}
+      {{- end }}
+      {{- end }}
 {{- end }}
 {{- if .rules.enabled }}
 ---

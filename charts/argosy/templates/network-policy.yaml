@@ -5,7 +5,12 @@ kind: NetworkPolicy
 spec:
   podSelector:
     matchLabels: {{- include "argosy.selector" . | nindent 6 }}
+  {{- with .Values.networkPolicy.egress }}
+  policyTypes: [Ingress, Egress]
+  egress: {{- toYaml . | nindent 4 }}
+  {{- else }}
   policyTypes: [Ingress]
+  {{- end }}
   ingress:
     {{- range $port, $peers := dict "server" .Values.networkPolicy.serverFrom "metrics" .Values.networkPolicy.metricsFrom }}
     - ports: [{port: {{ $port }}}]

@@ -35,6 +35,8 @@ control:
   - {apiGroups: [argoproj.io], resources: [appprojects], verbs: *all}
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: *all}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: *all}
+  # To see whether Argo CD runs here.
+  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list, watch]}
 deploy:
   - {apiGroups: ["*"], resources: ["*"], verbs: ["*"]}
 {{- end -}}

@@ -57,6 +57,10 @@ impl Client {
         self.transport.usage()
     }
 
+    pub fn is_read_only(&self) -> bool {
+        matches!(self.guard, Guard::ReadOnly)
+    }
+
     pub fn impersonating(&self, user: impl AsRef<str>) -> Self {
         Self { impersonated: Some(user.as_ref().into()), ..self.clone() }
     }

@@ -98,7 +98,13 @@ impl Endpoint {
         let url = url.ok_or_else(|| ConnectError::Address(server.into()))?;
 
         Ok(Self {
-            server: with_scheme.trim_end_matches('/').to_owned(),
+            // A query only tells apart two Secrets for one cluster.
+            server: with_scheme
+                .split('?')
+                .next()
+                .unwrap_or_default()
+                .trim_end_matches('/')
+                .to_owned(),
             server_name: None,
             proxy: Proxy::configured(proxy, "").for_url(&url)?,
             certificate: None,

@@ -150,6 +150,16 @@ impl Pass<'_> {
         let wrong = |field, cause: &dyn std::fmt::Display| {
             Failure::new(Stage::Generating, field, cause.to_string())
         };
+        // Argo CD's CRD lets anything through inside a nested generator, and Argo CD ignores it.
+        let mut unknown = self.set.metadata.unknown_field_names();
+        if let Some(field) = unknown.find(|it| !it.contains(".matrix.") && !it.contains(".merge."))
+        {
+            return Err(Failure::new(
+                Stage::Generating,
+                field,
+                "this version of Argosy does not know the field",
+            ));
+        }
         if self.is_gated() && Steps::of(&self.set.spec).is_ok_and(|steps| steps.is_some()) {
             return Err(wrong("strategy", &format!("a set has either RollingSync or {ROLLOUT}")));
         }

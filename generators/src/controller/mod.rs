@@ -29,7 +29,11 @@ use self::{
     pass::{Memory, Pass},
 };
 use crate::{
-    Expander, GenerateError, GeneratorsOptions, HeldDeletions, Policy, decide::update::Updater,
+    Expander, GenerateError, GeneratorsOptions, HeldDeletions, Policy,
+    decide::{
+        rollout::{Steps, suspend_automation},
+        update::Updater,
+    },
 };
 
 /// How many sets are worked on at a time. Most of a pass is spent waiting.
@@ -81,6 +85,49 @@ impl Generators {
         } else {
             Err(GenerateError(generated.failures))
         }
+    }
+
+    /// What a pass would now do to each Application of a set that it would touch. Nothing is written.
+    pub async fn preview(
+        &self,
+        set: &ApplicationSet,
+    ) -> Result<Vec<(String, &'static str)>, GenerateError> {
+        let (generated, options) = (self.generate(set).await?, &self.0.expander.options);
+        let (Ok(policy), Ok(updater), false) =
+            (Policy::of(set, options), Updater::new(set, options), options.dry_run)
+        else {
+            return Ok(Vec::new());
+        };
+        let is_rolling =
+            options.progressive_syncs && Steps::of(&set.spec).is_ok_and(|steps| steps.is_some());
+
+        let mut members = self.0.hub.applications().list();
+        members.retain(|app| app.owning_set().is_some_and(|owner| owner.uid == set.metadata.uid));
+        let mut members: HashMap<_, _> =
+            members.iter().map(|app| (app.metadata.name.as_str(), app)).collect();
+
+        let mut changes = Vec::new();
+        for mut app in generated {
+            if is_rolling {
+                suspend_automation(&mut app);
+            }
+            match members.remove(app.metadata.name.as_str()) {
+                None => changes.push((app.metadata.name, "created")),
+                Some(live)
+                    if policy.updates() && !matches!(updater.update(live, &app), Ok(None)) =>
+                {
+                    changes.push((app.metadata.name, "changed"));
+                }
+                Some(_) => {}
+            }
+        }
+        changes.extend(
+            members
+                .into_keys()
+                .filter(|_| policy.deletes())
+                .map(|name| (name.to_owned(), "deleted")),
+        );
+        Ok(changes)
     }
 
     /// The name of the set that would undo this edit of one of its Applications, if it would.

@@ -91,7 +91,9 @@ impl Updater {
         {
             after["spec"] = json!(normalized(spec));
         }
-        if before["spec"] != after["spec"] && has_null(&after["spec"]) {
+        if before["spec"] != after["spec"]
+            && (has_null(&after["spec"]) || !live.metadata.unknown_fields.is_empty())
+        {
             return Ok(Some(Update::Json(replacement(&live.metadata, &after))));
         }
 
@@ -204,10 +206,9 @@ fn replacement(live: &ObjectMeta, after: &Value) -> Value {
     ];
 
     let writes = paths.into_iter().filter_map(|path| Some((path, after.pointer(path)?.clone())));
-    writes
-        .chain([("/metadata/resourceVersion", json!(live.resource_version))])
-        .map(|(path, value)| json!({"op": "add", "path": path, "value": value}))
-        .collect()
+    let writes = writes.chain([("/metadata/resourceVersion", json!(live.resource_version))]);
+    let steps = writes.map(|(path, value)| json!({"op": "add", "path": path, "value": value}));
+    argosy_model::patch::keeping_unknown(&live.unknown_fields, steps.collect())
 }
 
 fn lasting_annotations(metadata: &ObjectMeta) -> impl Iterator<Item = (&String, &String)> {

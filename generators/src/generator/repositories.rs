@@ -34,7 +34,10 @@ pub(super) async fn scan(
     };
     let filters: Vec<_> = spec.filters.iter().map(Filter::compile).collect::<Result<_, _>>()?;
     let (organization, all_branches) = scm::organization(reading, spec).await?;
-    let scanner = Scanner { organization: &*organization, filters, all_branches };
+    let skips_archived = spec.github.as_ref().is_some_and(|it| it.exclude_archived_repos)
+        || spec.gitea.as_ref().is_some_and(|it| it.exclude_archived_repos)
+        || spec.gitlab.as_ref().is_some_and(|it| it.include_archived_repos == Some(false));
+    let scanner = Scanner { organization: &*organization, filters, all_branches, skips_archived };
 
     let mut scan = Scan { elements: Elements::default(), repositories: HashSet::new() };
     for (repository, found) in scanner.run().await? {
@@ -87,6 +90,7 @@ struct Scanner<'a> {
     organization: &'a dyn Organization,
     filters: Vec<Filter<'a>>,
     all_branches: bool,
+    skips_archived: bool,
 }
 
 impl Scanner<'_> {
@@ -94,6 +98,7 @@ impl Scanner<'_> {
         let mut repositories = self.organization.repositories().await?;
         repositories.sort_by(|a, b| (&a.organization, &a.name).cmp(&(&b.organization, &b.name)));
         repositories.dedup_by(|a, b| (&a.organization, &a.name) == (&b.organization, &b.name));
+        repositories.retain(|it| !(it.is_archived && self.skips_archived));
         repositories.retain(|it| self.lacks_labels(it) || self.worth_asking_about(it));
         stream::iter(repositories)
             .map(|repository| self.with_branches(repository).boxed())

@@ -98,6 +98,7 @@ impl Project {
         let default_branch = branch_name(&repo.text("/defaultBranch"));
         let usable = repo.0["isDisabled"] != true;
         let repository = Repository {
+            is_archived: false,
             route: format!("repositories/{}", escaped(&id)),
             id: id.into(),
             organization: self.organization.clone(),

@@ -73,6 +73,7 @@ impl Workspace {
     fn repository(&self, repo: &Record) -> Result<Repository, HostError> {
         let name: String = repo.required("/slug")?;
         Ok(Repository {
+            is_archived: false,
             id: repo.text("/uuid").into(),
             route: format!("repositories/{}/{}", escaped(&self.name), escaped(&name)),
             organization: self.name.clone(),

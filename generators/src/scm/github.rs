@@ -182,6 +182,7 @@ pub(super) fn repository(repo: &Record) -> Result<Repository, HostError> {
         ssh_url: repo.text("/ssh_url"),
         https_url: repo.text("/clone_url"),
         labels: repo.names("/topics"),
+        is_archived: repo.0["archived"] == true,
         default_branch: repo.text("/default_branch"),
         organization,
         name,

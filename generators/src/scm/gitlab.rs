@@ -101,6 +101,7 @@ fn repository(project: &Record) -> Result<Repository, HostError> {
     // Servers before 14.0 call topics `tag_list`.
     let topics = if project.0.get("topics").is_some() { "/topics" } else { "/tag_list" };
     Ok(Repository {
+        is_archived: project.0["archived"] == true,
         id: id.into(),
         route: format!("projects/{id}/repository"),
         organization: project.required("/namespace/full_path")?,

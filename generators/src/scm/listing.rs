@@ -25,6 +25,7 @@ pub(crate) struct Repository {
     pub(crate) https_url: String,
     /// `None` if the answer left them out.
     pub(crate) labels: Option<Vec<String>>,
+    pub(crate) is_archived: bool,
     pub(super) default_branch: String,
     /// Where the API keeps it.
     pub(super) route: String,

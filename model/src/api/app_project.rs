@@ -39,6 +39,8 @@ api_types! {
         orphaned_resources: Option<OrphanedResourcesMonitorSettings>,
         /// GnuPG keys, one of which must have signed each revision.
         signature_keys: Vec<SignatureKey>,
+        /// The same for each repository by itself. It replaces `signatureKeys`.
+        source_integrity: Option<SourceIntegrity>,
         /// Rights within the project, for groups and tokens.
         roles: Vec<ProjectRole>,
     }
@@ -83,6 +85,8 @@ api_types! {
         and_operator: bool,
         /// Lets manual syncs through when the window would hold them.
         manual_sync: bool,
+        /// Lets a sync that was allowed to start run on when the window would hold it.
+        sync_overrun: bool,
         description: String,
     }
 
@@ -101,6 +105,31 @@ api_types! {
 
     pub struct SignatureKey {
         key_id: String as "keyID" [Required],
+    }
+
+    pub struct SourceIntegrity {
+        git: SourceIntegrityGit,
+    }
+
+    pub struct SourceIntegrityGit {
+        /// The first that names a repository is its policy.
+        policies: Vec<SourceIntegrityGitPolicy>,
+    }
+
+    pub struct SourceIntegrityGitPolicy {
+        repos: Vec<SourceIntegrityGitPolicyRepo>,
+        gpg: SourceIntegrityGitPolicyGpg,
+    }
+
+    pub struct SourceIntegrityGitPolicyRepo {
+        /// A glob. One that starts with `!` leaves out.
+        url: String,
+    }
+
+    pub struct SourceIntegrityGitPolicyGpg {
+        /// none, head, or strict for the whole history since the last sealing commit.
+        mode: String,
+        keys: Vec<String>,
     }
 
     pub struct ProjectRole {

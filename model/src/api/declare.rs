@@ -104,6 +104,8 @@ pub enum Rule {
     /// Optional, and stored by the API server as one value that it does not look into. This keeps
     /// CRDs small and writes cheap where a large type is repeated, and ends recursion.
     Opaque,
+    /// Known only in memory: it is in neither the JSON nor the schema.
+    Local,
 }
 
 impl Rule {
@@ -111,6 +113,7 @@ impl Rule {
         match self {
             Self::Required | Self::Always => !value.is_absent(),
             Self::Optional | Self::Opaque => *value != T::default(),
+            Self::Local => false,
         }
     }
 }

@@ -9,7 +9,7 @@ api_types! {
     pub struct SourceHydrator {
         /// What to render.
         dry_source: DrySource [Required],
-        /// Where, in the same repository, the rendered manifests are synced from.
+        /// Where the rendered manifests are synced from.
         sync_source: SyncSource [Required],
         /// A staging branch to commit to in place of the one that is synced.
         hydrate_to: Option<HydrateTo>,
@@ -26,6 +26,8 @@ api_types! {
     }
 
     pub struct SyncSource {
+        /// The default is the dry source's repository.
+        repo_url: String as "repoURL",
         target_branch: String [Required],
         /// A folder below the repository's root. Hydration replaces its content.
         path: String [Required],
@@ -36,6 +38,7 @@ api_types! {
     }
 
     pub struct SourceHydratorStatus {
+        last_compared_dry_revision: String,
         current_operation: Option<Box<HydrateOperation>> [Opaque],
         last_successful_operation: Option<Box<SuccessfulHydrateOperation>> [Opaque],
     }
@@ -76,10 +79,18 @@ impl SourceHydrator {
         }
     }
 
+    pub fn target_repository(&self) -> &str {
+        if self.sync_source.repo_url.is_empty() {
+            &self.dry_source.repo_url
+        } else {
+            &self.sync_source.repo_url
+        }
+    }
+
     /// The branch and folder of rendered manifests, as an ordinary source.
     pub fn source_to_sync(&self) -> ApplicationSource {
         ApplicationSource {
-            repo_url: self.dry_source.repo_url.clone(),
+            repo_url: self.target_repository().to_owned(),
             path: self.sync_source.path.clone(),
             target_revision: self.sync_source.target_branch.clone(),
             ..ApplicationSource::default()

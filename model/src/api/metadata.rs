@@ -9,6 +9,8 @@ use super::Time;
 api_types! {
     /// The part of an object's metadata that Argosy uses. `managedFields` is left out on purpose.
     pub struct ObjectMeta {
+        /// JSON pointers to the fields of the spec that this version does not know.
+        unknown_fields: Vec<String> [Local],
         name: String,
         generate_name: String,
         namespace: String,

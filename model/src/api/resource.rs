@@ -46,6 +46,31 @@ fn parse_json(json: &[u8]) -> Result<Value, ParseError> {
         .map_err(|error| ParseError { path: String::new(), message: error.to_string() })
 }
 
+fn pointer_in_spec(path: &serde_ignored::Path<'_>) -> Option<String> {
+    use serde_ignored::Path;
+
+    match path {
+        Path::Root => None,
+        Path::Map { parent: Path::Root, key } => (key == "spec").then(|| "/spec".to_owned()),
+        Path::Map { parent, key } => Some(format!(
+            "{}/{}",
+            pointer_in_spec(parent)?,
+            key.replace('~', "~0").replace('/', "~1")
+        )),
+        Path::Seq { parent, index } => Some(format!("{}/{index}", pointer_in_spec(parent)?)),
+        Path::Some { parent }
+        | Path::NewtypeStruct { parent }
+        | Path::NewtypeVariant { parent } => pointer_in_spec(parent),
+    }
+}
+
+impl ObjectMeta {
+    /// The unknown fields as people write them, such as `spec.source.future`.
+    pub fn unknown_field_names(&self) -> impl Iterator<Item = String> {
+        self.unknown_fields.iter().map(|pointer| pointer.trim_start_matches('/').replace('/', "."))
+    }
+}
+
 macro_rules! resource {
     ($group:ident, $kind:ident, $plural:literal) => {
         impl Resource for $kind {
@@ -59,11 +84,20 @@ macro_rules! resource {
 
             fn from_json(json: &[u8]) -> Result<Self, ParseError> {
                 // Tracking the path costs time, so it is done only to explain a failure.
-                serde_json::from_slice(json).or_else(|_| Self::from_value(parse_json(json)?))
+                let (mut input, mut unknown) =
+                    (serde_json::Deserializer::from_slice(json), Vec::new());
+                let read = serde_ignored::deserialize(&mut input, |path| {
+                    unknown.extend(pointer_in_spec(&path))
+                });
+                let read = read.and_then(|resource: Self| input.end().map(|()| resource));
+
+                let mut resource = read.or_else(|_| parse_value::<Self>(parse_json(json)?))?;
+                resource.metadata.unknown_fields = unknown;
+                Ok(resource)
             }
 
             fn from_value(value: Value) -> Result<Self, ParseError> {
-                parse_value(value)
+                Self::from_json(value.to_string().as_bytes())
             }
 
             fn to_value(&self) -> Value {

@@ -36,8 +36,11 @@ impl Property {
 }
 
 pub fn object(properties: &[Property]) -> Value {
-    let schemas: Map<_, _> =
-        properties.iter().map(|field| (field.name.to_owned(), field.described_schema())).collect();
+    let schemas: Map<_, _> = properties
+        .iter()
+        .filter(|field| field.rule != Rule::Local)
+        .map(|field| (field.name.to_owned(), field.described_schema()))
+        .collect();
     let required = properties.iter().filter(|field| field.rule == Rule::Required);
     let required: Vec<_> = required.map(|field| field.name).collect();
     let mut schema = json!({"type": "object", "properties": schemas});

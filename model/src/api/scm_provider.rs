@@ -34,6 +34,7 @@ api_types! {
     }
 
     pub struct ScmProviderGeneratorGithub {
+        exclude_archived_repos: bool,
         organization: String [Required],
         api: String,
         token_ref: Option<SecretRef>,
@@ -43,6 +44,8 @@ api_types! {
     }
 
     pub struct ScmProviderGeneratorGitlab {
+        /// Archived projects are left out only if this is false.
+        include_archived_repos: Option<bool>,
         group: String [Required],
         include_subgroups: bool,
         /// The default is true.
@@ -56,6 +59,7 @@ api_types! {
     }
 
     pub struct ScmProviderGeneratorGitea {
+        exclude_archived_repos: bool,
         owner: String [Required],
         api: String [Required],
         token_ref: Option<SecretRef>,

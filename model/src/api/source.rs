@@ -14,6 +14,8 @@ api_types! {
         path: String,
         /// A branch, tag, commit, version or version range. Empty means HEAD.
         target_revision: String,
+        /// Only tags that start with this count, and `targetRevision` is about the rest of their names.
+        tag_prefix: String,
         /// The chart's name, when the URL is a Helm repository.
         chart: String,
         /// Lets other sources read value files from this one, as `$REF/path`.

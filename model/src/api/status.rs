@@ -98,6 +98,7 @@ api_types! {
     pub struct ApplicationSummary {
         external_urls: Vec<String> as "externalURLs",
         images: Vec<String>,
+        is_app_of_apps: bool,
     }
 }
 

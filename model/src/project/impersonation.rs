@@ -13,6 +13,19 @@ pub enum ServiceAccountError {
 }
 
 impl AppProject {
+    /// `None` where no account matches and none is `enforced`: the operator then acts as itself.
+    pub fn account_to_impersonate(
+        &self,
+        cluster: &Cluster,
+        app: &Application,
+        enforced: bool,
+    ) -> Result<Option<String>, ServiceAccountError> {
+        match self.service_account(cluster, app) {
+            Err(ServiceAccountError::NoMatch { .. }) if !enforced => Ok(None),
+            account => account.map(Some),
+        }
+    }
+
     /// The user to impersonate, as `system:serviceaccount:NAMESPACE:NAME`.
     pub fn service_account(
         &self,

@@ -2,6 +2,7 @@
 
 mod impersonation;
 mod permissions;
+mod signatures;
 mod windows;
 
 pub use self::{impersonation::ServiceAccountError, windows::WindowError};

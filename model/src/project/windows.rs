@@ -19,6 +19,34 @@ impl AppProject {
         manual: bool,
         now: DateTime<Utc>,
     ) -> Result<bool, WindowError> {
+        Ok(self
+            .holding_windows(app, cluster, now)?
+            .iter()
+            .all(|window| manual && window.manual_sync))
+    }
+
+    /// Whether a sync that was allowed to start may run on, by `syncOverrun`.
+    pub fn overrun_permitted(
+        &self,
+        app: &Application,
+        cluster: &Cluster,
+        started: DateTime<Utc>,
+        now: DateTime<Utc>,
+    ) -> bool {
+        let were_free =
+            self.holding_windows(app, cluster, started).is_ok_and(|held| held.is_empty());
+        were_free
+            && self
+                .holding_windows(app, cluster, now)
+                .is_ok_and(|held| held.iter().all(|window| window.sync_overrun))
+    }
+
+    fn holding_windows<'a>(
+        &'a self,
+        app: &'a Application,
+        cluster: &'a Cluster,
+        now: DateTime<Utc>,
+    ) -> Result<Vec<&'a SyncWindow>, WindowError> {
         let (mut open_denials, mut closed_allowances, mut allowed) =
             (Vec::new(), Vec::new(), false);
         for window in self.windows_for(app, cluster) {
@@ -30,9 +58,7 @@ impl AppProject {
             }
         }
 
-        let holding =
-            if allowed || !open_denials.is_empty() { open_denials } else { closed_allowances };
-        Ok(holding.iter().all(|window| manual && window.manual_sync))
+        Ok(if allowed || !open_denials.is_empty() { open_denials } else { closed_allowances })
     }
 
     /// The windows that apply to an Application, open or not.
@@ -95,5 +121,36 @@ impl SyncWindow {
 
         met.reduce(|one, other| if self.and_operator { one && other } else { one || other })
             == Some(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::Resource;
+
+    #[test]
+    fn only_a_sync_that_was_allowed_to_start_overruns_and_only_where_every_window_lets_it() {
+        let at = |hour: u32| format!("2030-01-01T{hour:02}:30:00Z").parse().unwrap();
+        let deny = |overrun| json!({"kind": "deny", "schedule": "0 12 * * *", "duration": "2h", "applications": ["*"], "syncOverrun": overrun});
+
+        for (overruns, started, expected) in
+            [(&[true][..], 11, true), (&[true], 12, false), (&[true, false], 11, false)]
+        {
+            let windows: Vec<_> = overruns.iter().map(deny).collect();
+            let project =
+                AppProject::from_value(json!({"spec": {"syncWindows": windows}})).unwrap();
+            assert_eq!(
+                project.overrun_permitted(
+                    &Application::default(),
+                    &Cluster::default(),
+                    at(started),
+                    at(13)
+                ),
+                expected
+            );
+        }
     }
 }

@@ -60,6 +60,8 @@ pub enum Restriction {
     Held { description: String, until: DateTime<Utc> },
     #[error("its ApplicationSet is gated, and no release has reached it yet")]
     NoRelease,
+    #[error("{0}, which this version of Argosy does not know, so it is synced only by hand")]
+    UnknownField(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -197,7 +199,9 @@ impl WaitReason {
     pub fn is_error(&self) -> bool {
         matches!(
             self,
-            Self::WouldEmpty | Self::Failed(_) | Self::Restricted(Restriction::InvalidWindow(_))
+            Self::WouldEmpty
+                | Self::Failed(_)
+                | Self::Restricted(Restriction::InvalidWindow(_) | Restriction::UnknownField(_))
         )
     }
 

@@ -14,7 +14,7 @@ mod tenants;
 use std::sync::{Arc, Weak};
 
 use argosy_cluster::{ApiError, Claim, Hub};
-use argosy_model::{Application, Resource};
+use argosy_model::{Application, ObjectName, Resource};
 use argosy_sources::Sources;
 use commits::Commits;
 pub(crate) use commits::read_commit;
@@ -25,8 +25,12 @@ use parking_lot::Mutex;
 use reload::Loaded;
 use tokio::sync::{Semaphore, watch};
 
+use crate::decide::{History, decide};
+use crate::message::{Destination, SubjectId};
 use crate::offline::{Trial, trial};
+use crate::record::Record;
 use crate::settings::Problem;
+use crate::subject::{Subject, Transition};
 
 #[derive(Debug, Clone)]
 pub struct NotifierOptions {
@@ -95,6 +99,49 @@ impl Notifier {
             Some(leadership) => leadership.deliveries(),
             None => Leadership::load(Arc::clone(&self.0)).await?.deliveries(),
         })
+    }
+
+    /// The names of the services, the templates and the triggers.
+    pub fn names(&self) -> [Vec<String>; 3] {
+        self.0.loaded().settings.names()
+    }
+
+    /// What would be sent if this replica began to notify now: the subject, trigger and destination of each.
+    pub async fn due_now(&self) -> Vec<(SubjectId, String, Destination)> {
+        let (hub, mut due) = (&self.0.hub, Vec::new());
+        let loaded = Arc::new(Loaded::new(hub.config()));
+        let apps = hub.applications().list().into_iter().map(Subject::Application);
+        let subjects: Vec<_> =
+            apps.chain(hub.application_sets().list().into_iter().map(Subject::Set)).collect();
+
+        for subject in subjects.into_iter().filter(|_| loaded.settings.is_configured()) {
+            let project = hub.projects().get(&ObjectName::new(hub.namespace(), subject.project()));
+            let record = Record::read(&subject.metadata().annotations);
+            let (history, loaded) = (
+                History {
+                    transitions: vec![Transition::at_rest(subject.clone())],
+                    project,
+                    record,
+                },
+                loaded.clone(),
+            );
+
+            let decision = self
+                .0
+                .evaluate(
+                    || vec![subject.to_value()],
+                    move |facts: &_| decide(&loaded.settings, &history, facts),
+                )
+                .await;
+            due.extend(
+                decision
+                    .unwrap_or_default()
+                    .due
+                    .into_iter()
+                    .map(|entry| (entry.subject, entry.trigger, entry.to)),
+            );
+        }
+        due
     }
 
     /// What is wrong with the notification settings in force.

@@ -98,6 +98,14 @@ impl Settings {
         found.as_deref().map_err(Clone::clone)
     }
 
+    pub fn names(&self) -> [Vec<String>; 3] {
+        [
+            self.services.keys().cloned().collect(),
+            self.templates.keys().cloned().collect(),
+            self.triggers.keys().cloned().collect(),
+        ]
+    }
+
     pub fn has_template(&self, name: &str) -> bool {
         self.templates.contains_key(name)
     }

@@ -31,6 +31,8 @@ pub enum Command {
     Notifications(notifications::Args),
     /// Check an installation, and list what differs from Argo CD
     Doctor(crate::doctor::Args),
+    /// Prepare and judge the switch from a running Argo CD
+    Migrate(crate::migrate::Args),
     /// Print the CustomResourceDefinitions, for `kubectl apply`
     Crds(crds::Args),
     /// Print a cloud's token for a cluster, as a credential program of kubectl
@@ -52,6 +54,7 @@ impl Command {
             Self::Health(args) => health::run(&args),
             Self::Notifications(args) => Box::pin(notifications::run(args)).await,
             Self::Doctor(args) => Box::pin(crate::doctor::run(args)).await,
+            Self::Migrate(args) => Box::pin(crate::migrate::run(args)).await,
             Self::K8sAuth(cloud) => Box::pin(k8s_auth::run(cloud)).await,
             Self::Crds(args) => crds::run(args).await,
             Self::Completions(args) => completions::run(args).await,

@@ -1,33 +1,19 @@
 //! What an installation of Argo CD holds that Argosy would treat differently.
 
-use std::collections::BTreeSet;
-
-use argosy_cluster::{ApiResource, Hub, ListOptions};
+use argosy_cluster::Hub;
 use argosy_model::names::annotation;
 use argosy_model::{Application, Config, StepPhase, glob};
 use argosy_server::Backend;
-use serde_json::json;
 
+use crate::migrate::Installation;
 use crate::run::params::{self, Params};
 
 /// Keys of `argocd-cm`, and what becomes of them.
 const KEYS: &[(&str, &str)] = &[
-    ("exec.*", "there is no terminal in the web pages"),
+    ("exec.enabled", "there is no terminal in the web pages"),
     ("extension.config*", "there are no UI extensions"),
-    ("statusbadge.*", "there are no status badges"),
-    (
-        "{ga.*,help.*,ui.cssurl,*.links,resource.customLabels,application.allowedNodeLabels}",
-        "the web pages do not use it",
-    ),
-    (
-        "*gnoreResourceUpdates*",
-        "it is not needed, as an update that changes no verdict writes nothing",
-    ),
-    (
-        "resource.respectRBAC",
-        "it is not needed, as only kinds that Applications deploy are watched",
-    ),
-    ("resource.{in,ex}cludeEventLabelKeys", "Events carry no labels"),
+    ("ui.cssurl", "the web pages do not use it"),
+    ("resource.includeEventLabelKeys", "Events carry no labels"),
     (
         "timeout.hard.reconciliation",
         "renders are cached by content, and only a hard refresh repeats one",
@@ -37,7 +23,7 @@ const KEYS: &[(&str, &str)] = &[
 
 pub(super) async fn all(backend: &Backend, parameters: &Params) -> Vec<String> {
     let (hub, config) = (&backend.hub, backend.hub.config());
-    let mut found = Vec::from_iter(running_controller(hub).await);
+    let mut found = Vec::from_iter(of_workloads(hub).await);
     found.extend(
         params::ignored(parameters)
             .map(|key| format!("{key} in {} has no effect", params::CONFIG_MAP)),
@@ -53,48 +39,27 @@ pub(super) async fn all(backend: &Backend, parameters: &Params) -> Vec<String> {
         found.extend(listed(names, what));
     };
 
+    note("have a field that Argosy does not know, and are not synced automatically", &|app| {
+        !app.metadata.unknown_fields.is_empty()
+            || hub
+                .project(app.spec.project_name())
+                .is_ok_and(|it| !it.metadata.unknown_fields.is_empty())
+    });
     note("use a plugin, whose sidecar must run `argosy renderer`", &|app| {
         app.status.source_type == "Plugin"
             || app.spec.dry_sources().iter().any(|source| source.plugin.is_some())
     });
 
-    let deployed = applications.iter().flat_map(|app| &app.status.resources);
-    let custom: BTreeSet<_> = deployed
-        .filter(|each| each.group.contains('.') && !each.group.ends_with(".k8s.io"))
-        .map(|each| (&each.group, &each.kind))
-        .collect();
-    let has_rule = |group: &str, kind: &str| {
-        backend
-            .reconciler
-            .has_health_rule(&json!({"apiVersion": format!("{group}/v1"), "kind": kind}))
-    };
-
-    let unjudged: Vec<_> = custom
-        .into_iter()
-        .filter(|(group, kind)| !has_rule(group, kind))
-        .map(|(group, kind)| format!("{group}/{kind}"))
-        .collect();
-    found.extend(listed(
-        unjudged.iter().map(String::as_str),
-        "have no health rule; if Argo CD has one built in, load it with --customizations",
-    ));
     found
 }
 
 fn of_settings(config: &Config) -> Vec<String> {
-    let explained = |key: &String| {
+    let explained = |(key, value): (&String, &String)| {
         let (_, fate) = KEYS.iter().find(|(pattern, _)| glob::matches(pattern, key))?;
-        Some(format!("{key} in argocd-cm has no effect: {fate}"))
+        let is_in_use = !["", "false", "0", "0s", "[]"].contains(&value.trim());
+        is_in_use.then(|| format!("{key} in argocd-cm has no effect: {fate}"))
     };
-    let mut found: Vec<_> = config.settings().keys().filter_map(explained).collect();
-    let sharded = config
-        .secrets()
-        .filter(|secret| secret.secret_type() == Some("cluster") && secret.get("shard").is_some());
-    found.extend(listed(
-        sharded.map(|secret| secret.metadata.name.as_str()),
-        "name a shard, but replicas divide clusters by themselves",
-    ));
-    found
+    config.settings().iter().filter_map(explained).collect()
 }
 
 fn of_sets(hub: &Hub, parameters: &Params) -> Vec<String> {
@@ -150,15 +115,12 @@ fn of_gates(hub: &Hub) -> Vec<String> {
     lists.into_iter().flatten().collect()
 }
 
-async fn running_controller(hub: &Hub) -> Option<String> {
-    let stateful_sets = ApiResource::new("apps", "v1", "StatefulSet", "statefulsets", true);
-    let labelled = ListOptions::labelled("app.kubernetes.io/name=argocd-application-controller");
-    let found = hub.client().list(&stateful_sets, hub.namespace(), &labelled).await.ok()?;
-    let running = found.iter().any(|each| each["spec"]["replicas"] != 0);
-    running.then(|| {
-        "Argo CD's controller is running; until it is stopped, run Argosy only with --observe"
-            .to_owned()
-    })
+async fn of_workloads(hub: &Hub) -> Option<String> {
+    let carried = Installation::read(hub.client(), hub.namespace()).await.ok()?.carried_over();
+    listed(
+        carried.iter().map(String::as_str),
+        "chart values are set on Argo CD's own workloads, and `argosy migrate values` prints them",
+    )
 }
 
 fn listed<'a>(names: impl Iterator<Item = &'a str>, what: &str) -> Option<String> {

@@ -45,6 +45,10 @@ pub fn start(hub: &Hub, args: &Args, listener: TcpListener) -> anyhow::Result<En
         }
     }
 
+    if args.reconciler.observe {
+        engines.spawn("observing", crate::migrate::verdict::log_changes(backend.clone()));
+    }
+
     let server = Server::new(args.server.options(args.reconciler.customizations()?), backend);
     engines.spawn_fallible("the server", async { Ok(server.serve(listener).await?) });
     Ok(engines)

@@ -14,15 +14,10 @@ pub struct Args {
     #[command(flatten)]
     pub hub: HubFlags,
     /// Where to serve the API, the web pages and webhooks
-    #[arg(long, env = "ARGOSY_LISTEN", default_value = "0.0.0.0:8080", value_name = "ADDR")]
+    #[arg(long, env = "ARGOSY_LISTEN", default_value = "[::]:8080", value_name = "ADDR")]
     pub listen: SocketAddr,
     /// Where to serve /metrics and the probes
-    #[arg(
-        long,
-        env = "ARGOSY_METRICS_LISTEN",
-        default_value = "0.0.0.0:8082",
-        value_name = "ADDR"
-    )]
+    #[arg(long, env = "ARGOSY_METRICS_LISTEN", default_value = "[::]:8082", value_name = "ADDR")]
     pub metrics_listen: SocketAddr,
     #[command(flatten)]
     pub server: super::server::Flags,

@@ -7,6 +7,7 @@
 //!                            evicted: start afresh in the same process ◄─────┘
 //! ```
 
+pub mod argo_cd;
 mod engines;
 mod flags;
 mod generators;
@@ -36,13 +37,14 @@ use crate::logging;
 
 enum Ending {
     Asked,
-    Evicted,
+    /// For this reason.
+    Restart(&'static str),
     Failed(anyhow::Error),
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut stop = StopSignals::listen()?;
-    let (client, args, ignored) = tokio::select! {
+    let (client, mut args, ignored) = tokio::select! {
         configured = configure(args) => configured?,
         () = stop.received() => return Ok(ExitCode::SUCCESS),
     };
@@ -53,11 +55,11 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         tracing::warn!("{key} in {} has no effect on Argosy", params::CONFIG_MAP);
     }
 
-    let ending = Box::pin(operate(client, &args, &mut stop)).await;
+    let ending = Box::pin(operate(client, &mut args, &mut stop)).await;
     traces.flush().await;
     match ending.unwrap_or_else(Ending::Failed) {
         Ending::Asked => Ok(ExitCode::SUCCESS),
-        Ending::Evicted => Err(start_afresh()),
+        Ending::Restart(reason) => Err(start_afresh(reason)),
         Ending::Failed(error) => Err(error),
     }
 }
@@ -70,15 +72,38 @@ async fn configure(args: Args) -> anyhow::Result<(Client, Args, Vec<String>)> {
     Ok((client, args, params::ignored(&stored).map(String::from).collect()))
 }
 
-async fn operate(client: Client, args: &Args, stop: &mut StopSignals) -> anyhow::Result<Ending> {
+async fn operate(
+    client: Client,
+    args: &mut Args,
+    stop: &mut StopSignals,
+) -> anyhow::Result<Ending> {
     let listener = bind(args.listen, "--listen").await?;
     let probes = Probes::serve(bind(args.metrics_listen, "--metrics-listen").await?);
+    let mut argo_cd = argo_cd::Controllers::watch(&client, args.hub.namespace(&client));
+    let running = tokio::select! {
+        running = argo_cd.until(|_| true) => running,
+        () = stop.received() => return Ok(Ending::Asked),
+    };
+    let (is_told_to_observe, stands_back) = (args.reconciler.observe, !running.is_empty());
+    if stands_back && !is_told_to_observe {
+        tracing::warn!(
+            "only observing, since Argo CD runs here ({}); Argosy takes over once that has stopped",
+            running.join(", ")
+        );
+        args.reconciler.observe = true;
+    }
+
     let options = args.hub.options(&client, args.role());
     let hub = tokio::select! {
         hub = Hub::connect_with(client, options) => hub?,
         () = stop.received() => return Ok(Ending::Asked),
     };
-    let ending = supervise(&hub, args, listener, &probes, stop).await;
+    let ending = tokio::select! {
+        ending = supervise(&hub, args, listener, &probes, stop) => ending,
+        _ = argo_cd.until(|running| running.is_empty() == stands_back), if !is_told_to_observe => {
+            Ok(Ending::Restart(if stands_back { "Argo CD has stopped" } else { "Argo CD has started" }))
+        }
+    };
     probes.set_stopping();
     hub.ownership().leave().await;
     ending
@@ -106,7 +131,7 @@ async fn supervise(
 
     Ok(tokio::select! {
         error = engines.failure() => Ending::Failed(error),
-        () = hub.ownership().evicted() => Ending::Evicted,
+        () = hub.ownership().evicted() => Ending::Restart("other replicas have taken this one's work"),
         () = stop.received() => {
             tracing::info!("stopping");
             Ending::Asked
@@ -116,18 +141,23 @@ async fn supervise(
 
 async fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<TcpListener> {
     let taken = || format!("could not listen on {address}; choose another address with {flag}");
-    TcpListener::bind(address).await.with_context(taken)
+
+    // `[::]` takes IPv4 as well, and so stands for IPv4 alone where there is no IPv6.
+    let ipv4 =
+        address.ip().is_unspecified().then(|| SocketAddr::from(([0, 0, 0, 0], address.port())));
+    let addresses: Vec<_> = [address].into_iter().chain(ipv4).collect();
+    TcpListener::bind(&*addresses).await.with_context(taken)
 }
 
-/// Whatever an evicted replica had under way now belongs to others. Replacing the process image
+/// Whatever the replica had under way now belongs to others. Replacing the process image
 /// drops all of it for certain, and needs no supervisor. This returns only if that fails.
-fn start_afresh() -> anyhow::Error {
-    tracing::warn!("other replicas have taken this one's work; starting afresh");
+fn start_afresh(reason: &str) -> anyhow::Error {
+    tracing::warn!("{reason}; starting afresh");
     let failure = match std::env::current_exe() {
         Ok(program) => std::process::Command::new(program).args(std::env::args_os().skip(1)).exec(),
         Err(error) => error,
     };
-    anyhow::Error::new(failure).context("could not restart after losing the Lease")
+    anyhow::Error::new(failure).context(format!("{reason}, and the restart failed"))
 }
 
 struct StopSignals([Signal; 2]);

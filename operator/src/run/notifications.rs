@@ -22,7 +22,7 @@ pub struct Flags {
     #[arg(value_parser = expiry)]
     notification_expiry: Duration,
     /// Also read notification settings in the Applications' own namespaces
-    #[arg(long, env = "ARGOSY_SELF_SERVICE_NOTIFICATIONS", num_args = 0..=1, default_value = "false", default_missing_value = "true", require_equals = true, action = clap::ArgAction::Set, value_name = "BOOL")]
+    #[arg(long, env = "ARGOSY_SELF_SERVICE_NOTIFICATIONS")]
     self_service_notifications: bool,
 }
 

@@ -74,6 +74,12 @@ const MOOT: &[&str] = &[
     "*.profile.enabled",
     "*repo.server*",
     "commit*",
+    "*.self.heal.timeout.seconds",
+    "*.{repo,dex}.server.*",
+    "reposerver.client.ca.path",
+    "server.enable.gzip",
+    "server.staticassets",
+    "server.webhook.*",
     "controller.sharding.*",
     "redis.*",
     "reposerver.*tls*",
@@ -90,10 +96,13 @@ pub async fn read(client: &Client, namespace: &str) -> Result<Params, StartError
 
 /// The keys that would change Argo CD's behaviour, and do not change Argosy's.
 pub fn ignored(params: &Params) -> impl Iterator<Item = &str> {
-    params.keys().map(String::as_str).filter(|key| {
-        !FLAGS.iter().any(|(known, _)| known == key)
-            && !MOOT.iter().any(|pattern| argosy_model::glob::matches(pattern, key))
-    })
+    let is_in_use = |value: &str| !["false", "0", "/"].contains(&value.trim());
+    params.iter().filter(move |(_, value)| is_in_use(value)).map(|(key, _)| key.as_str()).filter(
+        |key| {
+            !FLAGS.iter().any(|(known, _)| known == key)
+                && !MOOT.iter().any(|pattern| argosy_model::glob::matches(pattern, key))
+        },
+    )
 }
 
 /// The arguments of this `argosy run`, with the parameters filled in.
@@ -107,6 +116,14 @@ pub async fn stored(client: &Client, namespace: Option<&str>) -> anyhow::Result<
     let params =
         read(client, beneath(words.clone(), &Params::new())?.hub.namespace(client)).await?;
     Ok((beneath(words, &params)?, params))
+}
+
+pub fn in_namespace(namespace: &str, params: &Params) -> anyhow::Result<Args> {
+    beneath(vec![format!("--namespace={namespace}").into()], params)
+}
+
+pub fn flag_of(key: &str) -> Option<&'static str> {
+    FLAGS.iter().find(|(known, _)| *known == key).map(|(_, flag)| *flag)
 }
 
 fn beneath(mut words: Vec<OsString>, params: &Params) -> anyhow::Result<Args> {

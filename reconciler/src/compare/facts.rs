@@ -18,6 +18,8 @@ pub struct Facts {
     pub counts: bool,
     pub generation: Generation,
     pub images: Vec<String>,
+    /// A custom resource whose operator is likely to run Pods for it.
+    pub has_operands: bool,
     pub urls: Vec<String>,
 }
 
@@ -58,9 +60,18 @@ impl Facts {
             counts: gates && object.annotation(IGNORE_HEALTHCHECK) != Some("true"),
             generation: Generation::of(object),
             images: images(object),
+            has_operands: is_custom(object) && describes_a_workload(&object["spec"], 2),
             urls: urls(object),
         }
     }
+}
+
+fn describes_a_workload(spec: &Value, depth: usize) -> bool {
+    spec.as_object().into_iter().flatten().any(|(key, value)| {
+        let is_telling = key.starts_with("image")
+            || ["instances", "replicas", "size", "version"].contains(&key.as_str());
+        is_telling || (depth > 1 && describes_a_workload(value, depth - 1))
+    })
 }
 
 fn is_custom(object: &Value) -> bool {

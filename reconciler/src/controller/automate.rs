@@ -121,6 +121,9 @@ impl Pass<'_> {
             let until = hold.spec.until.unwrap_or_default().0;
             return Some(Restriction::Held { description: hold.describe(), until });
         }
+        if let Some(unknown) = scope.unknown_field().filter(|_| !manual) {
+            return Some(unknown);
+        }
         if scope.awaits_release
             && self.app.operation.as_ref().is_none_or(|it| !it.initiated_by.automated)
         {

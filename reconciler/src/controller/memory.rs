@@ -51,6 +51,8 @@ pub struct Memory {
     pub troubled_since: Option<Instant>,
     pub disagreement: Option<Disagreement>,
     pub listed_since: ListedSince,
+    /// A digest of the spec that the last pass compared.
+    pub spec: Option<u64>,
 }
 
 /// The oldest listing of refs that the Application may be compared with. An older one could undo
@@ -110,7 +112,9 @@ impl Memory {
                 && (Arc::ptr_eq(&known.cluster, cluster) || known.cluster == *cluster)
         });
         let same_project = known.is_some_and(|known| {
-            Arc::ptr_eq(&known.project, project) || known.project.spec == project.spec
+            Arc::ptr_eq(&known.project, project)
+                || (&known.project.spec, &known.project.metadata.unknown_fields)
+                    == (&project.spec, &project.metadata.unknown_fields)
         });
 
         if !(same_rules && same_place && same_project) {

@@ -61,7 +61,7 @@ pub fn withdraw(engine: &Engine, memory: &mut Memory) {
     }
 }
 
-fn differences(stored: &ApplicationStatus, ours: &Findings) -> Vec<String> {
+pub fn differences(stored: &ApplicationStatus, ours: &Findings) -> Vec<String> {
     let mut found = Vec::new();
     if stored.sync.status != ours.sync {
         found.push(format!("sync is {}, stored as {}", ours.sync, stored.sync.status));

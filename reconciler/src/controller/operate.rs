@@ -138,7 +138,13 @@ impl Pass<'_> {
             operation::begin_next_attempt(state);
         }
 
+        let (scope, started) = (self.judge.scope, state.started_at.map_or(now, |time| time.0));
         Some(match self.restriction(!state.operation.initiated_by.automated, now)? {
+            Restriction::Window { .. }
+                if scope.project.overrun_permitted(&self.app, &scope.cluster, started, now) =>
+            {
+                return None;
+            }
             Restriction::Window { next_change } => {
                 Progress::Waiting("blocked by a sync window".into(), next_change.map(until))
             }
@@ -297,7 +303,7 @@ fn local_objects(
     manifests: &[String],
     scope: &crate::scope::Scope,
 ) -> Result<Vec<serde_json::Value>, String> {
-    if !scope.project.spec.signature_keys.is_empty() {
+    if scope.project.demands_signatures() {
         return Err(
             "the project requires signed commits, so local manifests cannot be synced".into()
         );

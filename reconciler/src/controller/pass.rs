@@ -39,6 +39,8 @@ pub(super) async fn run(
     let wanted = wanted.await;
 
     memory.settled_on = None;
+    let spec = crate::object::digest(serde_json::json!(scope.app.spec));
+    let is_edited = memory.spec.replace(spec).is_some_and(|before| before != spec);
     let Memory { memos, watch_guards, troubled_since, disagreement, listed_since, .. } = memory;
     let judge = memos.judge(scope, &engine.counters);
     let mut pass = Pass {
@@ -52,6 +54,7 @@ pub(super) async fn run(
         again: None,
         conclusive: true,
         refreshed: true,
+        is_edited,
     };
 
     if !engine.options.observe {
@@ -89,6 +92,8 @@ pub(super) struct Pass<'a> {
     conclusive: bool,
     /// The next write answers a refresh.
     refreshed: bool,
+    /// The spec has changed since the last pass.
+    is_edited: bool,
 }
 
 impl<'a> Pass<'a> {
@@ -129,6 +134,7 @@ impl<'a> Pass<'a> {
 
         self.conclusive &= comparison.is_conclusive();
         let mut findings = Findings::of(&comparison, &self.app, scope);
+        self.add_operand_images(&comparison, &mut findings.summary.images).boxed().await;
         self.watch_guards.orphans = watch_orphans(scope, &comparison.discovery);
         findings.conditions.extend(self.orphan_warning().boxed().await);
         if self.app.operation.is_none() && !self.engine.options.observe {
@@ -140,6 +146,23 @@ impl<'a> Pass<'a> {
             }
         }
         Ok(findings)
+    }
+
+    async fn add_operand_images(&self, comparison: &Comparison<'_>, images: &mut Vec<String>) {
+        let (live, is_refresh) =
+            (&self.judge.scope.live, self.app.metadata.annotations.contains_key(REFRESH));
+
+        for (key, present) in comparison
+            .live
+            .iter()
+            .filter(|(key, it)| it.facts.has_operands && !key.namespace.is_empty())
+            .collect::<Vec<_>>()
+        {
+            let found = live.operands.images_in(live.client(), &key.namespace, is_refresh).await;
+            images.extend(found.get(&*present.object.uid).into_iter().flatten().cloned());
+        }
+        images.sort();
+        images.dedup();
     }
 
     /// Whether an earlier Application of this name has left objects that the status does not list.
@@ -206,6 +229,9 @@ impl<'a> Pass<'a> {
 
     fn note_gates(&mut self, findings: &mut Findings) {
         let Scope { pin, hold, .. } = self.judge.scope;
+        if let Some(unknown) = self.judge.scope.unknown_field() {
+            findings.conditions.push(Condition::new("UnknownFieldWarning", unknown.to_string()));
+        }
 
         if let Some(pin) = pin.as_ref().filter(|pin| !pin.waiting.is_empty()) {
             findings.conditions.push(Condition::new(PINNED, &pin.waiting));
@@ -233,6 +259,7 @@ impl<'a> Pass<'a> {
 
     pub async fn write(&mut self, mut update: Update) -> Result<(), WriteError> {
         update.refreshed = std::mem::take(&mut self.refreshed);
+        update.answers_edit = std::mem::take(&mut self.is_edited);
         if let Ok(wanted) = self.wanted {
             deletion::declare_hooks(&wanted.desired, &self.app, &mut update);
         }

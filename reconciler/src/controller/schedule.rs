@@ -24,7 +24,12 @@ const AFTER_PANIC: Duration = Duration::from_mins(1);
 pub async fn run(engine: Arc<Engine>) {
     let backlog =
         futures::future::join_all((0..BACKLOG_WORKERS).map(|_| work_off_backlog(&engine)));
-    tokio::join!(triggers::follow(&engine), dispatch(&engine), backlog);
+    let labels = async {
+        if !engine.options.observe {
+            crate::cluster_labels::keep_current(&engine.hub).boxed().await;
+        }
+    };
+    tokio::join!(triggers::follow(&engine), dispatch(&engine), backlog, labels);
 }
 
 async fn dispatch(engine: &Arc<Engine>) {

@@ -26,7 +26,9 @@ pub async fn follow(engine: &Arc<Engine>) {
 
     // A global project changes others than itself, and a pass with nothing new costs next to nothing.
     let _projects = hub.projects().subscribe(move |change| {
-        if change.old.as_ref().map(|old| &old.spec) != change.new.as_ref().map(|new| &new.spec) {
+        let [old, new] = [&change.old, &change.new]
+            .map(|it| it.as_ref().map(|it| (&it.spec, &it.metadata.unknown_fields)));
+        if old != new {
             by_project.queue_where(|_| true);
         }
     });
@@ -139,6 +141,7 @@ fn matters(old: &Application, new: &Application) -> bool {
     refresh
         || lost_record
         || old.spec != new.spec
+        || old.metadata.unknown_fields != new.metadata.unknown_fields
         || old.operation != new.operation
         || old.metadata.labels != new.metadata.labels
         || old.owning_set() != new.owning_set()

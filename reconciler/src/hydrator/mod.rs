@@ -23,6 +23,7 @@ use tokio::task::JoinSet;
 struct Branch {
     repository: RepoKey,
     name: String,
+    dry_repository: RepoKey,
     dry_revision: String,
 }
 
@@ -30,7 +31,8 @@ impl Branch {
     fn of(hydrator: &SourceHydrator) -> Self {
         let staging = hydrator.hydrate_to.as_ref().map(|to| &to.target_branch);
         Self {
-            repository: RepoKey::new(&hydrator.dry_source.repo_url),
+            repository: RepoKey::new(hydrator.target_repository()),
+            dry_repository: RepoKey::new(&hydrator.dry_source.repo_url),
             name: staging.unwrap_or(&hydrator.sync_source.target_branch).clone(),
             dry_revision: hydrator.dry_source.target_revision.clone(),
         }
@@ -71,7 +73,7 @@ impl Hydrator {
         self.sources.subscribe(move |event| match (weak.upgrade(), event) {
             (Some(hydrator), SourceEvent::Polled) => hydrator.queue_where(|_| true),
             (Some(hydrator), SourceEvent::Changed(repository)) => {
-                hydrator.queue_where(|branch| branch.repository == *repository);
+                hydrator.queue_where(|branch| branch.dry_repository == *repository);
             }
             _ => {}
         });

@@ -92,9 +92,7 @@ async fn admit(engine: &Hydrator, branch: &Branch) -> Result<Vec<Contributor>, A
         }
     }
 
-    contributors.retain(|contributor| {
-        contributor.hydrator.dry_source.target_revision == branch.dry_revision
-    });
+    contributors.retain(|contributor| Branch::of(&contributor.hydrator) == *branch);
     Ok(contributors)
 }
 
@@ -113,6 +111,10 @@ impl Contributor {
         }
         if !project.permits_repo(&hydrator.dry_source.repo_url) {
             return Err(format!("project {name} does not allow the dry source's repository"));
+        }
+
+        if !project.permits_repo(hydrator.target_repository()) {
+            return Err(format!("project {name} does not allow the sync source's repository"));
         }
 
         let folder = layout::folder(hydrator)?;
@@ -219,7 +221,7 @@ async fn publish(
     let project = first.app.spec.project_name();
     let shared =
         contributors.iter().any(|contributor| contributor.app.spec.project_name() != project);
-    let url = &first.hydrator.dry_source.repo_url;
+    let url = first.hydrator.target_repository();
     Ok(engine.sources.publish(url, if shared { "" } else { project }, publication).await?)
 }
 

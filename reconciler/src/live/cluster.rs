@@ -35,6 +35,7 @@ pub struct LiveCluster {
     capabilities: Mutex<Option<(Arc<Discovery>, Arc<Capabilities>)>>,
     orphans: OrphanWatches,
     inventory: Inventory,
+    pub operands: super::operands::Operands,
     turns: Semaphore,
     _rediscovery: tokio_util::task::AbortOnDropHandle<()>,
 }
@@ -128,6 +129,7 @@ impl LiveCluster {
             capabilities: Mutex::default(),
             orphans: OrphanWatches::default(),
             inventory: Inventory::default(),
+            operands: super::operands::Operands::default(),
             turns: Semaphore::new(TURNS),
         }
     }

@@ -9,6 +9,7 @@ mod index;
 mod inventory;
 mod kind;
 mod object;
+mod operands;
 mod orphans;
 
 use std::collections::HashMap;

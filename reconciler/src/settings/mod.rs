@@ -21,6 +21,7 @@ pub struct Settings {
     pub customized: Customized,
     pub compare: CompareOptions,
     pub impersonate: bool,
+    pub enforces_impersonation: bool,
     pub health: HealthRules,
     pub jq: JqCache,
     /// Annotations of Secrets that are masked like their values.
@@ -56,6 +57,8 @@ impl Settings {
             customized: Customized::read(&mut keys),
             compare: keys.yaml("resource.compareoptions"),
             impersonate: keys.switch("application.sync.impersonation.enabled"),
+            enforces_impersonation: config
+                .requires("application.sync.impersonation.enforced", true),
             health: HealthRules::new(config, customizations),
             jq: JqCache::default(),
             sensitive_annotations: keys.list("resource.sensitive.mask.annotations"),

@@ -118,7 +118,7 @@ impl Findings {
 
         let (images, external_urls) =
             (images.into_iter().cloned().collect(), urls.into_iter().cloned().collect());
-        self.summary = ApplicationSummary { external_urls, images };
+        self.summary = ApplicationSummary { external_urls, images, ..app.status.summary };
     }
 
     pub fn differences(&self, app: &Application) -> Differences {

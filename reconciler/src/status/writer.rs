@@ -21,6 +21,8 @@ pub struct Update {
     pub record: Option<SyncRecord>,
     /// The status answers the refresh that the Application asked for.
     pub refreshed: bool,
+    /// Terraform waits for `reconciledAt` to move after it has changed the spec.
+    pub answers_edit: bool,
     pub add_finalizers: Vec<&'static str>,
     pub remove_finalizers: Vec<&'static str>,
 }
@@ -40,6 +42,7 @@ impl Update {
             operation: OperationChange::None,
             record: None,
             refreshed: false,
+            answers_edit: false,
             add_finalizers: Vec::new(),
             remove_finalizers: Vec::new(),
         }
@@ -143,7 +146,7 @@ fn patch(
         patch.child("metadata").set("finalizers", finalizers);
     }
 
-    if answers || status != current.status {
+    if answers || update.answers_edit || status != current.status {
         status.reconciled_at = Some(now);
         patch.set("status", status_patch(&current.status, &status));
     }

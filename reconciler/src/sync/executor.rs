@@ -7,6 +7,8 @@ use argosy_cluster::{Client, Discovery, Propagation};
 use argosy_model::{ObjectKey, ResultCode};
 use serde_json::Value;
 
+use argosy_model::names::annotation::CREATE_ONLY;
+
 use super::hooks;
 use super::task_results::Entry;
 use crate::apply::{Applied, Apply, ApplyError, Cause, Mode};
@@ -101,7 +103,9 @@ impl Executor<'_> {
         let mut live = None;
         if let Some(object) = self.live(&hook.key) {
             let earlier = object.parse();
-            if hooks::is_under_way(hook, &earlier) {
+            if hooks::is_under_way(hook, &earlier)
+                || hook.body.annotation(CREATE_ONLY) == Some("true")
+            {
                 return Ok(());
             } else if object.deleting
                 || self.recreates(hook)

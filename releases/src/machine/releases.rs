@@ -16,7 +16,10 @@ pub enum Wanted {
 
 /// Names a repository's branch or a chart's range, without what the address may hold.
 pub fn revision_key(source: &ApplicationSource) -> String {
-    let id = ContentId::of(&source.repo_url).with(&source.chart).with(&source.target_revision);
+    let id = ContentId::of(&source.repo_url)
+        .with(&source.chart)
+        .with(&source.tag_prefix)
+        .with(&source.target_revision);
     id.to_string().chars().take(12).collect()
 }
 

@@ -26,6 +26,8 @@ fn register(engine: &mut Engine) {
         .register_fn("is_true", |holder: &mut Map, kind: &str| state(holder, kind) == "True")
         .register_fn("is_false", |holder: &mut Map, kind: &str| state(holder, kind) == "False")
         .register_fn("by_condition", |holder: &mut Map, kind: &str| by_condition(holder, kind))
+        .register_fn("first_true", first_true)
+        .register_fn("is_behind", |object: &mut Map, kind: &str| is_behind(object, kind))
         .register_fn("annotate", annotate)
         .register_fn("is_stale", |object: &mut Map| is_stale(object))
         .register_fn("annotation", |object: &mut Map, name: &str| {
@@ -94,6 +96,19 @@ fn is_stale(object: &Map) -> bool {
     let generations =
         number(&["status", "observedGeneration"]).zip(number(&["metadata", "generation"]));
     generations.is_some_and(|(observed, current)| observed < current)
+}
+
+/// Whether the condition says that it describes an earlier spec.
+fn is_behind(object: &Map, kind: &str) -> bool {
+    let observed = text(&condition(object, kind), "observedGeneration").parse::<i64>().ok();
+    let current = field(object, &["metadata", "generation"]).as_int().ok();
+    observed.zip(current).is_some_and(|(observed, current)| observed < current)
+}
+
+/// The first of these conditions that is True, or `()`.
+fn first_true(holder: &mut Map, kinds: Array) -> Dynamic {
+    let mut found = kinds.into_iter().map(|kind| condition(holder, &kind.to_string()));
+    found.find(|condition| text(condition, "status") == "True").unwrap_or_default()
 }
 
 /// Sets an annotation of an object or a pod template. `()` removes it.

@@ -1,4 +1,6 @@
-//! Lua 5.1, for the health checks and actions that users wrote for Argo CD.
+//! Lua, for the health checks and actions that users wrote for Argo CD.
+//!
+//! Argo CD's dialect is 5.1 with `goto`. This is 5.2, with what it dropped put back.
 //!
 //! Each run gets a new interpreter, so nothing carries over from one object to the next.
 

@@ -19,12 +19,24 @@ const TIME: Duration = Duration::from_secs(5);
 const REMOVED: [&str; 6] = ["coroutine", "dofile", "load", "loadfile", "loadstring", "newproxy"];
 const CLOCK: [&str; 4] = ["clock", "date", "difftime", "time"];
 
+/// A finalizer would run where instructions are not counted, and 5.1 has none for tables.
+const AS_IN_5_1: &str = "
+    unpack = table.unpack
+    table.getn = function(list) return #list end
+    if math then math.mod = math.fmod end
+    local set, get, put = setmetatable, rawget, rawset
+    setmetatable = function(value, meta)
+        if meta and get(meta, '__gc') ~= nil then put(meta, '__gc', nil) end
+        return set(value, meta)
+    end";
+
 pub(super) fn new(open_libraries: bool) -> Result<Lua> {
     let optional = if open_libraries { StdLib::STRING | StdLib::MATH } else { StdLib::NONE };
     let lua = Lua::new_with(StdLib::TABLE | StdLib::OS | optional, LuaOptions::new())?;
     lua.set_memory_limit(MEMORY)?;
     restrict_globals(&lua)?;
     limit_instructions(&lua)?;
+    load(&lua, AS_IN_5_1)?.call::<()>(())?;
 
     if open_libraries {
         format_any_value(&lua)?;
@@ -33,7 +45,28 @@ pub(super) fn new(open_libraries: bool) -> Result<Lua> {
 }
 
 pub(super) fn load(lua: &Lua, text: &str) -> Result<Function> {
-    lua.load(text).set_name("=script").set_mode(ChunkMode::Text).into_function()
+    let compile =
+        |text: &str| lua.load(text).set_name("=script").set_mode(ChunkMode::Text).into_function();
+
+    match compile(text) {
+        Err(error) if error.to_string().contains("invalid escape sequence") => {
+            compile(&without_idle_backslashes(text))
+        }
+        outcome => outcome,
+    }
+}
+
+/// In Lua 5.1, `"\."` is a dot.
+fn without_idle_backslashes(text: &str) -> String {
+    let is_escape = |next: char| next.is_ascii_digit() || "abfnrtv\"'\r\n".contains(next);
+    let parts = text.split(r"\\").map(|part| {
+        let mut pieces = part.split('\\');
+        let start = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(start, |done, piece| {
+            done + if piece.starts_with(is_escape) { "\\" } else { "" } + piece
+        })
+    });
+    parts.collect::<Vec<_>>().join(r"\\")
 }
 
 fn restrict_globals(lua: &Lua) -> Result<()> {

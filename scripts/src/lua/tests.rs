@@ -57,3 +57,20 @@ fn errors_can_be_caught_and_name_their_line() {
     assert!(run("\nreturn missing.field", false).unwrap_err().to_string().starts_with("script:2:"));
     assert!(Script::compile("return return", false).is_err());
 }
+
+#[test]
+fn goto_works_beside_what_only_5_1_has() {
+    let text = r#"
+        local sum = 0
+        for _, n in ipairs({1, 2, 3}) do
+            if n == 2 then goto continue end
+            local twice = 2 * n
+            sum = sum + twice
+            ::continue::
+        end
+        setmetatable({}, {__gc = function() while true do end end})
+        return {sum .. "", table.getn({unpack({1, 2})}), "a\.b\\.\n"}"#;
+
+    let result = super::Script::compile(text, true).unwrap().eval(&[], &serde_json::Value::Null);
+    assert_eq!(result.unwrap(), serde_json::json!(["8", 2, "a.b\\.\n"]));
+}

@@ -13,11 +13,13 @@ use super::rules::{
 };
 use crate::handlers::repository::RepositoryKind;
 use crate::handlers::{
-    account, application as app, application_set as set, certificate, cluster, events, fleet, hold,
-    project, repository as repo, resources, rollout, session, settings,
+    account, application as app, application_set as set, certificate, cluster, events, fleet,
+    gpg_keys, hold, links, project, repository as repo, resources, rollout, session, settings,
 };
 use crate::messages as m;
-use crate::rbac::{ACCOUNTS, APPLICATION_SETS, APPLICATIONS, CERTIFICATES, CLUSTERS, PROJECTS};
+use crate::rbac::{
+    ACCOUNTS, APPLICATION_SETS, APPLICATIONS, CERTIFICATES, CLUSTERS, GPG_KEYS, PROJECTS,
+};
 
 pub(crate) fn routes() -> &'static [Route] {
     static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
@@ -34,6 +36,8 @@ pub(crate) fn routes() -> &'static [Route] {
             write_repositories(),
             credential_templates(),
             certificates(),
+            gpg_keys(),
+            links_and_names(),
         ];
         services.into_iter().flatten().collect()
     });
@@ -101,6 +105,10 @@ fn applications() -> Vec<Route> {
             .read(on_application("get"), app::query::sync_windows),
         s.call("RevisionMetadata").get("/api/v1/applications/{name}/revisions/{revision}/metadata")
             .run(on_application("get"), app::query::revision_metadata),
+        s.call("RevisionChartDetails").get("/api/v1/applications/{name}/revisions/{revision}/chartdetails")
+            .run(on_application("get"), app::query::chart_details),
+        s.call("GetOCIMetadata").get("/api/v1/applications/{name}/revisions/{revision}/ocimetadata")
+            .run(on_application("get"), app::query::oci_metadata),
         s.call("GetManifests").get("/api/v1/applications/{name}/manifests")
             .run(on_application("get"), app::compare::manifests),
         s.call("ManagedResources").get("/api/v1/applications/{applicationName}/managed-resources")
@@ -258,6 +266,10 @@ fn repositories() -> Vec<Route> {
 
     routes.extend([
         s.call("ListRefs").get("/api/v1/repositories/{repo}/refs").run(on_stored(KIND, "get"), repo::browse::refs),
+        s.call("ListOCITags").get("/api/v1/repositories/{repo}/oci-tags").run(on_stored(KIND, "get"), repo::browse::oci_tags),
+        s.call("GetHelmCharts").get("/api/v1/repositories/{repo}/helmcharts").run(on_stored(KIND, "get"), repo::browse::charts),
+        s.call("GetAppDetails").post("/api/v1/repositories/{source.repoURL}/appdetails", "*")
+            .run(on_stored(KIND, "get"), repo::browse::details),
         s.call("ListApps").get("/api/v1/repositories/{repo}/apps").run(on_stored(KIND, "get"), repo::browse::applications),
     ]);
     routes
@@ -327,5 +339,35 @@ fn certificates() -> Vec<Route> {
             .run(on_all(CERTIFICATES, "create"), certificate::create),
         s.call("DeleteCertificate").delete("/api/v1/certificates")
             .run(on_all(CERTIFICATES, "delete"), certificate::delete),
+    ]
+}
+
+#[rustfmt::skip]
+fn gpg_keys() -> Vec<Route> {
+    let s = Service("gpgkey.GPGKeyService");
+    vec![
+        s.call("List").get("/api/v1/gpgkeys").run(on_all(GPG_KEYS, "get"), gpg_keys::list),
+        s.call("Get").get("/api/v1/gpgkeys/{keyID}").run(on_all(GPG_KEYS, "get"), gpg_keys::get),
+        s.call("Create").post("/api/v1/gpgkeys", "publickey").run(on_all(GPG_KEYS, "create"), gpg_keys::create),
+        s.call("Delete").delete("/api/v1/gpgkeys").run(on_all(GPG_KEYS, "delete"), gpg_keys::delete),
+    ]
+}
+
+#[rustfmt::skip]
+fn links_and_names() -> Vec<Route> {
+    let (apps, names) = (Service("application.ApplicationService"), Service("notification.NotificationService"));
+    vec![
+        apps.call("ListLinks").get("/api/v1/applications/{name}/links").read(on_application("get"), links::of_application),
+        apps.call("ListResourceLinks").get("/api/v1/applications/{name}/resource/links")
+            .run(on_application("get"), links::of_resource),
+        Service("project.ProjectService").call("ListLinks").get("/api/v1/projects/{name}/links")
+            .read(on_object(PROJECTS, "get", |_, it: &m::ProjectQuery| project::requested(&it.name)), links::of_project),
+        names.call("ListServices").get("/api/v1/notifications/services")
+            .read(any_caller(), |call, _: &m::Empty| Ok(settings::notification_names(call, 0))),
+        names.call("ListTemplates").get("/api/v1/notifications/templates")
+            .read(any_caller(), |call, _: &m::Empty| Ok(settings::notification_names(call, 1))),
+        names.call("ListTriggers").get("/api/v1/notifications/triggers")
+            .read(any_caller(), |call, _: &m::Empty| Ok(settings::notification_names(call, 2))),
+        Service("cluster.SettingsService").call("GetPlugins").get("/api/v1/settings/plugins").run(any_caller(), settings::plugins),
     ]
 }

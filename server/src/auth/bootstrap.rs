@@ -31,6 +31,10 @@ struct FirstPassword {
 
 /// Runs until dropped, since an administrator resets a password by removing its key.
 pub(crate) async fn keep_secrets(hub: Hub, certificate: Option<PemPair>) {
+    if hub.client().is_read_only() {
+        return std::future::pending().await;
+    }
+
     let mut changes = hub.config_changes();
     let mut keeper = Keeper { hub, certificate, unpublished: None };
     loop {

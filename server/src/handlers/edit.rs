@@ -72,7 +72,8 @@ pub(super) async fn modify<T: InProject>(
 fn guarded_patch(seen: &ObjectMeta, changes: Changes) -> Value {
     let guard = ("/metadata/resourceVersion", seen.resource_version.as_str().into());
     let changes = [guard].into_iter().chain(changes);
-    changes.map(|(path, value)| json!({"op": "add", "path": path, "value": value})).collect()
+    let steps = changes.map(|(path, value)| json!({"op": "add", "path": path, "value": value}));
+    argosy_model::patch::keeping_unknown(&seen.unknown_fields, steps.collect())
 }
 
 /// What turns the parts of an object that clients write into those of `wanted`.

@@ -10,8 +10,10 @@ use crate::api::Call;
 use crate::auth::Capability;
 use crate::auth::accounts::Account;
 use crate::auth::sso::{SsoSettings, dex};
+use crate::error::Outcome;
 use crate::messages::{
-    DexConfig, KustomizeOptions, OidcConfig, ResourceOverride, Settings, VersionMessage,
+    DexConfig, Empty, KustomizeOptions, Named, Names, OidcConfig, ResourceOverride, Settings,
+    SettingsPluginsResponse, VersionMessage,
 };
 
 /// Clients choose features by Argo CD's version number.
@@ -47,6 +49,7 @@ pub fn get(call: &Call) -> Settings {
         }),
         resource_overrides: ignored_differences(&config),
         password_pattern: password_pattern(&config).to_owned(),
+        status_badge_enabled: config.allows("statusbadge.enabled", false),
         sync_with_replace_allowed: !call.api.options().forbids_replace,
         ui_banner_content: or("ui.bannercontent", ""),
         ui_banner_url: or("ui.bannerurl", ""),
@@ -86,4 +89,15 @@ fn ignored_differences(config: &Config) -> BTreeMap<String, ResourceOverride> {
         Some((kind, ResourceOverride { ignore_differences: yaml::read(text).ok()? }))
     });
     rules.collect()
+}
+
+/// `position` is that of services, templates or triggers in what the notifier lists.
+pub fn notification_names(call: &Call, position: usize) -> Names {
+    let names = call.api.backend().notifier.names().into_iter().nth(position).unwrap_or_default();
+    Names { items: names.into_iter().map(|name| Named { name }).collect() }
+}
+
+pub async fn plugins(call: Call, _: Empty) -> Outcome<SettingsPluginsResponse> {
+    let names = call.api.backend().sources.plugin_names().await?;
+    Ok(SettingsPluginsResponse { plugins: names.into_iter().map(|name| Named { name }).collect() })
 }

@@ -5,6 +5,7 @@
 mod account;
 mod application;
 mod application_set;
+mod catalogs;
 mod cluster;
 mod project;
 mod release;
@@ -20,8 +21,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 pub(crate) use self::{
-    account::*, application::*, application_set::*, cluster::*, project::*, release::*,
-    repository::*, resource::*, settings::*,
+    account::*, application::*, application_set::*, catalogs::*, cluster::*, project::*,
+    release::*, repository::*, resource::*, settings::*,
 };
 use crate::wire::Message;
 
@@ -41,6 +42,7 @@ pub(crate) fn described() -> impl Iterator<Item = Message> {
         account::described,
         application::described,
         application_set::described,
+        catalogs::described,
         cluster::described,
         project::described,
         release::described,

@@ -23,6 +23,7 @@ pub const APPLICATIONS: &str = "applications";
 pub const APPLICATION_SETS: &str = "applicationsets";
 pub const CERTIFICATES: &str = "certificates";
 pub const CLUSTERS: &str = "clusters";
+pub const GPG_KEYS: &str = "gpgkeys";
 pub const LOGS: &str = "logs";
 pub const PROJECTS: &str = "projects";
 pub const REPOSITORIES: &str = "repositories";

@@ -9,6 +9,7 @@
 //! Pages hold no rights of their own. They make the API's calls as the visitor, and filter long
 //! lists with the API's [`Rights`](crate::Rights), which spares turning a whole fleet into JSON.
 
+mod badge;
 mod embedded;
 mod forms;
 mod live;
@@ -31,6 +32,7 @@ use crate::api::Api;
 /// Paths that Argo CD also has mean the same here, because old alerts and bookmarks carry them.
 pub(crate) fn routes() -> Router<Api> {
     Router::new()
+        .route("/api/badge", axum::routing::get(badge::show))
         .route("/", page(Follows::Fleet, fleet::overview))
         .route("/applicationsets", page(Follows::Fleet, fleet::overview))
         .route("/applicationsets/{namespace}/{name}", page(Follows::Fleet, fleet::one_set))

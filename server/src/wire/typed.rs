@@ -94,7 +94,7 @@ macro_rules! described_in_files {
 described_in_files! {
     argosy_model {
         Application, ApplicationSet, ApplicationSpec, AppProject, Info, RetryStrategy,
-        SyncOperationResource, SyncStrategy, SyncWindow
+        SyncOperationResource, SyncStrategy, SyncWindow, ApplicationSource, HelmParameter
     }
     crate::messages { Event, ResourceNode }
 }

@@ -20,3 +20,4 @@ pub(crate) use mirror::{Mirror, create_bare};
 pub(crate) use mirrors::Mirrors;
 pub(crate) use objects::{CommitFiles, Listings, Objects};
 pub use publish::{Files, Publication};
+pub use signature::PublicKey;

@@ -1,11 +1,12 @@
 //! Checks the OpenPGP signature of a commit or annotated tag, with `gpgv`.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use argosy_model::Config;
 use base64::Engine;
 use gix::ObjectId;
-use gix::objs::Kind;
+use gix::objs::{CommitRef, Kind};
 use tokio::process::Command;
 
 use super::{Mirrors, Revision};
@@ -15,6 +16,16 @@ use crate::error::Result;
 use crate::process;
 
 const BEGIN: &[u8] = b"-----BEGIN PGP SIGNATURE-----";
+
+const SEAL: &str = "Argocd-gpg-seal";
+const UNSEALED_COMMITS: usize = 5_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct PublicKey {
+    pub id: String,
+    pub fingerprint: String,
+    pub owner: String,
+}
 
 impl Mirrors {
     /// `allowed` are the project's key ids. If `target` names an annotated tag of this commit, it is
@@ -30,6 +41,77 @@ impl Mirrors {
         let tag = revision.mirror.last_listing().and_then(|listing| listing.resolve(target));
         let id =
             tag.filter(|id| *id == revision.named || revision.is_at(*id)).unwrap_or(revision.named);
+        self.verify_object(revision, id, allowed, config, freshness).await
+    }
+
+    /// Every ancestor, as far back as the commits that seal what came before them.
+    pub async fn verify_history(
+        &self,
+        revision: &Revision,
+        allowed: &[&str],
+        config: &Config,
+        freshness: Freshness,
+    ) -> Result<()> {
+        let (mut pending, mut seen) = (vec![revision.commit], HashSet::new());
+
+        while let Some(id) = pending.pop() {
+            if seen.len() > UNSEALED_COMMITS {
+                return Err(SourceError::Limit(format!(
+                    "more than {UNSEALED_COMMITS} commits follow the last one with {SEAL}"
+                )));
+            }
+            self.verify_object(revision, id, allowed, config, freshness).await?;
+
+            let (_, bytes) = revision.objects.object(id)?;
+            let malformed = |_| SourceError::Invalid(format!("commit {id} is malformed"));
+            let commit = CommitRef::from_bytes(&bytes, gix::hash::Kind::Sha1).map_err(malformed)?;
+            if !commit
+                .message_trailers()
+                .any(|trailer| trailer.token.eq_ignore_ascii_case(SEAL.as_bytes()))
+            {
+                pending.extend(commit.parents().filter(|parent| seen.insert(*parent)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The public keys in ASCII-armored text.
+    pub async fn public_keys(&self, armored: &str) -> Result<Vec<PublicKey>> {
+        let transport = &self.common.transport;
+        let (folder, failed) =
+            (transport.disk.scratch_folder()?, |error| SourceError::tool("gpg", error));
+
+        let mut command =
+            Command::new(process::locate("gpg", &transport.search_path).map_err(failed)?);
+        command
+            .args(["--homedir=.", "--batch", "--no-autostart", "--with-colons", "--show-keys"])
+            .env_clear()
+            .current_dir(folder.path());
+        let output = process::run(&mut command, &dearmor(armored), Duration::from_secs(30))
+            .await
+            .map_err(failed)?;
+
+        let mut keys = Vec::<PublicKey>::new();
+        for line in String::from_utf8_lossy(&output.stdout).lines() {
+            let field = |number| line.split(':').nth(number).unwrap_or_default().to_owned();
+            match (field(0).as_str(), keys.last_mut()) {
+                ("pub", _) => keys.push(PublicKey { id: field(4), ..PublicKey::default() }),
+                ("fpr", Some(key)) if key.fingerprint.is_empty() => key.fingerprint = field(9),
+                ("uid", Some(key)) if key.owner.is_empty() => key.owner = field(9),
+                _ => {}
+            }
+        }
+        Ok(keys)
+    }
+
+    async fn verify_object(
+        &self,
+        revision: &Revision,
+        id: ObjectId,
+        allowed: &[&str],
+        config: &Config,
+        freshness: Freshness,
+    ) -> Result<()> {
         let stored = config.config_map("argocd-gpg-keys-cm");
         let keys: Vec<&String> = stored.iter().flat_map(|keys| keys.data.values()).collect();
         let key = Key::of(id.as_bytes()).with_json(&(allowed, &keys));
@@ -144,5 +226,8 @@ fn judge(status: &str, allowed: &[&str]) -> Result<(), String> {
     if allowed.iter().any(permits) {
         return Ok(());
     }
-    Err(format!("key {} is not among the project's signatureKeys", fingerprints[1]))
+    Err(format!(
+        "key {} is not among the project's signatureKeys or sourceIntegrity keys",
+        fingerprints[1]
+    ))
 }

@@ -30,11 +30,39 @@ pub(super) fn locate(repository: &str, reference: &str) -> Result<Url, String> {
 }
 
 pub(super) fn chart_versions(index: &File, chart: &str) -> Result<Arc<[ChartVersion]>, String> {
-    let read = || {
-        let mut bytes = vec![0; usize::try_from(index.metadata()?.len()).unwrap_or(0)];
-        index.read_exact_at(&mut bytes, 0).map(|()| bytes)
+    parse(&read(index).map_err(|error| error.to_string())?, chart)
+}
+
+/// One chart at a time, so that a large index is never parsed whole.
+pub(super) fn charts(
+    index: &File,
+) -> Result<std::collections::BTreeMap<String, Vec<String>>, String> {
+    let bytes = read(index).map_err(|error| error.to_string())?;
+    let text = String::from_utf8_lossy(&bytes);
+    let headings =
+        text.lines().filter_map(|line| line.strip_prefix("  ")?.trim_end().strip_suffix(':'));
+    let mut names: Vec<_> =
+        headings.filter(|name| !name.starts_with([' ', '-'])).map(str::to_owned).collect();
+    if names.is_empty() {
+        let whole = yaml::read_value(&text).map_err(|error| format!("index.yaml: {error}"))?;
+        names.extend(
+            whole["entries"].as_object().into_iter().flatten().map(|(name, _)| name.clone()),
+        );
+    }
+
+    let with_versions = |name: String| {
+        Some((parse(&bytes, &name).ok()?.iter().map(|it| it.version.clone()).collect(), name))
     };
-    parse(&read().map_err(|error| error.to_string())?, chart)
+    Ok(names
+        .into_iter()
+        .filter_map(with_versions)
+        .map(|(versions, name)| (name, versions))
+        .collect())
+}
+
+fn read(index: &File) -> std::io::Result<Vec<u8>> {
+    let mut bytes = vec![0; usize::try_from(index.metadata()?.len()).unwrap_or(0)];
+    index.read_exact_at(&mut bytes, 0).map(|()| bytes)
 }
 
 fn parse(index: &[u8], chart: &str) -> Result<Arc<[ChartVersion]>, String> {

@@ -3,6 +3,7 @@
 mod index;
 mod oci;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Seek;
 use std::sync::Arc;
@@ -126,6 +127,31 @@ impl Registries {
         Ok(Checkout::detached(image.digest.clone(), archive.await?.tree))
     }
 
+    pub async fn charts(
+        &self,
+        access: &Access,
+        ages: Ages,
+    ) -> Result<BTreeMap<String, Vec<String>>> {
+        let index = self
+            .indexes
+            .get(access.fingerprint, ages.expiring, || self.download_index(access))
+            .await?;
+        let url = access.url().to_owned();
+        blocking(move || {
+            index::charts(&index).map_err(|message| SourceError::Fetch { url, message })
+        })
+        .await
+    }
+
+    pub async fn annotations(
+        &self,
+        access: &Access,
+        reference: &str,
+        ages: Ages,
+    ) -> Result<BTreeMap<String, String>> {
+        Ok(self.image(access, "", reference, ages).await?.annotations.clone())
+    }
+
     pub async fn check(&self, access: &Arc<Access>) -> Result<()> {
         match access.address.scheme {
             Scheme::Oci => self.registry(access, "").await?.ping().await,
@@ -157,7 +183,7 @@ impl Registries {
             .map(|newest| versions.find(|it| *it == text).unwrap_or(newest).into()))
     }
 
-    async fn tags(&self, access: &Access, name: &str, ages: Ages) -> Result<Arc<[String]>> {
+    pub async fn tags(&self, access: &Access, name: &str, ages: Ages) -> Result<Arc<[String]>> {
         let list =
             || self.lanes.run(access, async { self.registry(access, name).await?.tags().await });
         self.tags.get(access.fingerprint.with(name), ages.expiring, list).await

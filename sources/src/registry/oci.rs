@@ -29,6 +29,8 @@ pub(super) struct Image {
     pub digest: String,
     #[serde(default)]
     pub layers: Vec<Layer>,
+    #[serde(default)]
+    pub annotations: std::collections::BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]

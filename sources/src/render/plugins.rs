@@ -52,7 +52,7 @@ impl Plugins {
     }
 
     /// By name. One that does not answer is named after its file.
-    async fn all(&self) -> Result<PluginList> {
+    pub async fn all(&self) -> Result<PluginList> {
         let Some(folder) = &self.folder else { return Ok(Arc::default()) };
         let recent = Instant::now().checked_sub(LISTED_FOR);
         let list = || async {

@@ -89,6 +89,10 @@ impl Renders {
         }
     }
 
+    pub async fn plugin_names(&self) -> Result<Vec<String>> {
+        Ok(self.plugins.all().await?.iter().map(|(name, _)| name.clone()).collect())
+    }
+
     /// Scans hold handles to mirrors, which may have been replaced.
     pub fn forget_scans(&self) {
         self.scans.clear();

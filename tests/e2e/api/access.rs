@@ -8,7 +8,11 @@ use crate::sync::colour;
 const PUBLIC: [&str; 4] =
     ["POST /session", "DELETE /session", "GET /session/userinfo", "GET /settings"];
 /// Open to whoever is signed in. They show only what that caller may see.
-const FILTERED: [&str; 14] = [
+const FILTERED: [&str; 18] = [
+    "/notifications/services",
+    "/notifications/templates",
+    "/notifications/triggers",
+    "/settings/plugins",
     "/account",
     "/account/can-i/{resource}/{action}/{subresource}",
     "/applications",

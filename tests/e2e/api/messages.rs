@@ -12,10 +12,17 @@ use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 /// How each descriptor starts that Go's generator has embedded.
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 2, 0xff];
 
-/// What Argosy adds to the protocol.
+/// What Argosy adds to the protocol, and what Argo CD added after this client.
 fn is_our_own(name: &str) -> bool {
     let additions = [
         "ApplicationQuery.fields",
+        ".tagPrefix",
+        ".isAppOfApps",
+        ".lastComparedDryRevision",
+        "SyncSource.repoURL",
+        ".syncOverrun",
+        "ArchivedRepos",
+        ".sourceIntegrity",
         "ResourceDiff.differences",
         "/ApproveDeletions",
         "/GetHeldDeletions",

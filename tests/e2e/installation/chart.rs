@@ -149,6 +149,7 @@ fn every_optional_part_is_valid_and_no_sidecar_has_the_token() {
 
     let built_in = objects.iter().filter(|object| {
         !object["apiVersion"].to_string().contains("coreos")
+            && object["kind"] != "HTTPRoute"
             && object["kind"] != "CustomResourceDefinition"
     });
 
@@ -185,4 +186,56 @@ fn beside_argo_cd_nothing_of_its_is_claimed() {
             "{object}"
         );
     }
+}
+
+#[test]
+fn what_production_teams_set_reaches_its_place_and_nothing_is_ignored() {
+    let all = json!(rendered("everything")).to_string();
+    for expected in [
+        "argosy:20301231",
+        "argosy-extra",
+        "example.com/renderer:1",
+        "HTTPS_PROXY",
+        "all.pem",
+        "[::]:8080",
+        "192.0.2.0/24",
+        "HTTPRoute",
+        "\"GRPC\"",
+        "google-groups",
+        "Egress",
+        "scrapeTimeout",
+    ] {
+        assert!(all.contains(expected), "{expected}");
+    }
+
+    let template = |values: &str| {
+        finish(tools::command("helm").args(["template", "argosy", CHART, "--set", values]), "")
+    };
+    assert!(
+        template("ingress.enabled=true,ingress.host=a")
+            .success()
+            .contains("backend-protocol: HTTPS")
+    );
+    assert!(
+        !template("existingSecrets={argocd-secret}").success().contains("name: \"argocd-secret\"")
+    );
+    assert!(
+        template("existingInstallation=true,knownHosts=a")
+            .stderr
+            .contains("knownHosts has no effect")
+    );
+}
+
+#[test]
+fn a_hook_that_is_create_only_is_never_written_again() {
+    let case = argosy_tests::World::shared().case();
+    let hook = merged(
+        colour("once", "red"),
+        json!({"metadata": {"annotations": {"helm.sh/hook": "post-install", "argosy.dev/create-only": "true"}}}),
+    );
+    case.deployed(json!([colour("a", "red"), hook]), json!({}));
+
+    case.edit("ConfigMap", "once", json!({"data": {"colour": "locked"}}));
+    case.sync(json!({}));
+    assert_eq!(case.live("ConfigMap", "once")["data"]["colour"], "locked");
 }

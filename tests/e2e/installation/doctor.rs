@@ -13,7 +13,6 @@ fn the_doctor_names_each_fault_and_each_difference_and_writes_nothing() {
     let case = world.case();
     case.repo.set_down(true);
     world.create("Application", &case.name, manual_app_spec(&case.repo, "shop"));
-    world.patch_app(&case.name, json!({"status": {"resources": [{"group": "example.com", "kind": "Widget"}, {"group": "cert-manager.io", "kind": "Certificate"}]}}));
     world.typed_secret(
         "cluster",
         "dead",
@@ -39,7 +38,6 @@ fn the_doctor_names_each_fault_and_each_difference_and_writes_nothing() {
         ("clusters", "dead: could not reach"),
         ("differs", "exec.enabled"),
         ("differs", "server.disable.auth"),
-        ("differs", "customizations: example.com/Widget"),
     ] {
         assert!(
             report.stdout.lines().any(|line| line.contains(check) && line.contains(words)),

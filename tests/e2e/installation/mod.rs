@@ -2,6 +2,8 @@
 
 mod chart;
 mod doctor;
+mod migration;
+mod newer_fields;
 mod observability;
 mod reference;
 mod replicas;

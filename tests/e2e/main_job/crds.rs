@@ -67,3 +67,28 @@ fn the_api_server_refuses_a_malformed_application() {
         assert!(refusal.unwrap_err().message.contains(field), "{field}");
     }
 }
+
+#[test]
+fn the_crds_have_every_field_of_argo_cd_3_5() {
+    let printed = argosy_tests::finish(argosy_tests::argosy().arg("crds"), "");
+    let crds = argosy_model::yaml::read_documents(printed.success().as_bytes()).unwrap();
+    let has = |path: &str| {
+        let (kind, fields) = path.split_once('.').unwrap();
+        let crd = crds.iter().find(|crd| crd["spec"]["names"]["kind"] == kind).unwrap();
+        let mut schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+
+        for field in fields.split('.') {
+            schema = schema.get("items").unwrap_or(schema);
+            if schema["x-kubernetes-preserve-unknown-fields"] != true {
+                schema = &schema["properties"][field];
+            }
+        }
+        !schema.is_null()
+    };
+
+    let objects = include_str!("fields-3.5.txt").lines().filter_map(|line| line.split_once(": "));
+    let paths = objects.flat_map(|(object, fields)| {
+        fields.split(' ').map(move |field| format!("{object}.{field}"))
+    });
+    assert_eq!(paths.filter(|path| !has(path)).collect::<Vec<_>>(), [""; 0]);
+}

@@ -7,7 +7,10 @@ use crate::health::reading::{condition, degraded, explanation, healthy, unobserv
 
 /// A budget that allows no disruption at the moment is doing its job.
 pub fn assess(budget: &Value) -> HealthStatus {
-    let allowed = condition(budget, "DisruptionAllowed");
+    let mut all = budget["status"]["conditions"].as_array().into_iter().flatten();
+    let failure = all.find(|it| it["reason"] == "SyncFailed" && it["status"] == "False");
+
+    let allowed = failure.unwrap_or_else(|| condition(budget, "DisruptionAllowed"));
     if allowed.is_null() {
         unobserved()
     } else if allowed["status"] == "True" || allowed["reason"] == "InsufficientPods" {

@@ -3,3 +3,4 @@ serving.kserve.io/InferenceService:
   - Suspended: {status: {conditions: [Ready=False, Stopped=True]}}
   - Degraded: {status: {conditions: [Ready=False]}}
   - Progressing: {status: {conditions: [Ready=False], modelStatus: {transitionStatus: InProgress}}}
+  - Degraded: {status: {conditions: [Ready=True], modelStatus: {transitionStatus: BlockedByFailedLoad}}}

@@ -11,3 +11,11 @@ tower.ansible.com/AnsibleJob:
   - Progressing: {status: {ansibleJobResult: {status: running}}}
 pxc.percona.com/PerconaXtraDBCluster:
   - Suspended: {status: {state: paused}}
+platform.confluent.io/Connector:
+  - Degraded: {status: {state: CREATED, failedTasksCount: 1}}
+astra.netapp.io/Snapshot:
+  - Progressing: {status: {state: Running}}
+  - Healthy: {status: {state: Completed}}
+operator.victoriametrics.com/VMCluster:
+  - Healthy: {status: {updateStatus: operational}}
+  - Progressing: {metadata: {generation: 2}, status: {updateStatus: operational, observedGeneration: 1}}

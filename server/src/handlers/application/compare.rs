@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::RequestedRevisions;
 use super::client_diff::for_client_diff;
 use crate::api::Call;
-use crate::error::{CallError, Code, Outcome};
+use crate::error::{Code, Outcome};
 use crate::json::Fields;
 use crate::messages::{
     ApplicationManifestQuery, ApplicationServerSideDiffQuery, ApplicationServerSideDiffResponse,
@@ -64,15 +64,23 @@ pub async fn server_side_diff(
     {
         let target: Value = serde_json::from_str(manifest)
             .map_err(|error| Code::InvalidArgument.caused_by(&error))?;
-        let view = views.iter().find(|view| view.target.as_ref() == Some(&target));
-        let foreign = || {
-            CallError::invalid("a server-side diff takes only the Application's present manifests")
-        };
-        items.push(side_by_side(view.ok_or_else(foreign)?));
+        let key = ObjectKey::of(&target);
+        let view = views.iter().find(|view| view.key == key && !view.hook);
+        items.push(side_by_side(&with_target(
+            view.cloned().unwrap_or(ResourceView { key, ..ResourceView::default() }),
+            target,
+        )));
     }
 
-    let is_asked =
-        |view: &ResourceView| query.live_resources.iter().any(|live| live.key() == view.key);
+    let answered: Vec<_> = items
+        .iter()
+        .map(|it: &ResourceDiff| ObjectKey::new(&it.group, &it.kind, &it.namespace, &it.name))
+        .collect();
+    let is_asked = |view: &ResourceView| {
+        !view.hook
+            && query.live_resources.iter().any(|live| live.key() == view.key)
+            && !answered.contains(&view.key)
+    };
     items.extend(
         views.iter().filter(|view| view.target.is_none() && is_asked(view)).map(side_by_side),
     );
@@ -80,6 +88,25 @@ pub async fn server_side_diff(
         modified: items.iter().any(|item| item.modified),
         items,
     })
+}
+
+/// For another revision's manifest: what a sync would leave now, changed as that manifest differs.
+fn with_target(mut view: ResourceView, target: Value) -> ResourceView {
+    let Some(change) =
+        argosy_model::patch::merge_diff(view.target.as_ref().unwrap_or(&Value::Null), &target)
+    else {
+        return view;
+    };
+
+    let mut predicted =
+        view.predicted_live.take().or_else(|| view.normalized_live.clone()).unwrap_or_default();
+    json_patch::merge(&mut predicted, &change);
+    ResourceView {
+        modified: view.normalized_live.as_ref() != Some(&predicted),
+        predicted_live: Some(predicted),
+        target: Some(target),
+        ..view
+    }
 }
 
 fn shown(view: &ResourceView) -> ResourceDiff {

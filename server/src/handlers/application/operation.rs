@@ -189,7 +189,7 @@ fn check_overrides(
         return Err(CallError::denied());
     }
 
-    if local && !project.spec.signature_keys.is_empty() {
+    if local && project.demands_signatures() {
         return Err(refusal("cannot sync local manifests: the project requires signed commits"));
     }
 

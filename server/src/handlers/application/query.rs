@@ -13,9 +13,11 @@ use crate::api::{Call, List, Streamed};
 use crate::error::{CallError, Code, Outcome};
 use crate::handlers::listing::{self, Filter};
 use crate::handlers::watch::{Changed, Watched};
+use crate::json::Fields;
 use crate::messages::{
     ApplicationName, ApplicationQuery, ApplicationSyncWindow, ApplicationSyncWindowsResponse,
-    ApplicationWatchEvent, RevisionMetadata, RevisionMetadataQuery, Whole,
+    ApplicationWatchEvent, ChartDetails, OciMetadata, RevisionMetadata, RevisionMetadataQuery,
+    Whole,
 };
 
 fn filter(query: &ApplicationQuery) -> Outcome<Filter> {
@@ -102,17 +104,68 @@ pub fn sync_windows(call: &Call, _: &ApplicationName) -> Outcome<ApplicationSync
     })
 }
 
+fn permitted_source(call: &Call, query: &RevisionMetadataQuery) -> Outcome<ApplicationSource> {
+    let app = call.application()?;
+    let (project, source) =
+        (project_of(call, app)?, chosen_source(app, query.version_id, query.source_index)?);
+
+    let refusal = || CallError::denied().during("the project does not permit the repository");
+    project.permits_source(&source).then_some(source).ok_or_else(refusal)
+}
+
+pub async fn chart_details(call: Call, query: RevisionMetadataQuery) -> Outcome<ChartDetails> {
+    let (source, project) =
+        (permitted_source(&call, &query)?, call.application()?.spec.project_name());
+    if source.chart.is_empty() {
+        return Err(CallError::invalid("the source is not a chart in a Helm repository"));
+    }
+
+    let file = call
+        .api
+        .backend()
+        .sources
+        .files_of(&source, &query.revision, project)
+        .await?
+        .read("Chart.yaml")?;
+    let chart = argosy_model::yaml::read_value(&String::from_utf8_lossy(&file)).unwrap_or_default();
+    let maintainer = |it: &serde_json::Value| match it.text("email") {
+        "" => it.text("name").to_owned(),
+        email => format!("{} <{email}>", it.text("name")),
+    };
+    Ok(ChartDetails {
+        description: chart.text("description").into(),
+        home: chart.text("home").into(),
+        maintainers: chart.items("maintainers").iter().map(maintainer).collect(),
+    })
+}
+
+pub async fn oci_metadata(call: Call, query: RevisionMetadataQuery) -> Outcome<OciMetadata> {
+    let (source, project) =
+        (permitted_source(&call, &query)?, call.application()?.spec.project_name());
+    let annotations = call
+        .api
+        .backend()
+        .sources
+        .oci_annotations(&source.repo_url, &query.revision, project)
+        .await?;
+
+    let [created_at, authors, image_url, docs_url, source_url, version, description] =
+        ["created", "authors", "url", "documentation", "source", "version", "description"].map(
+            |name| {
+                annotations
+                    .get(&format!("org.opencontainers.image.{name}"))
+                    .cloned()
+                    .unwrap_or_default()
+            },
+        );
+    Ok(OciMetadata { created_at, authors, image_url, docs_url, source_url, version, description })
+}
+
 pub async fn revision_metadata(
     call: Call,
     query: RevisionMetadataQuery,
 ) -> Outcome<RevisionMetadata> {
-    let app = call.application()?;
-    let (project, source) =
-        (project_of(&call, app)?, chosen_source(app, query.version_id, query.source_index)?);
-    if !project.permits_source(&source) {
-        return Err(CallError::denied().during("the project does not permit the repository"));
-    }
-
+    let (app, source) = (call.application()?, permitted_source(&call, &query)?);
     let sources = &call.api.backend().sources;
     let commit = sources.commit(&source.repo_url, &query.revision, app.spec.project_name()).await?;
     Ok(RevisionMetadata {

@@ -1,15 +1,21 @@
-//! What is in a Git repository, for choosing an Application's source.
+//! What is in a repository, for choosing an Application's source.
 
 use std::collections::BTreeMap;
 
+use argosy_model::{HelmParameter, yaml};
 use argosy_sources::Refresh;
+use serde_json::Value;
 
 use super::RepositoryKind;
 use crate::api::Call;
 use crate::error::{CallError, Outcome};
+use crate::json::Fields;
 use crate::messages::{
-    Address, AppInfo, NamesRepository, Refs, RepoAppsQuery, RepoAppsResponse, RepoQuery,
+    Address, AppInfo, HelmAppSpec, HelmChart, HelmChartsResponse, KustomizeAppSpec,
+    NamesRepository, Refs, RepoAppDetailsQuery, RepoAppDetailsResponse, RepoAppsQuery,
+    RepoAppsResponse, RepoQuery,
 };
+use crate::rbac::APPLICATIONS;
 
 /// The URL and project that the access rule judged.
 fn location(call: &Call, address: Address<'_>) -> Outcome<(String, String)> {
@@ -50,5 +56,109 @@ fn application_at(path: &str) -> Option<(&str, &'static str)> {
             Some((folder, "Kustomize"))
         }
         _ => None,
+    }
+}
+
+pub async fn oci_tags(call: Call, query: RepoQuery) -> Outcome<Refs> {
+    let (url, project) = location(&call, query.address())?;
+    Ok(Refs {
+        branches: Vec::new(),
+        tags: call.api.backend().sources.oci_tags(&url, &project).await?,
+    })
+}
+
+pub async fn charts(call: Call, query: RepoQuery) -> Outcome<HelmChartsResponse> {
+    let (url, project) = location(&call, query.address())?;
+    let charts = call.api.backend().sources.charts(&url, &project).await?;
+    Ok(HelmChartsResponse {
+        items: charts.into_iter().map(|(name, versions)| HelmChart { name, versions }).collect(),
+    })
+}
+
+/// It shows files' content, so it needs the right to an Application that could deploy them.
+pub async fn details(call: Call, query: RepoAppDetailsQuery) -> Outcome<RepoAppDetailsResponse> {
+    let RepoAppDetailsQuery { source, app_name, app_project } = &query;
+    let (namespace, name) = app_name.split_once('/').unwrap_or((call.hub().namespace(), app_name));
+    let existing = call.hub().applications().get(&call.object_name(namespace, name));
+    let is_its_own = existing.is_some_and(|app| {
+        app.spec.project_name() == app_project && app.spec.dry_sources().contains(source)
+    });
+
+    let rights = call.rights();
+    rights.require(
+        APPLICATIONS,
+        if is_its_own { "get" } else { "create" },
+        &rights.object_named(app_project, namespace, name),
+    )?;
+    if !call.hub().project(app_project).is_ok_and(|project| project.permits_source(source)) {
+        return Err(CallError::denied().during("the project does not permit the repository"));
+    }
+
+    let snapshot =
+        call.api.backend().sources.files_of(source, &source.target_revision, app_project).await?;
+    let folder = if source.chart.is_empty() { source.path.clone() } else { ".".to_owned() };
+    tokio::task::spawn_blocking(move || details_of(&snapshot, folder.trim_matches('/'))).await?
+}
+
+fn details_of(
+    snapshot: &argosy_sources::Snapshot,
+    folder: &str,
+) -> Outcome<RepoAppDetailsResponse> {
+    let text = |name: &str| {
+        snapshot
+            .read(&format!("{folder}/{name}"))
+            .ok()
+            .map(|it| String::from_utf8_lossy(&it).into_owned())
+    };
+    let parsed = |text: &str| yaml::read_value(text).unwrap_or_default();
+
+    if let Some(chart) = text("Chart.yaml") {
+        let values = text("values.yaml").unwrap_or_default();
+        let prefix = if matches!(folder, "" | ".") { String::new() } else { format!("{folder}/") };
+        let files = snapshot.files()?;
+        let own = files
+            .iter()
+            .filter_map(|path| path.strip_prefix(&prefix))
+            .filter(|name| !name.starts_with("charts/"));
+        let value_files = own
+            .filter(|name| argosy_model::glob::matches("*values*.{yaml,yml}", name))
+            .map(str::to_owned)
+            .collect();
+
+        let (name, parameters) =
+            (parsed(&chart).text("name").to_owned(), parameters("", &parsed(&values)));
+        let helm = Some(HelmAppSpec { name, value_files, parameters, values });
+        return Ok(RepoAppDetailsResponse { kind: "Helm".into(), helm, kustomize: None });
+    }
+
+    let kustomization =
+        ["kustomization.yaml", "kustomization.yml", "Kustomization"].into_iter().find_map(text);
+    let kustomize = kustomization.map(|text| KustomizeAppSpec {
+        images: parsed(&text).items("images").iter().map(|it| it.text("name").to_owned()).collect(),
+    });
+    Ok(RepoAppDetailsResponse {
+        kind: if kustomize.is_some() { "Kustomize" } else { "Directory" }.into(),
+        helm: None,
+        kustomize,
+    })
+}
+
+/// Each value under the name by which `--set` would change it.
+fn parameters(path: &str, value: &Value) -> Vec<HelmParameter> {
+    match value {
+        Value::Object(map) => map
+            .iter()
+            .flat_map(|(key, it)| parameters(format!("{path}.{key}").trim_start_matches('.'), it))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .flat_map(|(index, it)| parameters(&format!("{path}[{index}]"), it))
+            .collect(),
+        Value::Null => Vec::new(),
+        scalar => {
+            let value = scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
+            vec![HelmParameter { name: path.to_owned(), value, force_string: false }]
+        }
     }
 }

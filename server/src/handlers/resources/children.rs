@@ -4,6 +4,7 @@ use argosy_cluster::{ApiResource, Discovery};
 
 type Kinds = &'static [(&'static str, &'static str)];
 
+const RBAC: &str = "rbac.authorization.k8s.io";
 const POD: (&str, &str) = ("", "Pod");
 /// What operators usually make for their custom resources.
 const USUAL: Kinds = &[
@@ -41,6 +42,7 @@ pub(super) fn kinds_under<'a>(
             (&[POD], false)
         }
         ("batch", "CronJob") => (&[("batch", "Job")], false),
+        (RBAC, "ClusterRole") => (&[(RBAC, "Role"), (RBAC, "RoleBinding")], false),
         ("", "Service") => (&[("discovery.k8s.io", "EndpointSlice")], false),
         ("networking.k8s.io", "Ingress") => (&[("cert-manager.io", "Certificate")], false),
         ("argoproj.io", "ApplicationSet") => (&[("argoproj.io", "Application")], false),

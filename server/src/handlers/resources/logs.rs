@@ -114,7 +114,7 @@ async fn open(
 ) -> Outcome<Lines> {
     let (namespace, name) = (pod.text("metadata.namespace"), pod.text("metadata.name"));
     let path = format!("/api/v1/namespaces/{namespace}/pods/{name}/log?{}", query(request, pod));
-    let chunks = destination.reader().stream(path).await?;
+    let chunks = destination.writer()?.stream(path).await?;
     Ok(lines(name.to_owned(), chunks.map(|chunk| chunk.map_err(CallError::from)).boxed()))
 }
 

@@ -27,6 +27,7 @@ pub(super) struct Destination {
     connection: Arc<Connection>,
     discovery: Arc<Discovery>,
     impersonates: bool,
+    enforces_impersonation: bool,
 }
 
 impl Destination {
@@ -54,7 +55,17 @@ impl Destination {
 
         let impersonates =
             call.api.config().requires("application.sync.impersonation.enabled", false);
-        Ok(Self { app, project, cluster, connection, discovery, impersonates })
+        let enforces_impersonation =
+            call.api.config().requires("application.sync.impersonation.enforced", true);
+        Ok(Self {
+            app,
+            project,
+            cluster,
+            connection,
+            discovery,
+            impersonates,
+            enforces_impersonation,
+        })
     }
 
     pub fn reader(&self) -> &Client {
@@ -66,10 +77,14 @@ impl Destination {
         if !self.impersonates {
             return Ok(self.reader().clone());
         }
-        let account = self.project.service_account(&self.cluster, &self.app);
-        Ok(self
-            .reader()
-            .impersonating(account.map_err(|error| Code::FailedPrecondition.caused_by(&error))?))
+        let account = self.project.account_to_impersonate(
+            &self.cluster,
+            &self.app,
+            self.enforces_impersonation,
+        );
+        let account = account.map_err(|error| Code::FailedPrecondition.caused_by(&error))?;
+        Ok(account
+            .map_or_else(|| self.reader().clone(), |account| self.reader().impersonating(account)))
     }
 
     /// The given version if the cluster serves it, or else the one that it prefers.

@@ -14,8 +14,8 @@ use crate::messages::{
 };
 
 /// The live object that a request names, proved to belong to the Application.
-pub(super) struct LiveResource {
-    pub destination: Destination,
+pub(in crate::handlers) struct LiveResource {
+    pub(super) destination: Destination,
     pub resource: ApiResource,
     pub key: ObjectKey,
     pub object: Value,

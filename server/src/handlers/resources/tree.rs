@@ -187,9 +187,17 @@ impl Search<'_> {
         let mut reads = Vec::new();
         for key in parents.iter().map(ObjectKey::of) {
             for resource in kinds_under(&key.group, &key.kind, &destination.discovery) {
-                let fits = resource.namespaced != key.namespace.is_empty();
-                if fits && self.asked.insert((resource.group_kind(), key.namespace.clone())) {
-                    reads.push(list(destination, resource.clone(), key.namespace.clone()));
+                // What a cluster object owns in namespaces is looked for in the Application's own.
+                let namespace = match (resource.namespaced, key.namespace.as_str()) {
+                    (true, "") if !destination.app.spec.destination.namespace.is_empty() => {
+                        &destination.app.spec.destination.namespace
+                    }
+                    (true, "") => continue,
+                    (false, "") | (true, _) => &key.namespace,
+                    (false, _) => continue,
+                };
+                if self.asked.insert((resource.group_kind(), namespace.clone())) {
+                    reads.push(list(destination, resource.clone(), namespace.clone()));
                 }
             }
         }

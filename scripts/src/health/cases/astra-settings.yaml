@@ -1,0 +1,3 @@
+astra.netapp.io/ExecHook:
+  - Healthy: {spec: {enabled: true}}
+  - Suspended: {spec: {enabled: false}}

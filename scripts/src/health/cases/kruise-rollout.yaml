@@ -1,0 +1,4 @@
+rollouts.kruise.io/Rollout:
+  - Healthy: {status: {phase: Healthy}}
+  - Suspended: {status: {phase: Progressing, canaryStatus: {currentStepState: StepPaused}}}
+  - Degraded: {status: {phase: Disabled}}

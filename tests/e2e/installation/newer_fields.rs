@@ -1,0 +1,96 @@
+//! What Argo CD 3.5 adds, what comes after it, and what its clients rely on.
+
+use argosy_tests::manifests::app_spec;
+use argosy_tests::{World, eventually, eventually_eq, http, json, stays};
+
+use crate::sync::colour;
+
+#[test]
+fn a_tag_prefix_picks_the_release_of_its_own_service() {
+    let case = World::shared().case();
+    for tag in ["cart/1.0.0", "cart/1.1.0", "1.5.0"] {
+        case.repo.commit([("a.yaml", colour("a", tag))]);
+        case.repo.git(&["tag", tag]);
+    }
+
+    let mut spec = app_spec(&case.repo, &case.name);
+    (spec["source"]["tagPrefix"], spec["source"]["targetRevision"]) =
+        ("cart/".into(), "1.*".into());
+    case.world.create("Application", &case.name, spec);
+    eventually_eq(|| case.live("ConfigMap", "a")["data"]["colour"].clone(), json!("cart/1.1.0"));
+}
+
+#[test]
+fn an_unknown_field_stops_automated_syncs_and_outlasts_an_update() {
+    let cluster = argosy_tests::Cluster::start("newer");
+    let mut crds = argosy_model::yaml::read_documents(
+        argosy_tests::finish(argosy_tests::argosy().arg("crds"), "").success().as_bytes(),
+    )
+    .unwrap();
+    for crd in &mut crds {
+        let spec = crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema/properties/spec");
+        spec.into_iter()
+            .for_each(|spec| spec["x-kubernetes-preserve-unknown-fields"] = true.into());
+    }
+    let world = World::on(cluster.into(), "argocd");
+    for crd in crds {
+        world.hub.apply(crd);
+    }
+
+    let world = world.started();
+    let case = world.case();
+    case.automated(json!([colour("a", "red")]), json!({"forbidden": {"on": "Fridays"}}));
+    eventually(|| case.app()["status"]["conditions"].to_string().contains("it has spec.forbidden"));
+    stays(1, || case.live("ConfigMap", "a").is_null());
+
+    let (admin, path) = (world.admin(), format!("/applications/{}", case.name));
+    let mut app = admin.get(&path);
+    app["spec"]["revisionHistoryLimit"] = 3.into();
+    admin.ok("PUT", &path, app);
+    assert_eq!(case.app()["spec"]["forbidden"]["on"], "Fridays");
+
+    world.patch_app(&case.name, json!({"spec": {"forbidden": null}}));
+    eventually(|| !case.live("ConfigMap", "a").is_null());
+}
+
+#[test]
+fn clients_get_links_a_badge_details_and_a_new_time_after_an_edit() {
+    let world = World::private();
+    let links = json!([{"title": "Logs", "url": "https://logs.example.com/{{.app.metadata.name}}", "if": "app.spec.project == 'default'"}, {"url": "hidden", "if": "false"}]);
+    world.configure("argocd-cm", json!({"application.links": links.to_string()}));
+    let world = world.started();
+    let (case, admin) = (world.case(), world.admin());
+    case.repo.write("chart/Chart.yaml", json!({"name": "shop"}));
+    case.repo.write("chart/values.yaml", json!({"image": {"tag": "1"}}));
+    let before =
+        case.deployed(json!([colour("a", "red")]), json!({}))["status"]["reconciledAt"].clone();
+
+    let links = admin.get(&format!("/applications/{}/links", case.name));
+    assert_eq!(
+        links["items"],
+        json!([{"title": "Logs", "url": format!("https://logs.example.com/{}", case.name)}])
+    );
+
+    let query = json!({"source": {"repoURL": case.repo.url, "path": "chart"}, "appName": "new", "appProject": "default"});
+    let path = format!("/repositories/{}/appdetails", case.repo.url.replace('/', "%2F"));
+    assert_eq!(
+        admin.ok("POST", &path, query)["helm"]["parameters"],
+        json!([{"name": "image.tag", "value": "1"}])
+    );
+
+    let badge = || {
+        http()
+            .get(format!("{}/api/badge?name={}", world.operator.url, case.name))
+            .send()
+            .unwrap()
+            .text()
+            .unwrap()
+    };
+    assert!(badge().contains("Unknown"));
+    world.configure("argocd-cm", json!({"statusbadge.enabled": "true"}));
+    eventually(|| badge().contains("Healthy"));
+
+    stays(1, || case.app()["status"]["sync"]["status"] == "Synced");
+    world.patch_app(&case.name, json!({"spec": {"revisionHistoryLimit": 3}}));
+    eventually(|| case.app()["status"]["reconciledAt"] != before);
+}
