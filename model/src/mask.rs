@@ -8,7 +8,8 @@ use serde_json::Value;
 const MASK: &str = "++++++++";
 const LAST_APPLIED: &str =
     "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
-const VALUE_FIELDS: [&str; 2] = ["data", "stringData"];
+/// All else is hidden, since a misspelt field holds values too.
+const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 /// Shorter values occur in ordinary words, so they are removed only where they stand alone.
 const DISTINCTIVE_LENGTH: usize = 6;
 
@@ -55,9 +56,11 @@ pub fn text(message: &str, objects: &[&Value]) -> String {
     for object in objects.iter().filter(|object| is_secret(object)) {
         let last_applied = object.pointer(LAST_APPLIED).and_then(parse_annotation);
         for version in [Some(*object), last_applied.as_ref()].into_iter().flatten() {
-            for field in VALUE_FIELDS {
-                spellings
-                    .extend(leaves(&version[field]).into_iter().flat_map(|v| encodings(field, v)));
+            let fields = version.as_object().into_iter().flatten();
+            for (field, values) in
+                fields.filter(|(field, _)| !PUBLIC_FIELDS.contains(&field.as_str()))
+            {
+                spellings.extend(leaves(values).into_iter().flat_map(|v| encodings(field, v)));
             }
         }
     }
@@ -82,15 +85,17 @@ impl Masks {
     }
 
     fn hide_values(&mut self, secret: &mut Value) {
-        for field in VALUE_FIELDS {
-            match secret.get_mut(field) {
-                None | Some(Value::Null) => {}
-                Some(Value::Object(values)) => {
+        let fields = secret.as_object_mut().into_iter().flatten();
+        for (field, content) in fields.filter(|(field, _)| !PUBLIC_FIELDS.contains(&field.as_str()))
+        {
+            match content {
+                Value::Null => {}
+                Value::Object(values) => {
                     for (key, value) in values {
                         *value = self.mask_for(key, plain_bytes(field, value));
                     }
                 }
-                Some(malformed) => *malformed = MASK.into(),
+                malformed => *malformed = MASK.into(),
             }
         }
     }
@@ -223,5 +228,14 @@ mod tests {
         ] {
             assert_eq!(text(message, &[&object]), expected);
         }
+    }
+
+    #[test]
+    fn a_misspelt_field_is_hidden_too() {
+        let mut object = serde_json::json!({"apiVersion": "v1", "kind": "Secret", "type": "Opaque", "stringdata": {"a": "hunter22"}});
+        assert_eq!(text("bad: hunter22", &[&object]), format!("bad: {MASK}"));
+
+        secret(&mut object);
+        assert_eq!((&object["stringdata"]["a"], &object["type"]), (&MASK.into(), &"Opaque".into()));
     }
 }

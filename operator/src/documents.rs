@@ -12,14 +12,17 @@ use serde_json::Value;
 pub struct Documents(Vec<(PathBuf, Value)>);
 
 impl Documents {
-    /// `-` is standard input. Lists, such as kubectl's, are flattened.
+    /// `-` is standard input, and a folder is its YAML and JSON files. Lists, such as kubectl's, are flattened.
     pub fn read(files: &[PathBuf]) -> anyhow::Result<Self> {
         let mut all = Self::default();
-        for file in files {
-            let objects =
-                objects(file).with_context(|| format!("could not read {}", file.display()))?;
-            all.add(file, objects);
+        for given in files {
+            let unread = |path: &Path| format!("could not read {}", path.display());
+            for file in files_of(given).with_context(|| unread(given))? {
+                let objects = objects(&file).with_context(|| unread(&file))?;
+                all.add(file, objects);
+            }
         }
+
         Ok(all)
     }
 
@@ -77,6 +80,21 @@ impl Format {
             Self::Json => self.value(&objects.into()),
         }
     }
+}
+
+fn files_of(path: &Path) -> std::io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+
+    let entries = std::fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
+    let mut files = entries.collect::<std::io::Result<Vec<_>>>()?;
+    files.retain(|file| {
+        let ending = file.extension().unwrap_or_default();
+        file.is_file() && ["yaml", "yml", "json"].iter().any(|it| ending.eq_ignore_ascii_case(it))
+    });
+    files.sort();
+    Ok(files)
 }
 
 fn objects(file: &Path) -> anyhow::Result<Vec<Value>> {

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use argosy_model::sync::RequestedSources;
 use argosy_model::{Application, ObjectKey, mask};
 use argosy_sources::Refresh;
 use serde_json::Value;
@@ -104,6 +105,29 @@ pub async fn disagreements(engine: &Engine, app: &Application) -> Result<Vec<Str
     let mut found = crate::controller::disagreements(&app.status, &findings);
     found.extend(scope.unknown_field().map(|it| it.to_string()));
     Ok(found)
+}
+
+pub async fn prunable(
+    engine: &Engine,
+    app: &Application,
+    sources: Option<RequestedSources>,
+) -> Result<Vec<ObjectKey>, Problem> {
+    let scope = engine.scope(Arc::new(app.clone()))?;
+    let sources = sources.unwrap_or_else(|| scope.requested());
+    let target = Target::render(&engine.sources, &scope, sources, Refresh::Cached).await?;
+    let desired = target.desired(&scope).await?;
+
+    let judge = Judge {
+        scope: &scope,
+        verdicts: &Memo::default(),
+        facts: &Memo::default(),
+        counters: &engine.counters,
+    };
+    let comparison = Comparison::new(&desired, &judge, &mut None).await?;
+    let going =
+        comparison.extraneous().filter(|it| comparison.protection(it, scope.options()).is_none());
+
+    Ok(going.map(|object| object.key.clone()).collect())
 }
 
 pub async fn orphans(engine: &Engine, app: &Application) -> Result<Vec<ObjectKey>, Problem> {

@@ -35,6 +35,7 @@ mod tracking;
 use std::sync::Arc;
 
 use argosy_cluster::Hub;
+use argosy_model::sync::RequestedSources;
 use argosy_model::{Application, HealthStatus, ObjectKey};
 use argosy_sources::Sources;
 use futures::FutureExt;
@@ -61,6 +62,11 @@ impl Reconciler {
         controller::run(self.0).boxed().await;
     }
 
+    /// A revision that changed nothing for an Application may not be in its stored status yet.
+    pub fn with_true_revision(&self, app: Arc<Application>) -> Arc<Application> {
+        self.0.with_true_revision(app)
+    }
+
     /// The objects as they would be applied, with Secrets masked. An empty revision, or none, is
     /// that source's target.
     pub async fn manifests(
@@ -74,6 +80,15 @@ impl Reconciler {
     /// Each object as Git has it and as the cluster has it, with Secrets masked.
     pub async fn inspect(&self, app: &Application) -> Result<Vec<ResourceView>, Problem> {
         inspect::resources(&self.0, app).boxed().await
+    }
+
+    /// What a sync with pruning would delete: one to these sources, or else to the target.
+    pub async fn prunable(
+        &self,
+        app: &Application,
+        sources: Option<RequestedSources>,
+    ) -> Result<Vec<ObjectKey>, Problem> {
+        inspect::prunable(&self.0, app, sources).boxed().await
     }
 
     /// The objects in the destination namespace that belong to no Application, if the project

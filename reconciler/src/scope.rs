@@ -172,6 +172,11 @@ impl Scope {
         }
     }
 
+    /// How many requests the Application may have in flight.
+    pub fn parallel_requests(&self) -> usize {
+        self.live.client().parallel_requests()
+    }
+
     pub fn namespace(&self) -> &str {
         &self.app.spec.destination.namespace
     }
@@ -219,6 +224,7 @@ impl Scope {
         if !self.settings.impersonate {
             return Ok(self.live.client().clone());
         }
+
         let account = self.project.account_to_impersonate(
             &self.cluster,
             &self.app,

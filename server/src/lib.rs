@@ -27,6 +27,7 @@ mod web;
 pub mod webhook;
 pub mod wire;
 
+pub use crate::web::Verdict;
 pub use api::{Api, Rights, methods};
 pub use error::{CallError, Code, Outcome};
 pub use listener::tls::TlsError;

@@ -1,7 +1,7 @@
 //! One HTTP exchange with an API server: its deadline, its fence and its few retries.
 
 use std::fmt::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, WARNING};
@@ -129,7 +129,9 @@ impl Client {
     async fn respond(&self, call: &Call) -> Result<Response, ApiError> {
         let mut attempt = 1;
         loop {
+            let started = Instant::now();
             let response = self.attempt(call).await?;
+            self.pace.note(started.elapsed(), response.status == StatusCode::TOO_MANY_REQUESTS);
             if response.status.is_success() {
                 return Ok(response);
             }

@@ -2,6 +2,7 @@
 
 mod call;
 mod options;
+mod pace;
 mod pages;
 
 use std::sync::Arc;
@@ -26,11 +27,17 @@ pub struct Client {
     pub(crate) transport: Arc<Transport>,
     pub(crate) guard: Guard,
     impersonated: Option<Arc<str>>,
+    pace: Arc<pace::Pace>,
 }
 
 impl Client {
     pub(crate) fn new(transport: Arc<Transport>, guard: Guard) -> Self {
-        Self { transport, guard, impersonated: None }
+        Self { transport, guard, impersonated: None, pace: Arc::default() }
+    }
+
+    /// More for a server that is far away, and fewer for one that has lately answered 429.
+    pub fn parallel_requests(&self) -> usize {
+        self.pace.parallel_requests()
     }
 
     /// A client for a command-line tool: that of `KUBECONFIG`, or else of the pod's account.

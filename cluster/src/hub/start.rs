@@ -97,7 +97,8 @@ impl Hub {
         let mut tasks = watches.tasks;
         let connections = Arc::new(Connections::new(client.clone(), config.clone()));
         tasks.spawn(connections.clone().forget_removed());
-        let recorder = Recorder::start(&client, &mut tasks);
+        let metrics = Metrics::default();
+        let recorder = Recorder::start(&client, &metrics, &mut tasks);
         let ownership = match options.role {
             Role::ReadOnly | Role::Command => Ownership::sole(config.clone()),
             Role::Replica { name } => {
@@ -127,7 +128,7 @@ impl Hub {
             connections,
             recorder,
             ownership,
-            metrics: Metrics::default(),
+            metrics,
             _tasks: tasks,
         })))
     }

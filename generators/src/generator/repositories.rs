@@ -100,6 +100,7 @@ impl Scanner<'_> {
         repositories.dedup_by(|a, b| (&a.organization, &a.name) == (&b.organization, &b.name));
         repositories.retain(|it| !(it.is_archived && self.skips_archived));
         repositories.retain(|it| self.lacks_labels(it) || self.worth_asking_about(it));
+
         stream::iter(repositories)
             .map(|repository| self.with_branches(repository).boxed())
             .boxed()

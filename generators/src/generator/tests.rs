@@ -82,7 +82,7 @@ async fn mistakes_are_failures_and_never_empty_results() {
         ("git: {repoURL: 'https://git.test/r', files: [{path: '[a'}]}".to_owned(), "[a"),
         ("list: {elementsYaml: 'a: b'}".to_owned(), "not a list"),
         ("plugin: {configMapRef: {name: absent}}".to_owned(), "no ConfigMap \"absent\""),
-        ("scmProvider: {awsCodeCommit: {}}".to_owned(), "not supported"),
+        ("scmProvider: {}".to_owned(), "names none of"),
         ("clusterDecisionResource: {configMapRef: x}".to_owned(), "offline"),
     ] {
         World::new().generate(&showing("x", &generator)).await.assert_fails_with(&[message]);

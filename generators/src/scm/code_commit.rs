@@ -142,10 +142,10 @@ impl Organization for Region {
         Box::pin(async {
             let mut all = Vec::new();
             for name in self.names().await? {
-                let mut answer = self
+                let answer = self
                     .call(CODE_COMMIT, "GetRepository", &json!({"repositoryName": name}))
                     .await?;
-                let facts = Record(answer.0["repositoryMetadata"].take());
+                let facts = Record(answer.0["repositoryMetadata"].clone());
                 let host =
                     if self.is_fips { "://git-codecommit-fips." } else { "://git-codecommit." };
 

@@ -60,6 +60,16 @@ impl AliasBudget {
     }
 }
 
+/// As [`read_documents`], for what a person has just typed: a repeated key is a mistake.
+pub fn read_typed(text: &str) -> Result<Vec<Value>, YamlError> {
+    check_size(text.len())?;
+
+    let (text, repeats) = (text.trim_start_matches('\u{feff}'), reader::RepeatedKeys::Refused);
+    let mut documents = reader::read(text, &mut AliasBudget::default(), repeats)?;
+    documents.retain(|document| !document.is_null());
+    Ok(documents)
+}
+
 /// The first document that is not empty, or null.
 pub fn read_value(text: &str) -> Result<Value, YamlError> {
     check_size(text.len())?;
@@ -88,7 +98,7 @@ fn documents(text: &str, budget: &mut AliasBudget) -> Result<Vec<Value>, YamlErr
     let text = text.trim_start_matches('\u{feff}');
     let mut documents = match json_documents(text) {
         Some(documents) => documents,
-        None => reader::read(text, budget)?,
+        None => reader::read(text, budget, reader::RepeatedKeys::LastWins)?,
     };
     documents.retain(|document| !document.is_null());
     Ok(documents)

@@ -1,6 +1,7 @@
 //! Builds JSON values from the parser's events, without recursion.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{
@@ -14,11 +15,21 @@ type Failure = Cow<'static, str>;
 /// How much text may be parsed again for the sake of [`repair`].
 const MAX_REPARSED_BYTES: usize = 32 << 20;
 
-pub(super) fn read(text: &str, budget: &mut AliasBudget) -> Result<Vec<Value>, YamlError> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum RepeatedKeys {
+    LastWins,
+    Refused,
+}
+
+pub(super) fn read(
+    text: &str,
+    budget: &mut AliasBudget,
+    repeats: RepeatedKeys,
+) -> Result<Vec<Value>, YamlError> {
     reject_control_characters(text)?;
     let (mut text, mut reparsed_bytes) = (Cow::Borrowed(text), 0);
     loop {
-        let error = match build(&text, budget) {
+        let error = match build(&text, budget, repeats) {
             Ok(outcome) => return outcome,
             Err(error) => error,
         };
@@ -41,10 +52,19 @@ fn explain(text: &str, error: &ScanError) -> String {
 }
 
 /// The outer error is one of syntax, the inner one of meaning.
-fn build(text: &str, budget: &mut AliasBudget) -> Result<Result<Vec<Value>, YamlError>, ScanError> {
+fn build(
+    text: &str,
+    budget: &mut AliasBudget,
+    repeats: RepeatedKeys,
+) -> Result<Result<Vec<Value>, YamlError>, ScanError> {
     let options = granit_parser::options! { emit_comments: false };
-    let mut builder =
-        Builder { documents: Vec::new(), open: Vec::new(), anchors: HashMap::new(), budget };
+    let mut builder = Builder {
+        documents: Vec::new(),
+        open: Vec::new(),
+        anchors: HashMap::new(),
+        budget,
+        repeats,
+    };
     for step in Parser::new_from_str_with_options(text, options) {
         let (event, span) = step?;
         if let Err(message) = builder.take(event) {
@@ -97,6 +117,8 @@ struct Open {
     node: Node,
     anchor: usize,
     key: Option<Key>,
+    /// The keys so far, without merged ones, if repeats are refused.
+    written: BTreeSet<String>,
 }
 
 enum Key {
@@ -109,6 +131,7 @@ struct Builder<'a> {
     open: Vec<Open>,
     anchors: HashMap<usize, Node>,
     budget: &'a mut AliasBudget,
+    repeats: RepeatedKeys,
 }
 
 /// Estimates of the memory that a value takes apart from its text.
@@ -142,7 +165,7 @@ impl Builder<'_> {
         self.check_depth(1)?;
         let bytes = if value.is_object() { MAP_BYTES } else { VALUE_BYTES };
         let node = Node { value, bytes, depth: 1, is_merge_key: false };
-        self.open.push(Open { node, anchor, key: None });
+        self.open.push(Open { node, anchor, key: None, written: BTreeSet::new() });
         Ok(())
     }
 
@@ -159,6 +182,13 @@ impl Builder<'_> {
         if anchor != 0 {
             self.charge_for_copy(&node)?;
             self.anchors.insert(anchor, node.clone());
+        }
+
+        if self.repeats == RepeatedKeys::Refused
+            && let Some(Open { key: Some(Key::Named(key)), written, .. }) = self.open.last_mut()
+            && !written.insert(key.clone())
+        {
+            return Err(format!("the key {key} is repeated").into());
         }
 
         match self.open.last_mut() {

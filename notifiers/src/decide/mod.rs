@@ -66,7 +66,9 @@ pub(crate) fn decide(settings: &Settings, history: &History, facts: &Facts) -> D
             continue;
         }
         let (subject, object) = (&transition.current, transition.current.to_value());
-        let previous = || transition.previous.as_ref().map_or(Value::Null, Subject::to_value);
+        // Being seen for the first time is no change.
+        let previous =
+            || transition.previous.as_ref().map_or_else(|| object.clone(), Subject::to_value);
         let scope = Scope::of_one(settings, subject.kind(), &object, &previous, &project);
         judge.look(subject, &scope, &watched);
 

@@ -147,7 +147,10 @@ fn what_is_broken_is_told_and_spoils_nothing_else() {
     ];
     let mut life = Life::new(Settings::load(&inputs(&keys, &[])));
     let decision = life.decide([alarm("")]);
-    assert_eq!(decision.due.iter().map(|entry| &entry.trigger).collect::<Vec<_>>(), ["fine"]);
+    assert_eq!(
+        decision.due.iter().map(|entry| &entry.trigger).collect::<Vec<_>>(),
+        ["fine", "untold"]
+    );
     for (trigger, reason) in [
         ("absent", "not defined"),
         ("endless", "stopped"),

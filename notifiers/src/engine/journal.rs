@@ -17,6 +17,7 @@ use crate::decide::Trouble;
 use crate::message::{Destination, SubjectId, SubjectKind, shorten};
 use crate::outbox::{Entry, Notes};
 
+/// Of each state, so that what was sent does not push out what failed.
 const MAX_RECENT: usize = 200;
 const MAX_REMEMBERED_TROUBLES: usize = 50_000;
 const NOTE: &str = "recent";
@@ -96,7 +97,11 @@ impl Journal {
     fn add(&self, delivery: Delivery) {
         self.retrying.lock().remove(&delivery.id);
         let mut recent = self.recent.lock();
-        recent.truncate(MAX_RECENT - 1);
+        let mut alike = 0;
+        recent.retain(|other| {
+            alike += usize::from(other.state == delivery.state);
+            other.state != delivery.state || alike < MAX_RECENT
+        });
         recent.push_front(delivery);
         self.changed.notify_one();
     }
@@ -157,21 +162,17 @@ impl Leadership {
         }
 
         let Trouble { trigger, to, reason } = trouble;
-        let Some(to) = to else {
-            let message = if trigger.is_empty() {
-                reason.clone()
-            } else {
-                format!("trigger {trigger}: {reason}")
-            };
-            return self.warn(subject, "TriggerFailed", &message);
-        };
+        match to {
+            Some(to) => self.report_failure(subject, trigger, to, reason),
+            None if trigger.is_empty() => self.warn(subject, "TriggerFailed", reason),
+            None => self.warn(subject, "TriggerFailed", &format!("trigger {trigger}: {reason}")),
+        }
 
-        self.report_failure(subject, trigger, to, reason);
         self.journal.add(Delivery {
             id: String::new(),
             time: Utc::now(),
             trigger: trigger.clone(),
-            to: to.clone(),
+            to: to.clone().unwrap_or_else(|| Destination::new("", "")),
             subject: subject.clone(),
             state: DeliveryState::Failed,
             attempts: 0,
@@ -216,5 +217,40 @@ impl Leadership {
                 );
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sent_messages_do_not_push_out_failed_ones() {
+        let journal = Journal::default();
+        let subject = SubjectId {
+            kind: crate::SubjectKind::Application,
+            namespace: "a".into(),
+            name: "b".into(),
+            uid: "c".into(),
+        };
+        let delivery = |state| Delivery {
+            id: String::new(),
+            time: Utc::now(),
+            trigger: String::new(),
+            to: Destination::new("slack", "ops"),
+            subject: subject.clone(),
+            state,
+            attempts: 1,
+            reason: String::new(),
+        };
+
+        journal.add(delivery(DeliveryState::Failed));
+        (0..300).for_each(|_| journal.add(delivery(DeliveryState::Sent)));
+
+        let recent = journal.recent.lock();
+        assert_eq!(
+            (recent.len(), recent[MAX_RECENT].state),
+            (MAX_RECENT + 1, DeliveryState::Failed)
+        );
     }
 }

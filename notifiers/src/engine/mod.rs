@@ -154,8 +154,11 @@ impl Notifier {
     pub async fn playground(&self, app: &Application, when: &str, template: &str) -> Trial {
         let (loaded, object) = (self.0.loaded(), app.to_value());
         let (when, template, subject) = (when.to_owned(), template.to_owned(), object.clone());
-        let attempt = move |_: &_| trial(&loaded.settings, &subject, &when, &template);
+        let project =
+            self.0.hub.project(app.spec.project_name()).map(|it| it.to_value()).unwrap_or_default();
+        let attempt = move |_: &_| trial(&loaded.settings, &subject, &project, &when, &template);
         let tried = self.0.evaluate(|| vec![object.clone()], attempt).await;
+
         tried.unwrap_or_else(|error| Trial {
             fired: Err(error.to_string()),
             message: Err(error.to_string()),

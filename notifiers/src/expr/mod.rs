@@ -31,6 +31,7 @@ pub fn expression_holds(text: &str, data: &serde_json::Value) -> bool {
         .flatten()
         .map(|(name, value)| (name.as_str(), value))
         .collect();
+
     let script =
         to_rhai(text).ok().and_then(|rhai| crate::language::strict_sandbox().compile(&rhai).ok());
     script.is_some_and(|script| script.test(&variables) == Ok(true))

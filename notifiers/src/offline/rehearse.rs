@@ -45,6 +45,8 @@ pub struct Outcome {
     pub errors: BTreeSet<String>,
     #[serde(skip)]
     pub problems: Vec<Problem>,
+    #[serde(skip)]
+    pub unmade_messages: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -253,6 +255,7 @@ impl Outcome {
                 self.messages.push(Message { trigger, to: to.clone(), content });
             }
             Some((to, Err(error))) => {
+                self.unmade_messages += 1;
                 self.errors.insert(format!("{trigger} for {to}: {error}"));
             }
             _ => {}

@@ -97,7 +97,7 @@ fn migrating_repeats_no_message() {
 #[test]
 fn what_cannot_be_migrated_is_listed() {
     let (_, leftovers) = migrated(&[
-        ("service.rocketchat", "url: x"),
+        ("service.pigeon", "url: x"),
         ("template.a", "message: '{{sha1sum .app.metadata.name}}'"),
         ("template.b", "{message: kept, teams: {title: x}}"),
         ("trigger.t", "[{when: 'bitand(1, 2) == 0', send: [b]}]"),
@@ -105,9 +105,8 @@ fn what_cannot_be_migrated_is_listed() {
 
     let expected = [
         ("template.a", "`sha1sum` has no counterpart"),
-        ("template.b", "`teams` section is dropped"),
         ("trigger.t", "`bitand` is not supported"),
-        ("service.rocketchat", "unsupported"),
+        ("service.pigeon", "unsupported"),
     ];
 
     assert_eq!(leftovers.len(), expected.len(), "{leftovers:?}");
@@ -133,7 +132,11 @@ async fn a_rehearsal_shows_messages_and_no_secret() {
 #[test]
 fn a_trial_sees_the_application_and_no_secret() {
     let (settings, app) = (settings(&[], &[]), app_value(synced("a", "Healthy")));
-    let try_out = |when, text| with_commits(time(NOON), |_| trial(&settings, &app, when, text));
+    let project = serde_json::json!({"metadata": {"name": "shop"}});
+    let try_out =
+        |when, text| with_commits(time(NOON), |_| trial(&settings, &app, &project, when, text));
+    assert_eq!(try_out(r#"appProject.metadata.name == "shop""#, "").fired, Ok(true));
+    assert!(try_out("app.statos == ()", "").fired.unwrap_err().contains("no field `statos`"));
     let good = try_out(
         r#"sync_phase(app) == "Succeeded""#,
         "{{ app.metadata.name }} {{ commit.tags[0] }}",

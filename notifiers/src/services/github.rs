@@ -164,7 +164,8 @@ impl<'a> Repository<'a> {
         );
 
         // A named ref moves on, and each of its revisions is a deployment of its own.
-        let latest = self.call(Method::GET, &query, None).await?.json[0].take();
+        let found = self.call(Method::GET, &query, None).await?.json;
+        let latest = &found[0];
         let is_current = reference == self.revision
             || [&latest["sha"], &latest["payload"]["revision"]].contains(&&json!(self.revision));
         if let Some(id) = latest["id"].as_u64().filter(|_| is_current) {

@@ -38,7 +38,7 @@ fn each_mistake_is_named_with_its_line_and_column() {
         ("template.t", "message: |\n  fine\n  {{ app | nope }}", (3, 12), "nope"),
         ("template.t", "webhook:\n  absent: {body: x}", (2, 3), "service `absent` is not defined"),
         ("template.t", "slack:\n  atachments: x", (2, 3), "did you mean `attachments`"),
-        ("service.rocketchat", "url: x", (1, 1), "`rocketchat` is unsupported"),
+        ("service.pigeon", "url: x", (1, 1), "`pigeon` is unsupported"),
         ("service.slack", "username: x", (1, 1), "`token` is missing"),
         ("service.slack", "token: $absent", (1, 8), "has no key `absent`"),
         ("service.slack", "token: x\nrateLimit: 0", (2, 1), "messages a second"),

@@ -139,6 +139,10 @@ impl Address {
         Self(format!("/api/v1/{}?", segments.iter().map(escaped).collect::<Vec<_>>().join("/")))
     }
 
+    pub fn version() -> Self {
+        Self("/api/version".into())
+    }
+
     /// Adds the parameter once for each value.
     pub fn with(mut self, key: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
         let start = self.0.find('?').map_or(0, |at| at + 1);

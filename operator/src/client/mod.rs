@@ -27,6 +27,8 @@ pub enum Command {
     Login(Box<login::Args>),
     /// Sign out. Later commands go through the kubeconfig
     Logout(Connection),
+    /// Show the versions of this command and of the server
+    Version(Connection),
     /// Manage Applications
     App(Box<Group<app::Verb>>),
     /// Manage ApplicationSets
@@ -58,6 +60,13 @@ impl Command {
         match self {
             Self::Login(args) => login::log_in(*args).await?,
             Self::Logout(connection) => login::log_out(&connection).await?,
+            Self::Version(connection) => {
+                output::say(format_args!("argosy: {}", env!("CARGO_PKG_VERSION")))?;
+                if let Some(login) = connection.login(None)? {
+                    let answer = Api::remote(login)?.get(api::Address::version()).await?;
+                    output::say(format_args!("server: {}", output::text(&answer["Version"])))?;
+                }
+            }
             Self::App(group) => {
                 let on_error = group.verb.exit_code_for_errors();
                 return Ok(group.run(app::Verb::run).await.unwrap_or_else(|error| {

@@ -1,5 +1,6 @@
 //! `argosy generate`: the operator's generators, run on ApplicationSets from files.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -59,6 +60,14 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             complete = false;
         }
         applications.extend(generated.applications);
+    }
+
+    let mut names = HashSet::new();
+    for name in applications.iter().map(|app| app.metadata.object_name()) {
+        if !names.insert(name.clone()) {
+            eprintln!("error: Application {name} is generated more than once");
+            complete = false;
+        }
     }
 
     std::io::stdout().write_all(printed(&applications, args.output).as_bytes())?;

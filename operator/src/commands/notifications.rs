@@ -176,7 +176,8 @@ async fn rehearse(test: Test) -> anyhow::Result<ExitCode> {
     }
 
     test.common.print(&json!(outcome), &narrate(&outcome)?)?;
-    Ok(ExitCode::SUCCESS)
+
+    Ok(if outcome.unmade_messages == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn narrate(outcome: &Outcome) -> anyhow::Result<String> {

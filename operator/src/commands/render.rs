@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use argosy_model::Application;
 use argosy_sources::{Capabilities, LocalRepos, RenderRequest, Sources, SourcesOptions};
 
@@ -48,7 +48,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let sources = Sources::offline_with(options, documents.config(&args.namespace))?;
     let capabilities =
         args.kube_version.map(|version| Arc::new(Capabilities::new(version, args.api_versions)));
-    let mut objects = Vec::new();
+    let (mut objects, mut failed) = (Vec::new(), 0);
     for app in &applications {
         let request = RenderRequest {
             instance_name: &app.instance_name(&args.namespace),
@@ -56,15 +56,26 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             capabilities: capabilities.clone(),
             ..RenderRequest::of(app)
         };
-        let rendered = sources.render(request).await;
-        for source in
-            rendered.with_context(|| format!("Application {}", app.metadata.name))?.sources
-        {
+        let rendered = match sources.render(request).await {
+            Ok(rendered) => rendered,
+            Err(error) => {
+                eprintln!(
+                    "error: Application {}: {}",
+                    app.metadata.name,
+                    argosy_model::error_chain(&error)
+                );
+                failed += 1;
+                continue;
+            }
+        };
+
+        for source in rendered.sources {
             source.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
             objects.extend(source.manifests.objects());
         }
     }
 
+    ensure!(failed == 0, "{failed} of {} Applications do not render", applications.len());
     std::io::stdout().write_all(args.output.objects(objects).as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

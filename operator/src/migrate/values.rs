@@ -89,6 +89,7 @@ impl Installation {
                 }));
             }
         }
+
         flags
     }
 
@@ -247,6 +248,7 @@ fn own_variables(container: &Value) -> Value {
             name,
         )
     };
+
     items(&container["env"])
         .filter(|it| !it["name"].as_str().is_some_and(is_stock))
         .cloned()

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use argosy_cluster::{ApiResource, Client, ListOptions};
 use argosy_model::names::label::SECRET_TYPE;
-use argosy_model::{AppProject, GROUP, RepoKey};
+use argosy_model::{AppProject, Application, ApplicationSet, GROUP, RepoKey};
 use argosy_sources::{Snapshot, WorkingCopy};
 use serde_json::Value;
 
@@ -111,6 +111,11 @@ impl Definitions {
         own.iter().for_each(|(file, object)| self.documents.add(file, vec![object.clone()]));
     }
 
+    /// Whether it defines Applications, or seems to.
+    pub fn has_roots(&self) -> bool {
+        !self.unreadable.is_empty() || self.documents.iter().any(|(_, object)| is_root(object))
+    }
+
     pub fn has_clusters(&self) -> bool {
         self.documents
             .of_kind("Secret")
@@ -190,4 +195,19 @@ pub(super) async fn from_cluster(namespace: &str) -> anyhow::Result<Vec<Value>> 
         list(ApiResource::of::<AppProject>(), ""),
     )?;
     Ok([secrets, config_maps, projects].concat())
+}
+
+/// The sets, and the Applications that no set generates.
+pub(super) async fn roots_in_cluster(namespace: &str) -> anyhow::Result<Vec<Value>> {
+    let client = Client::from_environment().await?;
+    let list = async |resource: ApiResource| {
+        client.list(&resource, namespace, &ListOptions::default()).await
+    };
+    let (mut applications, sets) = tokio::try_join!(
+        list(ApiResource::of::<Application>()),
+        list(ApiResource::of::<ApplicationSet>())
+    )?;
+
+    applications.retain(|app| app["metadata"]["ownerReferences"][0]["kind"] != "ApplicationSet");
+    Ok([applications, sets].concat())
 }

@@ -88,6 +88,23 @@ async fn plan(args: &Args) -> anyhow::Result<Plan> {
         }
     }
 
+    if !base.has_roots() && !head.has_roots() {
+        let deployed = if args.no_kubeconfig || !definitions::has_kubeconfig() {
+            Vec::new()
+        } else {
+            definitions::roots_in_cluster(&args.namespace)
+                .await
+                .context("could not read the cluster's Applications")?
+        };
+        anyhow::ensure!(
+            !deployed.is_empty(),
+            "found no Application or ApplicationSet in the checkout or the cluster; give them with -f"
+        );
+
+        base.add_beneath(&deployed);
+        head.add_beneath(&deployed);
+    }
+
     let urls = own_urls(args, &copy, [&base, &head], &mut plan);
     let options =
         SourcesOptions { plugin_dir: args.plugin_dir.clone(), ..SourcesOptions::default() };

@@ -119,7 +119,9 @@ pub(super) fn about_objects(
     if after.is_none() {
         let goes = |pair: &&Pair<'_>| {
             pair.before.is_some_and(|old| {
-                !old.role.is_hook() && options.on(&old.body).deletion() != Consent::Refused
+                !old.role.is_hook()
+                    && !is_definition(pair)
+                    && options.on(&old.body).deletion() != Consent::Refused
             })
         };
         let count = pairs.iter().filter(goes).count();
@@ -138,6 +140,7 @@ pub(super) fn about_objects(
         let (subject, key) = (pair.subject(), pair.key);
         match (pair.before, pair.after) {
             (Some(old), _) if old.role.is_hook() => {}
+            (Some(_), None) if is_definition(pair) => {}
             (Some(old), None) => plan.warn(
                 Warning::Prune,
                 format!("{subject} {}", fate(app, options.on(&old.body))),
@@ -172,6 +175,11 @@ pub(super) fn about_objects(
             plan.warn(Warning::ProjectViolation, refusal(project, &subject), &name);
         }
     }
+}
+
+/// A CRD is never pruned or deleted with its Application.
+fn is_definition(pair: &Pair<'_>) -> bool {
+    pair.key.kind == "CustomResourceDefinition"
 }
 
 fn fate(app: &Application, options: Options<'_>) -> &'static str {

@@ -34,6 +34,7 @@ impl Controllers {
             )
             .map(move |event| (kind, event))
         });
+
         Self {
             events: stream::select_all(watches).boxed(),
             running: [None, None],

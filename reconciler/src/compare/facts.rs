@@ -1,9 +1,9 @@
 //! What one live object tells about its Application: health, images and links.
 
-use argosy_model::HealthStatus;
 use argosy_model::names::annotation;
 use argosy_model::names::annotation::IGNORE_HEALTHCHECK;
 use argosy_model::names::finalizer;
+use argosy_model::{HealthStatus, HealthStatusCode};
 use serde_json::Value;
 
 use crate::health::HealthRules;
@@ -63,6 +63,23 @@ impl Facts {
             has_operands: is_custom(object) && describes_a_workload(&object["spec"], 2),
             urls: urls(object),
         }
+    }
+
+    /// Whether an Application's status would be the same with either. It has no message of progress.
+    pub fn tell_the_same(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|facts| {
+            let health = facts.health.as_ref().map(|health| {
+                let passing = matches!(
+                    health.status,
+                    HealthStatusCode::Healthy | HealthStatusCode::Progressing
+                );
+                (health.status, (!passing).then_some(&health.message))
+            });
+            (health, facts.counts, facts.generation, &facts.images, &facts.urls)
+        });
+
+        // An operator's Pods are not watched, so its status is the only sign that they have changed.
+        ours == theirs && !self.has_operands
     }
 }
 

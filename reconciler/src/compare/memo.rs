@@ -25,6 +25,10 @@ impl<T: Clone> Memo<T> {
         Some(entry.value.clone())
     }
 
+    pub fn take(&self, digest: u64) -> Option<T> {
+        Some(self.0.lock().remove(&digest)?.value)
+    }
+
     pub fn put(&self, digest: u64, value: T) -> T {
         self.0.lock().insert(digest, Entry { value: value.clone(), used: true });
         value

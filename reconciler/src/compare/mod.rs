@@ -24,9 +24,6 @@ use crate::managers::APPLY_MANAGER;
 use crate::object::{Object, items};
 use crate::tracking::{is_crd, is_namespace};
 
-/// Requests that one Application has in flight at once.
-pub const PARALLEL_REQUESTS: usize = 8;
-
 #[derive(Debug, thiserror::Error)]
 pub enum CompareError {
     #[error(transparent)]
@@ -85,8 +82,10 @@ impl<'a> Comparison<'a> {
                 .boxed()
             })
             .collect();
-        let verdicts =
-            stream::iter(judging).buffer_unordered(PARALLEL_REQUESTS).try_collect().await?;
+        let verdicts = stream::iter(judging)
+            .buffer_unordered(judge.scope.parallel_requests())
+            .try_collect()
+            .await?;
 
         let mut leftovers = leftovers(desired, &live, &judge.scope.instance);
         leftovers.retain(|leftover| !judge.scope.manages_namespace(&leftover.key));

@@ -9,7 +9,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 
 use super::deletion::{DELETION_WARNING, Pending};
 use crate::apply::ApplyError;
-use crate::compare::{PARALLEL_REQUESTS, leftovers};
+use crate::compare::leftovers;
 use crate::desired::{Consent, Desired, Manifest};
 use crate::live::{Live, WatchGuard};
 use crate::scope::Scope;
@@ -145,5 +145,5 @@ async fn delete(
         })
         .collect();
 
-    Ok(stream::iter(deletions).buffer_unordered(PARALLEL_REQUESTS).try_collect().await?)
+    Ok(stream::iter(deletions).buffer_unordered(scope.parallel_requests()).try_collect().await?)
 }

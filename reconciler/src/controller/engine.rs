@@ -80,6 +80,10 @@ impl Engine {
         cached.get_or_insert_with(read).1.clone()
     }
 
+    pub fn with_true_revision(&self, app: Arc<Application>) -> Arc<Application> {
+        self.worklist.revisions.put_into(app)
+    }
+
     pub fn scope(&self, app: Arc<Application>) -> Result<Scope, SpecError> {
         Scope::resolve(app, &self.hub, self.settings(), &self.clusters)
     }

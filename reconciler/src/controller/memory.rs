@@ -11,14 +11,17 @@ use argosy_sources::Refresh;
 use parking_lot::Mutex;
 
 use super::observe::Disagreement;
+use super::revisions::UnwrittenRevisions;
 use crate::compare::{Facts, Judge, Memo, Verdict};
-use crate::live::{LiveCluster, OrphanGuard, Wake, WatchGuard};
+use crate::live::{LiveCluster, OrphanGuard, StatusChange, Wake, WatchGuard};
 use crate::metrics::Counters;
 use crate::scope::Scope;
 use crate::settings::Settings;
 use crate::tracking::application_of;
 
 const MOST_DEPARTED: usize = 10_000;
+/// Beyond this many, a full pass costs no more.
+const MOST_STATUS_CHANGES: usize = 256;
 
 /// The Applications in hand, and the queues that lead to them.
 pub struct Worklist {
@@ -29,12 +32,14 @@ pub struct Worklist {
     pub queue: WorkQueue<ObjectName>,
     /// Applications that only need a new revision in their status.
     pub backlog: WorkQueue<ObjectName>,
+    pub revisions: UnwrittenRevisions,
 }
 
 #[derive(Default)]
 pub struct Slot {
     /// The Application or its live objects have changed since the last pass began.
     disturbed: AtomicBool,
+    status_changes: Mutex<Vec<StatusChange>>,
     /// The Application or its sources have changed, which a pass that waits for its turn must see.
     pub interrupt: tokio::sync::Notify,
     pub memory: tokio::sync::Mutex<Memory>,
@@ -135,6 +140,17 @@ impl Memos {
         Judge { scope, verdicts: &self.verdicts, facts: &self.facts, counters }
     }
 
+    /// Judges just these objects, and says whether the Application's status stays as it is.
+    pub fn absorb(&self, changes: Vec<StatusChange>, settings: &Settings) -> bool {
+        changes.into_iter().all(|StatusChange { former, object }| {
+            let Some(known) = self.facts.take(former) else { return false };
+            let facts = Arc::new(Facts::of(&object.parse(), &settings.health));
+
+            self.facts.put(object.incarnation(), facts).tell_the_same(&known)
+                && !settings.compare.compares_status()
+        })
+    }
+
     pub fn sweep(&self) {
         self.verdicts.sweep();
         self.facts.sweep();
@@ -142,6 +158,10 @@ impl Memos {
 }
 
 impl Slot {
+    pub fn take_status_changes(&self) -> Vec<StatusChange> {
+        std::mem::take(&mut self.status_changes.lock())
+    }
+
     pub fn take_disturbance(&self) -> bool {
         self.disturbed.swap(false, Ordering::AcqRel)
     }
@@ -155,6 +175,7 @@ impl Worklist {
             departed: Mutex::default(),
             queue: WorkQueue::new(),
             backlog: WorkQueue::new(),
+            revisions: UnwrittenRevisions::default(),
         }
     }
 
@@ -163,6 +184,7 @@ impl Worklist {
     }
 
     pub fn forget(&self, name: &ObjectName) -> Option<Arc<Slot>> {
+        self.revisions.forget(name);
         self.slots.lock().remove(name)
     }
 
@@ -210,6 +232,19 @@ impl Wake for Worklist {
         if self.slots.lock().contains_key(&name) {
             self.disturb(name);
         }
+    }
+
+    fn status(&self, instance: &str, change: StatusChange) {
+        let name = application_of(instance, self.hub.namespace());
+        let Some(slot) = self.slots.lock().get(&name).cloned() else { return };
+
+        let mut changes = slot.status_changes.lock();
+        if changes.len() < MOST_STATUS_CHANGES {
+            changes.push(change);
+        } else {
+            slot.disturbed.store(true, Ordering::Release);
+        }
+        self.queue.add(name);
     }
 
     fn cluster(&self, server: &str) {

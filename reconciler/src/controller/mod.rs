@@ -11,6 +11,7 @@ mod operate;
 mod pass;
 mod reconcile;
 mod reject;
+mod revisions;
 mod schedule;
 mod target;
 mod triggers;

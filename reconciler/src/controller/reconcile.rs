@@ -25,7 +25,10 @@ pub enum Lane {
 pub async fn reconcile(engine: &Engine, name: &ObjectName, lane: Lane) -> Option<Duration> {
     let slot = engine.worklist.slot(name);
     let mut memory = slot.memory.lock().await;
-    if slot.take_disturbance() {
+    let changes = slot.take_status_changes();
+    if slot.take_disturbance()
+        || (memory.settled_on.is_some() && !memory.memos.absorb(changes, &engine.settings()))
+    {
         memory.settled_on = None;
     }
 
@@ -110,6 +113,7 @@ async fn examine(
     {
         let (resolved, sync) = (target.sources.resolved(), &app.status.sync);
         if resolved.revision_fields() == (sync.revision.clone(), sync.revisions.clone()) {
+            engine.worklist.revisions.forget(&app.metadata.object_name());
             return Ok(None);
         } else if sync.status == SyncStatusCode::Synced && !engine.options.observe {
             return update_revision(engine, app, resolved, lane).boxed().await.map(|()| None);
@@ -119,6 +123,7 @@ async fn examine(
     if refresh == Refresh::Hard {
         memory.memos = Memos::default();
     }
+    engine.worklist.revisions.forget(&app.metadata.object_name());
     scope.live.in_turn(|| pass::run(engine, scope, memory, target).boxed()).await
 }
 
@@ -155,13 +160,25 @@ async fn update_revision(
     lane: Lane,
 ) -> Result<(), WriteError> {
     if lane == Lane::Urgent {
-        engine.worklist.backlog.add(app.metadata.object_name());
+        if is_awaited(engine, app) {
+            engine.worklist.backlog.add(app.metadata.object_name());
+        } else {
+            engine.worklist.revisions.defer(app, resolved);
+        }
         return Ok(());
     }
 
     let mut status = app.status.clone();
     (status.sync.revision, status.sync.revisions) = resolved.revision_fields();
     engine.writer().write(app, &Update::of(status)).await.map(drop)
+}
+
+/// Whether a rollout reads its revision, perhaps on another replica.
+fn is_awaited(engine: &Engine, app: &Application) -> bool {
+    let name = app.owning_set().map(|set| ObjectName::new(&app.metadata.namespace, &set.name));
+    let set = name.and_then(|name| engine.hub.application_sets().get(&name));
+
+    engine.hub.is_gated(app) || set.is_some_and(|set| set.spec.strategy.is_some())
 }
 
 fn requested_refresh(app: &Application) -> Option<Refresh> {

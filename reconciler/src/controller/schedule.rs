@@ -29,7 +29,14 @@ pub async fn run(engine: Arc<Engine>) {
             crate::cluster_labels::keep_current(&engine.hub).boxed().await;
         }
     };
-    tokio::join!(triggers::follow(&engine), dispatch(&engine), backlog, labels);
+
+    tokio::join!(
+        triggers::follow(&engine),
+        dispatch(&engine),
+        super::revisions::pace(&engine),
+        backlog,
+        labels
+    );
 }
 
 async fn dispatch(engine: &Arc<Engine>) {
@@ -51,9 +58,15 @@ async fn dispatch(engine: &Arc<Engine>) {
 
 async fn work_off_backlog(engine: &Arc<Engine>) {
     let mut passes = JoinSet::new();
+    let mut deadline = Instant::now();
+
     loop {
+        // It stands back once for each batch: a pass that hangs must not slow every write.
+        let was_idle = engine.worklist.backlog.is_empty();
         let work = engine.worklist.backlog.next().await;
-        let deadline = Instant::now() + RIGHT_OF_WAY;
+        if was_idle {
+            deadline = Instant::now() + RIGHT_OF_WAY;
+        }
         while engine.counters.active.get() > 0 && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(25)).await;
         }

@@ -20,7 +20,7 @@ use super::{LiveError, LiveObject, Wake};
 use crate::tracking::Tracking;
 
 /// Applications that work on one cluster at once.
-const TURNS: usize = 8;
+const TURNS: usize = 32;
 const REDISCOVERY_INTERVAL: Duration = Duration::from_mins(10);
 /// Refreshes of many Applications share one discovery.
 const RECENT: Duration = Duration::from_secs(3);
@@ -148,7 +148,10 @@ impl LiveCluster {
     /// Runs `work` when few enough other Applications are busy with this cluster. Work that drags
     /// on, as behind a webhook that times out, gives up its place and goes on.
     pub async fn in_turn<'a, T>(&self, work: impl FnOnce() -> BoxFuture<'a, T>) -> T {
-        let turn = self.turns.acquire().await;
+        // A pass on a far cluster mostly waits, so more of them fit.
+        let weight = u32::try_from(TURNS.div_ceil(self.client().parallel_requests())).unwrap_or(1);
+        let turn = self.turns.acquire_many(weight).await;
+
         let mut work = work();
         if let Ok(outcome) = tokio::time::timeout(LONGEST_TURN, &mut work).await {
             return outcome;

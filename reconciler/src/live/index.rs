@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use argosy_model::ObjectName;
 
-use super::LiveObject;
+use super::{LiveObject, StatusChange};
 use crate::object::digest;
 
 #[derive(Default)]
@@ -22,6 +22,7 @@ pub struct Index {
     delivered: u64,
     /// The instances whose objects changed, until [`Self::take_affected`].
     affected: Vec<Box<str>>,
+    status_changes: Vec<(Box<str>, StatusChange)>,
 }
 
 pub enum Lookup {
@@ -50,6 +51,10 @@ impl Index {
 
     pub fn take_affected(&mut self) -> Vec<Box<str>> {
         std::mem::take(&mut self.affected)
+    }
+
+    pub fn take_status_changes(&mut self) -> Vec<(Box<str>, StatusChange)> {
+        std::mem::take(&mut self.status_changes)
     }
 
     pub fn begin_list(&mut self) {
@@ -139,6 +144,18 @@ impl Index {
     }
 
     fn replace(&mut self, name: &ObjectName, new: Option<Arc<LiveObject>>) {
+        if let Some((known, new)) = self.objects.get_mut(name).zip(new.as_ref())
+            && (known.substance, &known.owner) == (new.substance, &new.owner)
+        {
+            let change = StatusChange { former: known.incarnation(), object: new.clone() };
+            let waiting = self.wanted.get(name).into_iter().flatten();
+            let instances: BTreeSet<_> = new.owner.iter().chain(waiting).collect();
+
+            self.status_changes
+                .extend(instances.into_iter().map(|it| (it.clone(), change.clone())));
+            return known.clone_from(new);
+        }
+
         let owner = new.as_ref().map(|object| object.owner.clone());
         let old = match new {
             Some(object) => self.objects.insert(name.clone(), object),
@@ -187,6 +204,7 @@ mod tests {
     fn untracked(version: u64) -> LiveObject {
         let mut object = tracked(version);
         object.owner = None;
+        object.substance = version;
         object
     }
 
@@ -198,6 +216,24 @@ mod tests {
 
     fn version(index: &Index) -> Option<u64> {
         index.owned_by("cart").next().map(|(_, object)| object.resource_version)
+    }
+
+    #[test]
+    fn a_change_of_status_alone_is_told_apart() {
+        let mut index = Index::default();
+        deliver(&mut index, tracked(1));
+        index.take_affected();
+
+        deliver(&mut index, tracked(2));
+        assert_eq!((index.take_affected().len(), index.take_status_changes().len()), (0, 1));
+
+        let mut edited = tracked(3);
+        edited.substance += 1;
+        deliver(&mut index, edited);
+        assert_eq!(
+            (index.take_affected().is_empty(), index.take_status_changes().len()),
+            (false, 0)
+        );
     }
 
     #[test]

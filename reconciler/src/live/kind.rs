@@ -216,8 +216,11 @@ impl Cache {
     fn with_index<T>(&self, work: impl FnOnce(&mut Index) -> T) -> T {
         let mut index = self.index.lock();
         let outcome = work(&mut index);
-        let mut affected = index.take_affected();
+        let (mut affected, status_changes) = (index.take_affected(), index.take_status_changes());
         drop(index);
+        for (instance, change) in status_changes {
+            self.site.wake.status(&instance, change);
+        }
         affected.dedup();
 
         for instance in affected {

@@ -23,9 +23,18 @@ pub use self::object::LiveObject;
 pub use self::orphans::OrphanGuard;
 use crate::tracking::Tracking;
 
+/// An object of which nothing but the status has changed.
+#[derive(Clone)]
+pub struct StatusChange {
+    /// The [`LiveObject::incarnation`] that it replaces.
+    pub former: u64,
+    pub object: Arc<LiveObject>,
+}
+
 /// Told when something that Applications were compared with has changed.
 pub trait Wake: Send + Sync {
     fn instance(&self, instance: &str);
+    fn status(&self, instance: &str, change: StatusChange);
     fn cluster(&self, server: &str);
 }
 

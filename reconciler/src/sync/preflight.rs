@@ -5,7 +5,7 @@ use futures::{FutureExt, StreamExt, stream};
 use super::executor::Executor;
 use super::tasks::{Action, Task};
 use crate::apply::{ApplyError, Cause};
-use crate::compare::{PARALLEL_REQUESTS, Verdict};
+use crate::compare::Verdict;
 use crate::desired::Manifest;
 
 impl Executor<'_> {
@@ -31,7 +31,8 @@ impl Executor<'_> {
             .iter()
             .map(|task| async move { (task, self.trial(task, new_namespace).await) }.boxed())
             .collect();
-        let outcomes: Vec<_> = stream::iter(trials).buffered(PARALLEL_REQUESTS).collect().await;
+        let outcomes: Vec<_> =
+            stream::iter(trials).buffered(self.judge.scope.parallel_requests()).collect().await;
         let mut rejected = Vec::new();
         for (task, outcome) in outcomes {
             match outcome {

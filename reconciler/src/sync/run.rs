@@ -13,7 +13,7 @@ use super::operation::{self, Outcome};
 use super::step::{self, NextAction};
 use super::task_results::{Entry, TaskResults};
 use super::tasks::{self, Action, Task};
-use crate::compare::{Comparison, Generation, Judge, PARALLEL_REQUESTS};
+use crate::compare::{Comparison, Generation, Judge};
 use crate::desired::{DeletePolicy, Desired, Options};
 use crate::live::{LiveObject, WatchGuard};
 
@@ -224,8 +224,10 @@ impl<'a> Run<'a> {
         for rank in stage.chunk_by(|a, b| a.rank() == b.rank()) {
             let running: Vec<_> =
                 rank.iter().map(|task| self.run_task(executor, task).boxed()).collect();
-            let outcomes: Vec<_> =
-                stream::iter(running).buffered(PARALLEL_REQUESTS).collect().await;
+            let outcomes: Vec<_> = stream::iter(running)
+                .buffered(executor.judge.scope.parallel_requests())
+                .collect()
+                .await;
             let (mut interrupt, mut failed) = (None, false);
             for (task, outcome) in rank.iter().zip(outcomes) {
                 match settle(outcome) {

@@ -98,7 +98,9 @@ impl Visit {
             });
             apps
         });
-        Ok(visible.await?)
+
+        let reconciler = &self.api.backend().reconciler;
+        Ok(visible.await?.into_iter().map(|app| reconciler.with_true_revision(app)).collect())
     }
 
     pub fn application_sets(&self) -> Vec<Arc<ApplicationSet>> {

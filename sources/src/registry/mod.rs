@@ -137,6 +137,7 @@ impl Registries {
             .get(access.fingerprint, ages.expiring, || self.download_index(access))
             .await?;
         let url = access.url().to_owned();
+
         blocking(move || {
             index::charts(&index).map_err(|message| SourceError::Fetch { url, message })
         })

@@ -38,6 +38,34 @@ fn argo_cd_chart() -> Vec<Value> {
     ]
 }
 
+fn prepare_argo_cd(cluster: &Cluster, home: &std::path::Path) {
+    let chart: Vec<_> = argo_cd_chart().iter().map(Value::to_string).collect();
+    std::fs::create_dir_all(home.join("argo-cd/templates")).unwrap();
+    std::fs::write(
+        home.join("argo-cd/Chart.yaml"),
+        "{apiVersion: v2, name: argo-cd, version: 1.0.0}",
+    )
+    .unwrap();
+
+    std::fs::write(
+        home.join("argo-cd/templates/all.yaml"),
+        chart.join("\n---\n").replace("}}", "} }").replace("}}", "} }"),
+    )
+    .unwrap();
+    std::os::unix::fs::symlink(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../charts"),
+        home.join("charts"),
+    )
+    .unwrap();
+
+    let crds =
+        argosy_model::yaml::read_documents(finish(argosy().arg("crds"), "").success().as_bytes())
+            .unwrap();
+    for crd in crds.into_iter().filter(|crd| crd["spec"]["group"] == "argoproj.io") {
+        cluster.apply(crd);
+    }
+}
+
 #[test]
 fn the_manual_leads_from_argo_cd_to_argosy_and_back() {
     let (cluster, home) = (Cluster::start("switch"), scratch_dir("switch"));
@@ -54,29 +82,7 @@ fn the_manual_leads_from_argo_cd_to_argosy_and_back() {
         finish(&mut shell, "")
     };
 
-    let chart: Vec<_> = argo_cd_chart().iter().map(Value::to_string).collect();
-    std::fs::create_dir_all(home.join("argo-cd/templates")).unwrap();
-    std::fs::write(
-        home.join("argo-cd/Chart.yaml"),
-        "{apiVersion: v2, name: argo-cd, version: 1.0.0}",
-    )
-    .unwrap();
-    std::fs::write(
-        home.join("argo-cd/templates/all.yaml"),
-        chart.join("\n---\n").replace("}}", "} }").replace("}}", "} }"),
-    )
-    .unwrap();
-    std::os::unix::fs::symlink(
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../charts"),
-        home.join("charts"),
-    )
-    .unwrap();
-    let crds =
-        argosy_model::yaml::read_documents(finish(argosy().arg("crds"), "").success().as_bytes())
-            .unwrap();
-    for crd in crds.into_iter().filter(|crd| crd["spec"]["group"] == "argoproj.io") {
-        cluster.apply(crd);
-    }
+    prepare_argo_cd(&cluster, &home);
     shell("helm install argocd ./argo-cd -n argocd --create-namespace").success();
 
     let repo = GitServer::shared().repo(&unique_name());

@@ -29,8 +29,9 @@ fn an_unknown_field_stops_automated_syncs_and_outlasts_an_update() {
     .unwrap();
     for crd in &mut crds {
         let spec = crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema/properties/spec");
-        spec.into_iter()
-            .for_each(|spec| spec["x-kubernetes-preserve-unknown-fields"] = true.into());
+        if let Some(spec) = spec {
+            spec["x-kubernetes-preserve-unknown-fields"] = true.into();
+        }
     }
     let world = World::on(cluster.into(), "argocd");
     for crd in crds {

@@ -213,3 +213,43 @@ fn a_reader_can_do_none_of_the_writes_and_no_other_site_can_either() {
     };
     assert_eq!([post("https://example.com"), post(&world.operator.url)], [403, 200]);
 }
+
+#[test]
+fn a_sync_deploys_what_its_dialog_showed_and_names_what_it_prunes() {
+    let case = World::shared().case();
+    let kept = merged(
+        colour("kept", "red"),
+        json!({"metadata": {"annotations": {"argocd.argoproj.io/sync-options": "Prune=false"}}}),
+    );
+    case.push(json!([colour("a", "red"), colour("doomed", "red"), kept]));
+    let spec = merged(app_spec(&case.repo, &case.name), json!({"syncPolicy": {"automated": null}}));
+    case.world.create("Application", &case.name, spec);
+
+    let browser = sign_in(
+        case.world,
+        "admin",
+        &format!("/applications/{}/{}", case.world.namespace, case.name),
+    );
+    browser.click("[data-open=sync]");
+    browser.click("dialog[open] .primary");
+    browser.wait_for("#tab", "Succeeded");
+
+    browser.click("[data-open=sync]");
+    let revision = case.push(json!([colour("a", "red")]));
+    browser.wait_for("#facts", &revision[..7]);
+    browser.click("dialog[open] .primary");
+    browser.wait_for("dialog[open] .problem", "has moved");
+
+    browser.click("dialog[open] [data-close]");
+    browser.click("[data-open=sync]");
+    browser.wait_for("dialog[open]", &revision[..7]);
+    browser.click("dialog[open] [name=prune]");
+    browser.click("dialog[open] .primary");
+    browser.wait_for("dialog[open] .pruned", "doomed");
+    assert!(!browser.text("dialog[open] .pruned").contains("kept"));
+
+    browser.click("dialog[open] .primary");
+    eventually(|| {
+        !case.world.hub.names("ConfigMap", &case.name, "").contains(&"doomed".to_owned())
+    });
+}

@@ -23,7 +23,9 @@ async fn assert_lists(
     assert_eq!(generated.failures, []);
     assert_eq!(generated.names(), expected);
     for (status, message) in [(500, "500"), (429, "rate limit")] {
-        host.on(second_page, json!({"message": "sorry"})).status = status;
+        host.on(second_page, json!({"message": "sorry"}))
+            .header("retry-after", if status == 429 { "3600" } else { "" })
+            .status = status;
         let generated = expander.generate(&set, &world.config()).await;
         assert!(generated.applications.is_empty());
         generated.assert_fails_with(&[message]);

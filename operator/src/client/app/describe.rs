@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::client::output::{Output, cells, facts};
 use crate::table::Table;
 
-pub const HEADINGS: [&str; 9] = [
+pub const HEADINGS: [&str; 10] = [
     "NAME",
     "CLUSTER",
     "NAMESPACE",
@@ -16,15 +16,20 @@ pub const HEADINGS: [&str; 9] = [
     "SYNCPOLICY",
     "CONDITIONS",
     "SOURCE",
+    "REVISION",
 ];
 
-pub fn row(app: &Application) -> [String; 9] {
+/// `clusters` are those that the user may see.
+pub fn row(app: &Application, clusters: &[serde_json::Value]) -> [String; 10] {
+    let known = clusters.iter().find(|it| it["server"] == app.spec.destination.server.as_str());
+    let deployed = app.status.history.last().map(|it| revisions(&it.revision, &it.revisions));
+
     let Application { metadata, spec, status, .. } = app;
     let conditions: Vec<_> =
         status.conditions.iter().map(|condition| condition.kind.as_str()).collect();
     [
         metadata.object_name().to_string(),
-        cluster(app),
+        known.and_then(|it| it["name"].as_str()).map_or_else(|| cluster(app), str::to_owned),
         spec.destination.namespace.clone(),
         spec.project_name().to_owned(),
         status.sync.status.to_string(),
@@ -32,6 +37,7 @@ pub fn row(app: &Application) -> [String; 9] {
         policy(app),
         conditions.join(","),
         spec.dry_sources().iter().map(source).collect::<Vec<_>>().join(", "),
+        deployed.unwrap_or_default(),
     ]
 }
 

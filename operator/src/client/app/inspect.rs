@@ -64,8 +64,9 @@ impl List {
             });
         }
 
+        let clusters = api.list(Address::new(&["clusters"])).await.unwrap_or_default();
         self.output.list(applications, describe::HEADINGS, |app| {
-            Ok(describe::row(&Application::from_value(app.clone())?))
+            Ok(describe::row(&Application::from_value(app.clone())?, &clusters))
         })
     }
 }

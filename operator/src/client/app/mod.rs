@@ -4,6 +4,7 @@ mod describe;
 mod edit;
 mod inspect;
 mod operate;
+mod resources;
 #[cfg(test)]
 mod tests;
 mod wait;
@@ -12,7 +13,10 @@ mod why;
 use std::fmt;
 use std::process::ExitCode;
 
-use argosy_model::{Application, Resource};
+use argosy_model::names::annotation::DELETION_APPROVED;
+use argosy_model::{Application, Resource, Time};
+use axum::http::Method;
+use serde_json::json;
 
 use super::api::{Address, Api};
 use super::output::{Consent, Output, say};
@@ -39,6 +43,24 @@ pub enum Verb {
     Sync(Box<operate::Sync>),
     /// Wait until Applications are Synced and Healthy, or in the states that flags name
     Wait(wait::Args),
+    /// Print the manifests that a sync would apply
+    Manifests {
+        name: Name,
+        /// Those of this revision in place of the target
+        #[arg(long)]
+        revision: Option<String>,
+    },
+    /// List an Application's live resources, and those that they own
+    Resources {
+        name: Name,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// List and run the actions of an Application's resources
+    #[command(subcommand)]
+    Actions(resources::Actions),
+    /// Confirm the deletions that wait for it
+    ConfirmDeletion { name: Name },
     /// List past deployments
     History {
         name: Name,
@@ -111,6 +133,17 @@ impl Verb {
                 output.one(&app.to_value(), || describe::whole(&app))?;
             }
             Self::History { name, output } => describe::history(&name.get(api).await?, &output)?,
+            Self::Manifests { name, revision } => {
+                resources::manifests(api, &name, revision).await?;
+            }
+            Self::Resources { name, output } => resources::list(api, &name, &output).await?,
+            Self::Actions(actions) => actions.run(api).await?,
+            Self::ConfirmDeletion { name } => {
+                let patch = json!({"metadata": {"annotations": {DELETION_APPROVED: Time::now()}}});
+                let request = json!({"patchType": "merge", "patch": patch.to_string()});
+                api.send(Method::PATCH, name.address(&[]), &request).await?;
+                say(format_args!("The deletions of {name} are confirmed"))?;
+            }
             Self::TerminateOp { name } => {
                 api.delete(name.address(&["operation"])).await?;
                 say(format_args!("The operation of {name} is being terminated"))?;

@@ -68,7 +68,15 @@ fn why_names_the_cause_and_what_would_mend_it() {
 
     let crashing = "sync: {status: Synced}, health: {status: Degraded}, resources: [{kind: Job, name: j, health: {status: Degraded, message: out}}]";
     let resources = json!({"items": [{"kind": "Service", "name": "web", "differences": ["spec.type (last written by someone)"]}]});
-    let evidence = Evidence { resources, ..Evidence::default() };
+    let tree = json!({"nodes": [{"kind": "Deployment", "name": "web", "health": {"message": "0 of 1 ready"}}]});
+    let evidence = Evidence { resources, tree };
+    let hooked = |phase| {
+        format!(
+            "sync: {{status: Synced}}, health: {{status: Healthy}}, operationState: {{phase: {phase}, message: m, \
+         syncResult: {{resources: [{{kind: Job, name: smoke, hookType: PostSync, hookPhase: {phase}}}]}}}}"
+        )
+    };
+    let starting = "health: {status: Progressing}, resources: [{kind: Deployment, name: web, health: {status: Progressing}}]";
     for (policy, status, expected) in [
         (
             "{}",
@@ -81,6 +89,9 @@ fn why_names_the_cause_and_what_would_mend_it() {
             "Its automated sync waits: why.",
         ),
         ("{}", synced("Failed"), "The last sync failed: denied"),
+        ("{}", hooked("Failed"), "The last sync failed: m (PostSync hook Job smoke)"),
+        ("{}", hooked("Running"), "Syncing: m (PostSync hook Job smoke)"),
+        ("{}", starting.to_owned(), "Deployment web is Progressing: 0 of 1 ready"),
         ("{}", crashing.to_owned(), "Job j is Degraded: out"),
         (
             "{}",

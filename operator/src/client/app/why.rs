@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::process::ExitCode;
 
 use argosy_model::conditions::{DEPENDENCY_WAITING, HELD, PINNED, SYNC_WAITING};
-use argosy_model::{Application, HealthStatusCode, OperationPhase, ResourceStatus, SyncStatusCode};
+use argosy_model::{Application, HealthStatusCode, ResourceStatus, SyncStatusCode};
+use argosy_server::Verdict;
 use serde_json::Value;
 
 use super::Name;
@@ -81,6 +82,10 @@ pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
         .filter(|operation| operation.phase == "Failed");
 
     found.extend(hydration.map(|operation| format!("Its hydration failed: {}", operation.message)));
+    let verdict = Verdict::of(app);
+    let is_about_a_sync = matches!(verdict, Verdict::SyncFailed | Verdict::Syncing);
+    found.extend(is_about_a_sync.then(|| verdict.reason(app)));
+
     match status.sync.status {
         SyncStatusCode::Unknown if found.is_empty() => {
             found.push("It has not been compared yet. Is the operator running?".to_owned());
@@ -92,13 +97,13 @@ pub(super) fn reasons(app: &Application, evidence: &Evidence) -> Vec<String> {
                     .iter()
                     .filter_map(|resource| difference(resource, &evidence.resources)),
             );
-            found.extend(prospect(app));
+            found.extend(prospect(app).filter(|_| !is_about_a_sync));
         }
         _ => {}
     }
 
     if status.health.status != HealthStatusCode::Healthy {
-        found.extend(status.resources.iter().filter_map(problem_of));
+        found.extend(status.resources.iter().filter_map(|it| problem_of(it, &evidence.tree)));
         found.extend(items(&evidence.tree["nodes"]).iter().filter_map(pod_problem).take(5));
         found.extend(
             found.is_empty().then(|| {
@@ -134,14 +139,10 @@ fn difference(resource: &ResourceStatus, compared: &Value) -> Option<String> {
 /// operator's decision, which it gives in a condition.
 fn prospect(app: &Application) -> Option<String> {
     let condition = |kind| app.status.conditions.iter().find(|condition| condition.kind == kind);
-    let last = app.status.operation_state.as_deref();
+
     let set = app.metadata.owner_references.iter().find(|owner| owner.kind == "ApplicationSet");
 
-    Some(if let Some(running) = last.filter(|state| !state.phase.is_finished()) {
-        format!("A sync is running: {}", running.message)
-    } else if app.operation.is_some() {
-        "A sync has been requested, and has not started.".to_owned()
-    } else if let Some(waiting) = condition(SYNC_WAITING).or(condition(DEPENDENCY_WAITING)) {
+    Some(if let Some(waiting) = condition(SYNC_WAITING).or(condition(DEPENDENCY_WAITING)) {
         format!("Its automated sync waits: {}.", waiting.message)
     } else if app.spec.automation().is_some() {
         condition("SyncError")
@@ -149,8 +150,6 @@ fn prospect(app: &Application) -> Option<String> {
             .is_none()
             .then_some("An automated sync is due.")?
             .to_owned()
-    } else if let Some(failed) = last.filter(|state| state.phase != OperationPhase::Succeeded) {
-        format!("The last sync failed: {}", failed.message)
     } else if let Some(set) = set {
         format!(
             "It is synced by hand, or in its turn if ApplicationSet {} has a rollout.",
@@ -161,11 +160,21 @@ fn prospect(app: &Application) -> Option<String> {
     })
 }
 
-fn problem_of(resource: &ResourceStatus) -> Option<String> {
+/// The status leaves out what a resource in progress waits for, which changes with every Pod.
+fn problem_of(resource: &ResourceStatus, tree: &Value) -> Option<String> {
     let health = resource.health.as_ref().filter(|health| {
         !matches!(health.status, HealthStatusCode::Healthy | HealthStatusCode::Missing)
     })?;
-    Some(sentence(&resource.kind, &resource.name, health.status.as_str(), &health.message))
+
+    let ResourceStatus { kind, namespace, name, .. } = resource;
+    let is_it = |node: &&Value| {
+        cells(node, ["/kind", "/namespace", "/name"]).each_ref() == [kind, namespace, name]
+    };
+    let live =
+        items(&tree["nodes"]).iter().find(is_it).map(|node| text(&node["health"]["message"]));
+    let message = live.filter(|_| health.message.is_empty()).unwrap_or(&health.message);
+
+    Some(sentence(kind, name, health.status.as_str(), message))
 }
 
 fn pod_problem(node: &Value) -> Option<String> {

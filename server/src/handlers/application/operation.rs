@@ -178,8 +178,12 @@ fn check_overrides(
     revisions: &[String],
 ) -> Outcome<()> {
     let (app, local) = (call.application()?, !request.manifests.is_empty());
-    let elsewhere =
-        sources.iter().zip(revisions).any(|(source, revision)| is_elsewhere(source, revision));
+    let current = call.api.backend().reconciler.with_true_revision(app.clone());
+    let compared = &current.status.sync;
+    let is_compared = app.is_compared_with_spec()
+        && (revisions == compared.revisions || revisions == [compared.revision.as_str()]);
+    let elsewhere = !is_compared
+        && sources.iter().zip(revisions).any(|(source, revision)| is_elsewhere(source, revision));
     let strict = call
         .api
         .config()

@@ -37,7 +37,10 @@ pub fn list(call: &Call, query: &ApplicationQuery) -> Outcome<List<Whole<Applica
     let keep = |app: &Application| {
         filter.matches(app) && from_repository(app) && rights.allow_application("get", app)
     };
-    Ok(listing::reply(listing::sorted(call.hub().applications(), &keep), &query.fields))
+    let stored = listing::sorted(call.hub().applications(), &keep).into_iter();
+    let current = stored.map(|app| call.api.backend().reconciler.with_true_revision(app));
+
+    Ok(listing::reply(current.collect(), &query.fields))
 }
 
 pub fn watch(call: &Call, query: &ApplicationQuery) -> Outcome<Streamed<ApplicationWatchEvent>> {
@@ -54,7 +57,7 @@ pub fn watch(call: &Call, query: &ApplicationQuery) -> Outcome<Streamed<Applicat
 pub async fn get(call: Call, query: ApplicationQuery) -> Outcome<Whole<Application>> {
     let app = call.application()?;
     match query.refresh {
-        None => Ok(Whole(Arc::clone(app))),
+        None => Ok(Whole(call.api.backend().reconciler.with_true_revision(Arc::clone(app)))),
         Some(kind) => refreshed(&call, app, kind == "hard").await.map(Whole),
     }
 }

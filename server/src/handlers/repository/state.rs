@@ -15,7 +15,7 @@ use crate::messages::ConnectionState;
 use crate::names::without_password;
 
 const DEADLINE: Duration = Duration::from_secs(20);
-const SUCCESS_LIFETIME: Duration = Duration::from_mins(10);
+const SUCCESS_LIFETIME: Duration = Duration::from_mins(1);
 const FAILURE_LIFETIME: Duration = Duration::from_secs(30);
 
 /// By a hash of all the repository's settings, so that a change is tried at once.

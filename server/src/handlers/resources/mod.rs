@@ -77,12 +77,14 @@ impl Destination {
         if !self.impersonates {
             return Ok(self.reader().clone());
         }
+
         let account = self.project.account_to_impersonate(
             &self.cluster,
             &self.app,
             self.enforces_impersonation,
         );
         let account = account.map_err(|error| Code::FailedPrecondition.caused_by(&error))?;
+
         Ok(account
             .map_or_else(|| self.reader().clone(), |account| self.reader().impersonating(account)))
     }

@@ -1,10 +1,10 @@
 //! An Application as a person writes it, in fields or as YAML.
 
-use argosy_model::{Application, Resource, patch, yaml};
+use argosy_model::{Application, Resource, crds, patch, yaml};
 use serde_json::{Value, json};
 
 use crate::error::{CallError, Code, Outcome};
-use crate::json::{Fields, compact, is_zero};
+use crate::json::{Fields, compact};
 use crate::web::query::Query;
 
 /// The part that is the user's to write.
@@ -39,16 +39,35 @@ pub(super) fn new_application(fields: &Query) -> Outcome<Value> {
 }
 
 /// Only what was edited, as a merge patch, so that what others changed meanwhile is kept.
-pub(super) fn edits(fields: &Query) -> Outcome<Value> {
+pub(super) fn edits(fields: &Query, current: &Value) -> Outcome<Value> {
     let before = yaml::read_value(fields.get("original"))
         .map_err(|error| Code::InvalidArgument.caused_by(&error))?;
     let after = read(fields.get("manifest"))?;
-    Ok(patch::merge_diff(&editable(&before), &editable(&after)).unwrap_or_else(|| json!({})))
+    let edits =
+        patch::merge_diff(&editable(&before), &editable(&after)).unwrap_or_else(|| json!({}));
+
+    match conflict(&edits, &editable(&before), &editable(current)) {
+        Some(path) => Err(Code::Aborted.because(format!(
+            "somebody else has changed {} since you opened it; copy your text and reload",
+            path.trim_start_matches('.')
+        ))),
+        None => Ok(edits),
+    }
+}
+
+/// A field that the edits replace, and that no longer is what the editor showed.
+fn conflict(edits: &Value, shown: &Value, current: &Value) -> Option<String> {
+    match edits {
+        Value::Object(fields) => fields.iter().find_map(|(name, edit)| {
+            Some(format!(".{name}{}", conflict(edit, &shown[name], &current[name])?))
+        }),
+        _ => (current != shown && current != edits).then(String::new),
+    }
 }
 
 fn read(text: &str) -> Outcome<Value> {
-    let documents = yaml::read_documents(text.as_bytes())
-        .map_err(|error| Code::InvalidArgument.caused_by(&error))?;
+    let documents =
+        yaml::read_typed(text).map_err(|error| Code::InvalidArgument.caused_by(&error))?;
     let [given] = documents.as_slice() else {
         return Err(CallError::invalid(format!(
             "expected one YAML document, found {}",
@@ -60,33 +79,44 @@ fn read(text: &str) -> Outcome<Value> {
         return Err(CallError::invalid(format!("kind must be Application, not {}", given["kind"])));
     }
 
-    let understood = Application::from_value(given.clone())?.to_value();
+    Application::from_value(given.clone())?;
+
     // The API would drop a misspelt field in silence.
-    let unknown =
-        unknown_field(&given["spec"], &understood["spec"]).map(|path| format!("spec{path}"));
-
-    match unknown.or_else(|| given.as_object()?.keys().find(|key| !is_top_level(key)).cloned()) {
-        Some(path) => Err(CallError::invalid(format!("an Application has no field {path}"))),
-        None => Ok(editable(given)),
+    let [schema, ..] = crds::outlines();
+    let mut unknown = unknown_fields(given, &schema, "");
+    unknown.retain(|path| {
+        !["apiVersion", "kind", "metadata.managedFields"].contains(&path.as_str())
+            && !path.starts_with("status.")
+    });
+    if !unknown.is_empty() {
+        return Err(CallError::invalid(format!(
+            "an Application has no field {}",
+            unknown.join(", ")
+        )));
     }
+
+    Ok(editable(given))
 }
 
-fn is_top_level(field: &str) -> bool {
-    matches!(field, "apiVersion" | "kind" | "metadata" | "spec" | "status" | "operation")
-}
-
-fn unknown_field(given: &Value, understood: &Value) -> Option<String> {
-    match given {
-        _ if is_zero(given) => None,
-        Value::Object(fields) => fields.iter().find_map(|(name, value)| {
-            Some(format!(".{name}{}", unknown_field(value, &understood[name])?))
-        }),
-        Value::Array(items) => {
-            let mut items = items.iter().enumerate();
-            items.find_map(|(index, item)| {
-                Some(format!("[{index}]{}", unknown_field(item, &understood[index])?))
+fn unknown_fields(given: &Value, schema: &Value, path: &str) -> Vec<String> {
+    match (given, schema["properties"].as_object()) {
+        (Value::Object(fields), Some(known)) => fields
+            .iter()
+            .flat_map(|(name, value)| {
+                let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
+                match known.get(name) {
+                    Some(schema) => unknown_fields(value, schema, &path),
+                    None => vec![path],
+                }
             })
-        }
-        _ => understood.is_null().then(String::new),
+            .collect(),
+        (Value::Array(items), _) => items
+            .iter()
+            .enumerate()
+            .flat_map(|(index, item)| {
+                unknown_fields(item, &schema["items"], &format!("{path}[{index}]"))
+            })
+            .collect(),
+        _ => Vec::new(),
     }
 }

@@ -1,6 +1,7 @@
 //! What the pages' forms do. Each answers with JSON for `forms.js`: a `message`, and perhaps a
-//! `location` to go to or `outputs` to show.
+//! `location` to go to, `outputs` to show or a list of what would be `pruned`.
 
+mod consent;
 mod manifest;
 mod requests;
 #[cfg(test)]
@@ -8,6 +9,7 @@ mod tests;
 
 use std::collections::HashMap;
 
+use argosy_model::sync::RequestedSources;
 use argosy_model::{Application, Resource, RolloutVerb};
 use axum::Json;
 use axum::body::Body;
@@ -75,6 +77,12 @@ pub(super) async fn change_application(visit: Visit) -> Outcome<Value> {
 
     let (message, leads_to) = match visit.path.get("verb").map_or("", String::as_str) {
         "sync" => {
+            let current = current(&visit).await?;
+            consent::check_revisions(&current, fields)?;
+            if let Some(question) = consent::question_on_pruning(&visit, &current, None).await? {
+                return Ok(question);
+            }
+
             send(&visit, "Sync", requests::sync(app, fields)?).await?;
             (
                 if fields.has("dry_run") { "Dry run started" } else { "Sync started" },
@@ -82,7 +90,16 @@ pub(super) async fn change_application(visit: Visit) -> Outcome<Value> {
             )
         }
         "rollback" => {
-            send(&visit, "Rollback", requests::rollback(app, fields)?).await?;
+            let (current, request) = (current(&visit).await?, requests::rollback(app, fields)?);
+            let entry = current.status.history.iter().find(|entry| entry.id == request.id);
+            if let Some(sources) = entry.and_then(RequestedSources::deployed_by)
+                && let Some(question) =
+                    consent::question_on_pruning(&visit, &current, Some(sources)).await?
+            {
+                return Ok(question);
+            }
+
+            send(&visit, "Rollback", request).await?;
             ("Rollback started", tab("operation"))
         }
         "terminate" => {
@@ -94,7 +111,8 @@ pub(super) async fn change_application(visit: Visit) -> Outcome<Value> {
             ("Refreshed", None)
         }
         "edit" => {
-            send(&visit, "Patch", requests::merge_patch(app, &manifest::edits(fields)?)).await?;
+            let edits = manifest::edits(fields, &current(&visit).await?.to_value())?;
+            send(&visit, "Patch", requests::merge_patch(app, &edits)).await?;
             ("Saved", tab("manifest"))
         }
         "confirm-deletion" => {
@@ -118,6 +136,10 @@ pub(super) async fn change_application(visit: Visit) -> Outcome<Value> {
 
     let root = &visit.api.options().root_path;
     Ok(json!({"message": message, "location": leads_to.map(|path| format!("{root}{path}"))}))
+}
+
+async fn current(visit: &Visit) -> Outcome<Application> {
+    visit.call_application("Get", &visit.about::<ApplicationQuery>()).await
 }
 
 async fn send(visit: &Visit, method: &str, request: impl WireType + Serialize) -> Outcome<()> {

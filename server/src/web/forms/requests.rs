@@ -27,7 +27,17 @@ pub(super) fn sync(app: &ObjectName, fields: &Query) -> Outcome<ApplicationSyncR
     if fields.has("partial") && resources.is_empty() {
         return Err(CallError::invalid("select at least one resource"));
     }
+    let revisions = super::consent::shown_revisions(fields);
+    let source_positions = (1..).take(revisions.len()).collect();
+    let (revision, revisions, source_positions) = match revisions.as_slice() {
+        [only] if !fields.has("several") => (only.clone(), Vec::new(), Vec::new()),
+        _ => (String::new(), revisions, source_positions),
+    };
+
     Ok(ApplicationSyncRequest {
+        revision,
+        revisions,
+        source_positions,
         prune: fields.has("prune"),
         dry_run: fields.has("dry_run"),
         resources,

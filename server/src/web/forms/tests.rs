@@ -14,7 +14,12 @@ fn shop() -> argosy_model::ObjectName {
 }
 
 fn edit(manifest: &str) -> Outcome<Value> {
-    manifest::edits(&Query::default().with("original", MANIFEST).with("manifest", manifest))
+    edit_beside(MANIFEST, manifest)
+}
+
+fn edit_beside(current: &str, manifest: &str) -> Outcome<Value> {
+    let fields = Query::default().with("original", MANIFEST).with("manifest", manifest);
+    manifest::edits(&fields, &argosy_model::yaml::read_value(current).unwrap())
 }
 
 #[test]
@@ -55,6 +60,13 @@ fn an_edit_sends_only_what_changed() {
 fn a_wrong_manifest_is_refused_with_the_cause() {
     for (manifest, cause) in [
         (MANIFEST.replace("path", "pth"), "no field spec.source.pth"),
+        (MANIFEST.replace("labels", "lables"), "no field metadata.lables"),
+        (
+            format!("{MANIFEST}  syncPolicy: {{automatic: {{}}, automated: {{enable: false}}}}"),
+            "spec.syncPolicy.automatic",
+        ),
+        (format!("{MANIFEST}  syncPolicy: {{automated: {{enable: false}}}}"), "automated.enable"),
+        (format!("{MANIFEST}  project: other"), "the key project is repeated"),
         (format!("{MANIFEST}syncPolicy: {{}}"), "no field syncPolicy"),
         (MANIFEST.replace("Application", "Pod"), "kind must be Application"),
         (MANIFEST.replace("default", "[a]"), "spec.project"),
@@ -64,4 +76,23 @@ fn a_wrong_manifest_is_refused_with_the_cause() {
         let message = edit(&manifest).unwrap_err().message;
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn an_edit_does_not_overwrite_a_colleagues() {
+    let mine = MANIFEST.replace("old", "mine");
+
+    let clash = edit_beside(&MANIFEST.replace("old", "theirs"), &mine).unwrap_err();
+    assert!(clash.message.contains("changed spec.source.path"), "{}", clash.message);
+    assert!(edit_beside(&MANIFEST.replace("east", "west"), &mine).is_ok());
+}
+
+#[test]
+fn a_sync_goes_to_the_revision_that_was_shown_or_nowhere() {
+    let app: Application = argosy_model::yaml::read("status: {sync: {revision: b}}").unwrap();
+    let [old, new] = [b"revision=a", b"revision=b"].map(|fields| Query::parse(fields));
+
+    assert!(consent::check_revisions(&app, &old).unwrap_err().message.contains("moved to b"));
+    consent::check_revisions(&app, &new).unwrap();
+    assert_eq!(requests::sync(&shop(), &new).unwrap().revision, "b");
 }

@@ -1,6 +1,7 @@
 //! Clusters, repositories and projects.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use argosy_model::AppProject;
 use serde::Serialize;
@@ -20,11 +21,27 @@ type States = HashMap<String, Vec<State>>;
 
 pub async fn clusters(visit: Visit) -> Outcome<Page> {
     let rows = async {
-        let list = visit.call("cluster.ClusterService/List", &ClusterQuery::default()).await?;
+        let query = ClusterQuery::default();
+        let list = || visit.call::<Listed<Cluster>>("cluster.ClusterService/List", &query);
+        check_unused(&visit, &list().await?).await;
+
+        let list = list().await?;
         let states = states(&visit, |member| member.cluster).await?;
         Ok(rows(&visit, &list, &states, |it: &Cluster| vec![&it.name, &it.server]))
     };
     Ok(page("clusters", visit.part(rows).await))
+}
+
+/// No watch tells how a cluster without Applications is. One that is slow shows in a later update.
+async fn check_unused(visit: &Visit, clusters: &Listed<Cluster>) {
+    let unknown = clusters.items.iter().filter(|it| it.connection_state.status == "Unknown");
+    let checks = unknown.take(PAGE_SIZE).map(|cluster| async move {
+        let query = ClusterQuery { server: cluster.server.clone(), ..ClusterQuery::default() };
+        visit.call::<Cluster>("cluster.ClusterService/Get", &query).await
+    });
+
+    let patience = Duration::from_millis(if visit.is_update { 3000 } else { 100 });
+    drop(tokio::time::timeout(patience, futures::future::join_all(checks)).await);
 }
 
 pub async fn repositories(visit: Visit) -> Outcome<Page> {

@@ -1,5 +1,7 @@
 const TOAST_MS = 5_000;
 const CARRIED = "argosy.toast";
+const SIGNED_OUT = "Your session has ended. Sign in again in another tab, then send this again.";
+const UNREACHABLE = "The server cannot be reached. Check your network, then send this again.";
 let toastTimer = 0;
 
 /** Sends forms without leaving the page, and opens and closes their dialogs. */
@@ -14,6 +16,7 @@ export function bindForms() {
     if (dialog instanceof HTMLDialogElement) {
       dialog.querySelector("form")?.reset();
       dialog.querySelector(".problem")?.replaceChildren();
+      listPruned(dialog, { token: "", names: [] });
       dialog.showModal();
     }
   });
@@ -39,10 +42,13 @@ async function submit(form, button) {
   try {
     const reply = await fetch(form.getAttribute("action") ?? "", { method: "POST", body });
     const answer = await reply.json();
+    if (reply.status === 401) throw new Error(SIGNED_OUT);
     if (!reply.ok) throw new Error(answer.message);
-    succeed(form, answer);
+    if (answer.pruned) listPruned(form, answer.pruned);
+    else succeed(form, answer);
   } catch (error) {
-    const message = error instanceof Error ? error.message : String(error);
+    const cause = error instanceof Error ? error.message : String(error);
+    const message = error instanceof TypeError ? UNREACHABLE : cause;
     if (problem) problem.textContent = message;
     else toast(message);
   } finally {
@@ -66,6 +72,23 @@ function succeed(form, { message = "", location: next, outputs = {} }) {
   } else {
     toast(message);
   }
+}
+
+/**
+ * @param {Element} within
+ * @param {{token: string, names: string[]}} pruned
+ */
+function listPruned(within, { token, names }) {
+  const place = within.querySelector(".pruned");
+  const items = names.map((name) => {
+    const item = document.createElement("li");
+    item.textContent = name;
+    return item;
+  });
+
+  place?.querySelector("input")?.setAttribute("value", token);
+  place?.querySelector("ul")?.replaceChildren(...items);
+  place?.toggleAttribute("hidden", names.length === 0);
 }
 
 /** @param {string} message */

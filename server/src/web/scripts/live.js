@@ -15,6 +15,7 @@ export function follow(afterUpdate) {
   /** @type {EventSource | undefined} */
   let source;
   let timer = 0;
+  let latest = "";
 
   function stop() {
     source?.close();
@@ -35,12 +36,26 @@ export function follow(afterUpdate) {
 
   /** @param {MessageEvent<string>} event */
   function update(event) {
+    latest = JSON.parse(event.data);
+    show();
+    heard();
+  }
+
+  function show() {
+    if (!latest) return;
+
     const next = document.createElement("template");
-    next.innerHTML = JSON.parse(event.data);
+    next.innerHTML = latest;
     showAges(next.content);
     morph(main, next.content);
-    heard();
     afterUpdate();
+  }
+
+  // Reloading would lose what has been typed.
+  function signedOut() {
+    const areas = [...main.querySelectorAll("textarea")];
+    if (areas.some((area) => area.value !== area.defaultValue)) stop();
+    else location.reload();
   }
 
   // A browser opens only six connections to a server, so a hidden tab gives its own up.
@@ -50,11 +65,13 @@ export function follow(afterUpdate) {
     source = new EventSource(location.href);
     source.addEventListener("page", update);
     source.addEventListener("beat", heard);
-    source.addEventListener("signed-out", () => location.reload());
+    source.addEventListener("signed-out", signedOut);
     source.addEventListener("error", lost);
     timer = setTimeout(lost, SILENCE_MS);
   }
 
+  // A dialog has missed the updates that came while it was open.
+  document.addEventListener("close", show, true);
   document.addEventListener("visibilitychange", connect);
   addEventListener("pagehide", stop);
   connect();

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::rollout::Rollout;
-use super::{FleetCell, Group, State, Tally};
+use super::{FleetCell, Group, Tally};
 
 #[derive(Clone, Copy)]
 pub struct Size {
@@ -34,7 +34,8 @@ pub fn lay_out(members: &[FleetCell], rollout: &Rollout, size: Size) -> Value {
     }
 
     let (row_count, column_count) = (rows.len(), columns.len());
-    let (rows, mut columns) = (worst(rows, size.rows), worst(columns, size.columns));
+    let (rows, mut columns) =
+        (worst(rows, rollout, size.rows), worst(columns, rollout, size.columns));
     columns.sort_by_cached_key(|(_, members)| first_step(members, rollout).unwrap_or(usize::MAX));
     json!({
         "hidden_rows": row_count - rows.len(),
@@ -74,11 +75,20 @@ pub fn clusters_behind(
 
 type Line<'a> = (&'a str, Vec<&'a FleetCell<'a>>);
 
-fn worst<'a>(lines: BTreeMap<&'a str, Vec<&'a FleetCell<'a>>>, most: usize) -> Vec<Line<'a>> {
+/// What a rollout waits for is worse than what waits for the rollout.
+fn worst<'a>(
+    lines: BTreeMap<&'a str, Vec<&'a FleetCell<'a>>>,
+    rollout: &Rollout,
+    most: usize,
+) -> Vec<Line<'a>> {
     let mut lines: Vec<_> = lines.into_iter().collect();
     lines.sort_by_cached_key(|(_, members)| {
-        members.iter().map(|member| member.state).min().unwrap_or(State::Healthy)
+        let is_fine = |member: &FleetCell| {
+            member.state.group() == Group::Settled || rollout.holds_back(member)
+        };
+        members.iter().map(|member| (is_fine(member), member.state)).min()
     });
+
     lines.truncate(most);
     lines.sort_by_key(|(name, _)| *name);
     lines
@@ -106,7 +116,7 @@ pub fn service_names<'a>(members: &[FleetCell<'a>]) -> Vec<Cow<'a, str>> {
             .zip(members)
             .all(|(name, member)| !name.is_empty() && cells.insert((name, member.cluster)));
         let rows = names.iter().collect::<HashSet<_>>().len();
-        distinct.then_some(rows).map(|rows| (rows, names))
+        (distinct && are_related(members, &names)).then_some((rows, names))
     });
 
     match candidates.min_by_key(|(rows, _)| *rows) {
@@ -116,6 +126,20 @@ pub fn service_names<'a>(members: &[FleetCell<'a>]) -> Vec<Cow<'a, str>> {
             .map(|member| member.app.metadata.object_name().to_string().into())
             .collect(),
     }
+}
+
+/// Whether those that share a name which is not their own also share a set or a source.
+fn are_related(members: &[FleetCell], names: &[Cow<'_, str>]) -> bool {
+    let mut first_of = HashMap::new();
+
+    members.iter().zip(names).all(|(member, name)| {
+        let first: &FleetCell = first_of.entry(name).or_insert(member);
+        let [one, other] = [first, member]
+            .map(|it| it.app.spec.sources().first().map(|it| (&it.repo_url, &it.path, &it.chart)));
+        let is_folder = name == source_name(member);
+
+        *name == without_cluster(member) || one == other || (!is_folder && member.owner().is_some())
+    })
 }
 
 /// `shop-east` on the cluster `east` is `shop`, and `beast` stays `beast`.

@@ -54,9 +54,13 @@ fn is_found(member: &FleetCell, query: &Query) -> bool {
     let [repository, path, chart] = source.map_or([""; 3], |source| {
         [&source.repo_url, &source.path, &source.chart].map(String::as_str)
     });
-    let (namespace, revision) = (&app.spec.destination.namespace, &app.status.sync.revision);
+    let (namespace, revision) = (&app.spec.destination.namespace, &member.running_revision());
+
+    let is_running = member.target_revision() == *revision;
+    let whole_revision = if is_running { app.status.sync.revision.as_str() } else { "" };
 
     query.finds(&[
+        whole_revision,
         member.name(),
         member.cluster,
         namespace,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use argosy_model::sync::SyncRecord;
 use argosy_model::{
     Application, ApplicationSource, Config, IN_CLUSTER_SERVER, OwnerReference, SyncStatusCode,
     Time, short_revision,
@@ -62,10 +63,17 @@ impl<'a> FleetCell<'a> {
         short_revisions(&self.app.status.sync.revision, &self.app.status.sync.revisions)
     }
 
-    /// What the cluster runs: the target if they match, or else the last one deployed.
+    /// What the cluster runs: the target if that is what was deployed, or else the last deployment.
     pub fn running_revision(&self) -> String {
+        let has_target = SyncRecord::of(self.app).is_some_and(|record| {
+            record.attempt.is_some_and(|it| it.content == record.compared && it.failure.is_none())
+        });
+
         match self.app.status.history.last() {
             _ if self.app.status.sync.status == SyncStatusCode::Synced => self.target_revision(),
+            Some(_) if has_target && self.app.status.sync.status == SyncStatusCode::OutOfSync => {
+                self.target_revision()
+            }
             Some(last) => short_revisions(&last.revision, &last.revisions),
             None => String::new(),
         }

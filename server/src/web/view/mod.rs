@@ -19,4 +19,5 @@ pub(super) use links::{
 };
 pub(super) use member::{ClusterNames, describe_source, short_revisions};
 pub(crate) use member::{FleetCell, cluster_names};
-pub(super) use state::{Group, State, Tally, is_operating};
+pub use state::State;
+pub(super) use state::{Group, Tally, is_operating};

@@ -28,7 +28,8 @@ pub fn describe(app: &Application) -> Option<Value> {
         "phase": state.phase, "message": state.message, "revision": revision,
         "started": state.started_at, "finished": state.finished_at, "seconds": seconds,
         "by": initiator(&state.operation.initiated_by), "retries": state.retry_count,
-        "dry_run": asked.dry_run, "prune": asked.prune, "partial": !asked.resources.is_empty(),
+        "dry_run": asked.dry_run,
+    "rollback": asked.source.is_some() || !asked.sources.is_empty(), "prune": asked.prune, "partial": !asked.resources.is_empty(),
     }))
 }
 

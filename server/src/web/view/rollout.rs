@@ -30,13 +30,16 @@ impl<'a> Rollout<'a> {
         self.places.get(application)?.step.parse().ok()
     }
 
+    /// Whether it is behind only because its turn has not come.
+    pub fn holds_back(&self, member: &FleetCell) -> bool {
+        member.state == State::OutOfSync
+            && self.places.get(member.name()).is_some_and(|place| place.status == "Waiting")
+    }
+
     /// The member's summary, which says so if it is behind only because its turn has not come.
     pub fn summary_of(&self, member: &FleetCell) -> Value {
         let mut summary = member.summary();
-        let waits = self.places.get(member.name()).is_some_and(|place| place.status == "Waiting");
-        if let Some(step) =
-            self.step_of(member.name()).filter(|_| waits && member.state == State::OutOfSync)
-        {
+        if let Some(step) = self.step_of(member.name()).filter(|_| self.holds_back(member)) {
             summary["reason"] = format!("Waits for its turn, in step {step} of the rollout").into();
         }
 
@@ -49,7 +52,8 @@ impl<'a> Rollout<'a> {
             let places = self.places.values().filter(|place| place.step.parse() == Ok(number));
             let (total, done) = (places.clone().count(), places.filter(|place| place.status == "Healthy").count());
             let state = match (done == total, earlier_done) {
-                (true, _) => "Done",
+                _ if total == 0 => "MatchesNothing",
+(true, _) => "Done",
                 (false, true) => "Running",
                 (false, false) => "Waiting",
             };

@@ -1,5 +1,6 @@
-//! One word and one sentence for how an Application stands.
+//! One word and one sentence for how an Application stands, for the pages and `app why` alike.
 
+use argosy_model::sync::SyncRecord;
 use argosy_model::{
     Application, HealthStatusCode, OperationPhase, OperationState, ResourceStatus, SyncStatusCode,
 };
@@ -47,14 +48,9 @@ pub struct Tally {
 impl State {
     pub fn of(app: &Application) -> Self {
         let (sync, health) = (app.status.sync.status, app.status.health.status);
-        let last = app.status.operation_state.as_deref();
+
         match (sync, health) {
-            _ if sync != SyncStatusCode::Synced
-                && last.is_some_and(has_failed)
-                && app.operation.is_none() =>
-            {
-                Self::SyncFailed
-            }
+            _ if !is_operating(app) && failure(app).is_some() => Self::SyncFailed,
             _ if conditions::first_error(app).is_some() => Self::Error,
             _ if app.metadata.deletion_timestamp.is_some() => Self::Deleting,
             _ if is_operating(app) => Self::Syncing,
@@ -68,7 +64,7 @@ impl State {
         }
     }
 
-    pub fn group(self) -> Group {
+    pub(crate) fn group(self) -> Group {
         match self {
             Self::Error | Self::SyncFailed | Self::Degraded => Group::Failing,
             Self::OutOfSync | Self::Missing => Group::Behind,
@@ -86,11 +82,13 @@ impl State {
                 conditions::first_error(app).map(conditions::sentence).unwrap_or_default()
             }
             Self::SyncFailed => {
-                format!("The last sync failed: {}", last.map_or("", |last| &last.message))
+                format!("The last sync failed: {}", failure(app).unwrap_or_default())
             }
             Self::Syncing => {
                 match last.filter(|last| !last.phase.is_finished() && !last.message.is_empty()) {
-                    Some(running) => format!("Syncing: {}", running.message),
+                    Some(running) => {
+                        format!("Syncing: {}", with_hooks(running, &[OperationPhase::Running]))
+                    }
                     None => "A sync has been requested".to_owned(),
                 }
             }
@@ -142,9 +140,42 @@ pub fn is_operating(app: &Application) -> bool {
         || app.status.operation_state.as_ref().is_some_and(|state| !state.phase.is_finished())
 }
 
-fn has_failed(state: &OperationState) -> bool {
-    let dry_run = state.operation.sync.as_ref().is_some_and(|sync| sync.dry_run);
-    !dry_run && matches!(state.phase, OperationPhase::Failed | OperationPhase::Error)
+/// Why the last real sync failed, for as long as that matters. A hook can fail a sync that leaves
+/// every resource Synced, and a dry run says nothing of the sync before it.
+fn failure(app: &Application) -> Option<String> {
+    const FAILED: [OperationPhase; 2] = [OperationPhase::Failed, OperationPhase::Error];
+
+    let last = app.status.operation_state.as_deref()?;
+    let record = SyncRecord::of(app);
+    let attempt = record.as_ref().and_then(|record| record.attempt.as_ref());
+    let is_current =
+        record.as_ref().zip(attempt).is_none_or(|(record, it)| it.content == record.compared);
+
+    if last.operation.sync.as_ref().is_some_and(|sync| sync.dry_run) {
+        return attempt?.failure.clone().filter(|_| is_current);
+    }
+
+    let matters = app.status.sync.status != SyncStatusCode::Synced
+        || (is_current && hooks_in(last, &FAILED).next().is_some());
+    (matters && FAILED.contains(&last.phase)).then(|| with_hooks(last, &FAILED))
+}
+
+fn hooks_in<'a>(
+    state: &'a OperationState,
+    phases: &'a [OperationPhase],
+) -> impl Iterator<Item = &'a argosy_model::ResourceResult> {
+    let results = state.sync_result.iter().flat_map(|result| &result.resources);
+    results.filter(|it| {
+        !it.hook_type.is_empty() && it.hook_phase.is_some_and(|phase| phases.contains(&phase))
+    })
+}
+
+/// The operation's message, and the hooks in these phases that it does not name.
+fn with_hooks(state: &OperationState, phases: &[OperationPhase]) -> String {
+    let unnamed = hooks_in(state, phases).filter(|hook| !state.message.contains(&hook.name));
+    let names =
+        unnamed.map(|hook| format!("({} hook {} {})", hook.hook_type, hook.kind, hook.name));
+    [state.message.clone()].into_iter().chain(names).collect::<Vec<_>>().join(" ")
 }
 
 fn drift(app: &Application) -> String {

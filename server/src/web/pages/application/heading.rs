@@ -35,6 +35,7 @@ pub(super) async fn of(visit: &Visit, app: &Application) -> Value {
         "automated": app.spec.automation().is_some(),
         "owner": owner.map(|owner| json!({"name": owner.name, "path": set_path(&owner)})),
         "commit": commit,
+    "compared": {"revision": sync.revision, "revisions": sync.revisions},
         "window_closed": windows.is_ok_and(|windows: ApplicationSyncWindowsResponse| !windows.can_sync),
         "conditions": conditions::of_application(app),
         "links": links(app),
