@@ -145,7 +145,7 @@ def install(package: Package) -> None:
     create_environment(package, prefix)
     package.links.mkdir()
     for program in package.programs:
-        folders = ("wrappers", "bin", "sbin", "lib")
+        folders = ("wrappers", "bin", "sbin", "usr/sbin", "lib")
         found = [path for folder in folders if (path := prefix / folder / program).exists()]
         if not found:
             sys.exit(f"error: {package.spec} has no program named {program}")

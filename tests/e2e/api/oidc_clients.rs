@@ -11,10 +11,10 @@ use jsonwebtoken::{Algorithm, EncodingKey, Header};
 
 /// Gives a client that `knows` accepts a token for ten minutes. The code is the login's nonce.
 fn provider(knows: fn(&Request) -> bool) -> Recorder {
-    let key = rcgen::KeyPair::generate().unwrap();
+    let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
     let [x, y] =
         [1, 33].map(|at| BASE64_URL_SAFE_NO_PAD.encode(&key.public_key_raw()[at..at + 32]));
-    let signing = EncodingKey::from_ec_pem(key.serialize_pem().as_bytes()).unwrap();
+    let signing = EncodingKey::from_ec_der(&key.serialize_der());
 
     Recorder::answering(move |request| {
         let issuer = format!("http://{}", request.header("host"));

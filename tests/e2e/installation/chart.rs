@@ -179,12 +179,8 @@ fn every_optional_part_is_valid_and_no_sidecar_has_the_token() {
 fn beside_argo_cd_nothing_of_its_is_claimed() {
     for object in rendered("beside-argo-cd") {
         let is_theirs = object["metadata"]["name"].as_str().unwrap().starts_with("argocd-");
-        assert!(
-            !is_theirs
-                && !["CustomResourceDefinition", "AppProject"]
-                    .contains(&object["kind"].as_str().unwrap()),
-            "{object}"
-        );
+        let is_shared = object["kind"] == "AppProject" || object["spec"]["group"] == "argoproj.io";
+        assert!(!is_theirs && !is_shared, "{object}");
     }
 }
 
