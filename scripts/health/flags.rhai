@@ -7,7 +7,9 @@ let fault = obj.first_true(["Failed", "Failure", "Invalid", "Orphan", "Stalled"]
 let goal = obj.first_true(["Ready", "Synced", "Succeeded", "Successful"]);
 let state = obj.status.state ?? obj.status.developerUserState;
 
-if fault != () {
+if obj.is_behind("Succeeded") {
+    waiting()
+} else if fault != () {
     degraded(fault)
 } else if state == "suspended" || obj.is_true("Waiting") {
     suspended(obj.condition("Waiting") ?? "It is suspended")

@@ -38,10 +38,11 @@ switch word.to_lower() {
     "available" | "bound" | "completed" | "created" | "exists" | "healthy" | "initialized" | "installed"
     | "operational" | "ready" | "succeeded" | "success" | "successful" => healthy(message),
     "running" => if obj.kind in JOBS { progressing(message) } else { healthy(message) },
+    "stopping" => if obj.kind == "PerconaServerMongoDB" { progressing(message) } else { degraded(message) },
     "paused" => suspended(message),
     "notfound" => missing(message),
     "unknown" => unknown(message),
-    _ => if word.matches("(?i)error|fail|abort|cancel|invalid|limit|notallowed|degraded|stopping") {
+    _ => if word.matches("(?i)error|fail|abort|cancel|invalid|limit|notallowed|degraded") {
         degraded(message)
     } else {
         progressing(message)

@@ -1,7 +1,7 @@
 //! Local folders and checkouts that stand for repositories, for the offline commands.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use argosy_model::RepoKey;
@@ -18,6 +18,8 @@ use crate::{Snapshot, SourceError};
 pub struct LocalRepos {
     named: HashMap<RepoKey, Checkout>,
     for_all: Option<Checkout>,
+    /// By repository, or without one for all.
+    folders: HashMap<Option<RepoKey>, PathBuf>,
     /// Answers for the revisions that do not follow it.
     history: Option<Arc<WorkingCopy>>,
 }
@@ -37,11 +39,13 @@ impl LocalRepos {
     }
 
     /// Lets `folder`, as it is on disk, stand for `url` or else for every repository.
-    pub fn with_folder(self, url: Option<&str>, folder: impl AsRef<Path>) -> Result<Self> {
+    pub fn with_folder(mut self, url: Option<&str>, folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         std::fs::read_dir(folder).map_err(|error| SourceError::file(folder.display(), error))?;
         let head = folder.join(".git").exists().then(|| rev_parse(folder, "HEAD").ok()).flatten();
         let revision = head.unwrap_or_else(|| "0".repeat(40));
+        self.folders.insert(url.map(RepoKey::new), folder.to_owned());
+
         Ok(self.with(url, revision, Node::on_disk(folder, Kind::Folder)))
     }
 
@@ -52,6 +56,7 @@ impl LocalRepos {
         Self {
             named: urls.iter().map(|url| (RepoKey::new(url), checkout.clone())).collect(),
             for_all: urls.is_empty().then_some(checkout),
+            folders: HashMap::new(),
             history: Some(copy.clone()),
         }
     }
@@ -72,6 +77,10 @@ impl LocalRepos {
             None => self.for_all = Some(checkout),
         }
         self
+    }
+
+    pub(crate) fn folder(&self, url: &str) -> Option<&Path> {
+        self.folders.get(&Some(RepoKey::new(url))).or(self.folders.get(&None)).map(PathBuf::as_path)
     }
 
     pub(crate) fn named(&self, url: &str) -> Option<&Checkout> {

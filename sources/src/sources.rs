@@ -197,6 +197,10 @@ impl Sources {
         revision: &str,
         project: &str,
     ) -> Result<CommitMetadata> {
+        if let Some(folder) = self.local.folder(repo_url) {
+            return crate::working_copy::commit_in(folder, revision);
+        }
+
         let Snapshot(checkout) =
             self.snapshot(repo_url, revision, project, Refresh::Cached).await?;
         let local = || SourceError::Invalid("a local folder has no commit metadata".into());

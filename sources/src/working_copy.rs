@@ -10,6 +10,7 @@ use gix::ObjectId;
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
+use crate::CommitMetadata;
 use crate::cache::Key;
 use crate::error::Result;
 use crate::fetch::Checkout;
@@ -168,6 +169,30 @@ fn tree_files(folder: &Path, objects: &Arc<Objects>, tree: ObjectId) -> Result<N
 
 pub(crate) fn rev_parse(folder: &Path, what: &str) -> Result<String> {
     output(git(folder).args(["rev-parse", what]))
+}
+
+pub(crate) fn commit_in(folder: &Path, revision: &str) -> Result<CommitMetadata> {
+    let format = "--format=%an <%ae>%n%at%n%B";
+    let shown = output(git(folder).args([
+        "log",
+        "-1",
+        "--no-show-signature",
+        format,
+        "--end-of-options",
+        revision,
+        "--",
+    ]))?;
+    let tags = output(git(folder).arg("tag").arg(format!("--points-at={revision}")))?;
+
+    let mut lines = shown.splitn(3, '\n');
+    let [author, seconds, message] = [(); 3].map(|()| lines.next().unwrap_or_default());
+
+    Ok(CommitMetadata {
+        author: author.into(),
+        date: chrono::DateTime::from_timestamp(seconds.parse().unwrap_or(0), 0).unwrap_or_default(),
+        message: message.trim().into(),
+        tags: tags.lines().map(String::from).collect(),
+    })
 }
 
 fn git(folder: &Path) -> Command {

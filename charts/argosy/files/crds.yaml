@@ -434,6 +434,10 @@ spec:
                         description: A Git repository, a Helm repository or an OCI
                           artifact.
                         type: string
+                      tagPrefix:
+                        description: Only tags that start with this count, and `targetRevision`
+                          is about the rest of their names.
+                        type: string
                       targetRevision:
                         description: A branch, tag, commit, version or version range.
                           Empty means HEAD.
@@ -742,6 +746,10 @@ spec:
                         repoURL:
                           description: A Git repository, a Helm repository or an OCI
                             artifact.
+                          type: string
+                        tagPrefix:
+                          description: Only tags that start with this count, and `targetRevision`
+                            is about the rest of their names.
                           type: string
                         targetRevision:
                           description: A branch, tag, commit, version or version range.
@@ -1140,6 +1148,10 @@ spec:
                   repoURL:
                     description: A Git repository, a Helm repository or an OCI artifact.
                     type: string
+                  tagPrefix:
+                    description: Only tags that start with this count, and `targetRevision`
+                      is about the rest of their names.
+                    type: string
                   targetRevision:
                     description: A branch, tag, commit, version or version range.
                       Empty means HEAD.
@@ -1451,12 +1463,14 @@ spec:
                     - targetBranch
                     type: object
                   syncSource:
-                    description: Where, in the same repository, the rendered manifests
-                      are synced from.
+                    description: Where the rendered manifests are synced from.
                     properties:
                       path:
                         description: A folder below the repository's root. Hydration
                           replaces its content.
+                        type: string
+                      repoURL:
+                        description: The default is the dry source's repository.
                         type: string
                       targetBranch:
                         type: string
@@ -1766,6 +1780,10 @@ spec:
                       type: string
                     repoURL:
                       description: A Git repository, a Helm repository or an OCI artifact.
+                      type: string
+                    tagPrefix:
+                      description: Only tags that start with this count, and `targetRevision`
+                        is about the rest of their names.
                       type: string
                     targetRevision:
                       description: A branch, tag, commit, version or version range.
@@ -2214,6 +2232,10 @@ spec:
                             description: A Git repository, a Helm repository or an
                               OCI artifact.
                             type: string
+                          tagPrefix:
+                            description: Only tags that start with this count, and
+                              `targetRevision` is about the rest of their names.
+                            type: string
                           targetRevision:
                             description: A branch, tag, commit, version or version
                               range. Empty means HEAD.
@@ -2292,6 +2314,8 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                     x-kubernetes-preserve-unknown-fields: true
+                  lastComparedDryRevision:
+                    type: string
                   lastSuccessfulOperation:
                     type: object
                     x-kubernetes-map-type: atomic
@@ -3002,6 +3026,8 @@ spec:
                               type: boolean
                             api:
                               type: string
+                            excludeArchivedRepos:
+                              type: boolean
                             insecure:
                               type: boolean
                             owner:
@@ -3030,6 +3056,8 @@ spec:
                               description: A repo-creds Secret that holds a GitHub
                                 App's key.
                               type: string
+                            excludeArchivedRepos:
+                              type: boolean
                             organization:
                               type: string
                             tokenRef:
@@ -3063,6 +3091,10 @@ spec:
                               type: object
                             group:
                               type: string
+                            includeArchivedRepos:
+                              description: Archived projects are left out only if
+                                this is false.
+                              type: boolean
                             includeSharedProjects:
                               description: The default is true.
                               type: boolean
@@ -3602,6 +3634,10 @@ spec:
                             description: A Git repository, a Helm repository or an
                               OCI artifact.
                             type: string
+                          tagPrefix:
+                            description: Only tags that start with this count, and
+                              `targetRevision` is about the rest of their names.
+                            type: string
                           targetRevision:
                             description: A branch, tag, commit, version or version
                               range. Empty means HEAD.
@@ -3923,12 +3959,14 @@ spec:
                             - targetBranch
                             type: object
                           syncSource:
-                            description: Where, in the same repository, the rendered
-                              manifests are synced from.
+                            description: Where the rendered manifests are synced from.
                             properties:
                               path:
                                 description: A folder below the repository's root.
                                   Hydration replaces its content.
+                                type: string
+                              repoURL:
+                                description: The default is the dry source's repository.
                                 type: string
                               targetBranch:
                                 type: string
@@ -4243,6 +4281,10 @@ spec:
                             repoURL:
                               description: A Git repository, a Helm repository or
                                 an OCI artifact.
+                              type: string
+                            tagPrefix:
+                              description: Only tags that start with this count, and
+                                `targetRevision` is about the rest of their names.
                               type: string
                             targetRevision:
                               description: A branch, tag, commit, version or version
@@ -4651,6 +4693,39 @@ spec:
                   - keyID
                   type: object
                 type: array
+              sourceIntegrity:
+                description: The same for each repository by itself. It replaces `signatureKeys`.
+                properties:
+                  git:
+                    properties:
+                      policies:
+                        description: The first that names a repository is its policy.
+                        items:
+                          properties:
+                            gpg:
+                              properties:
+                                keys:
+                                  items:
+                                    type: string
+                                  type: array
+                                mode:
+                                  description: none, head, or strict for the whole
+                                    history since the last sealing commit.
+                                  type: string
+                              type: object
+                            repos:
+                              items:
+                                properties:
+                                  url:
+                                    description: A glob. One that starts with `!`
+                                      leaves out.
+                                    type: string
+                                type: object
+                              type: array
+                          type: object
+                        type: array
+                    type: object
+                type: object
               sourceNamespaces:
                 description: Namespaces besides the operator's whose Applications
                   may use the project.
@@ -4701,6 +4776,10 @@ spec:
                     schedule:
                       description: When the window opens, as five cron fields.
                       type: string
+                    syncOverrun:
+                      description: Lets a sync that was allowed to start run on when
+                        the window would hold it.
+                      type: boolean
                     timeZone:
                       description: The schedule's IANA time zone. The default is UTC.
                       type: string

@@ -164,7 +164,7 @@ fn what_is_broken_is_told_and_spoils_nothing_else() {
 
     let mended = [keys[0], keys[8], ("template.untold", "message: mended")];
     life.settings = Life::following("untold", &mended).settings;
-    assert_eq!(life.see(alarm("")), ["mended"]);
+    assert_eq!(life.see(alarm("")), [""; 0], "the plain message has told it already");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! With a login they call a server. Without one, the same API runs inside this process, on the
 //! kubeconfig's credentials.
 
+mod account;
 mod api;
 mod app;
 mod appset;
@@ -27,6 +28,10 @@ pub enum Command {
     Login(Box<login::Args>),
     /// Sign out. Later commands go through the kubeconfig
     Logout(Connection),
+    /// List your logins, or switch to one
+    Context(Box<account::Context>),
+    /// Ask about accounts and their rights
+    Account(Box<Group<account::Verb>>),
     /// Show the versions of this command and of the server
     Version(Connection),
     /// Manage Applications
@@ -60,6 +65,8 @@ impl Command {
         match self {
             Self::Login(args) => login::log_in(*args).await?,
             Self::Logout(connection) => login::log_out(&connection).await?,
+            Self::Context(args) => args.run()?,
+            Self::Account(group) => group.run(account::Verb::run).await?,
             Self::Version(connection) => {
                 output::say(format_args!("argosy: {}", env!("CARGO_PKG_VERSION")))?;
                 if let Some(login) = connection.login(None)? {

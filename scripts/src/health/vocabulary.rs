@@ -69,6 +69,15 @@ fn text(holder: &Dynamic, name: &str) -> String {
     holder.as_map_ref().map(|holder| field(&holder, &[name]).to_string()).unwrap_or_default()
 }
 
+/// Without quotes, YAML reads `True` as a boolean.
+fn status_of(condition: &Dynamic) -> String {
+    match text(condition, "status").as_str() {
+        "true" => "True".into(),
+        "false" => "False".into(),
+        other => other.into(),
+    }
+}
+
 fn condition(holder: &Map, kind: &str) -> Dynamic {
     conditions(holder)
         .into_iter()
@@ -77,12 +86,12 @@ fn condition(holder: &Map, kind: &str) -> Dynamic {
 }
 
 fn state(holder: &Map, kind: &str) -> String {
-    text(&condition(holder, kind), "status")
+    status_of(&condition(holder, kind))
 }
 
 fn by_condition(holder: &Map, kind: &str) -> Map {
     let condition = condition(holder, kind);
-    match text(&condition, "status").as_str() {
+    match status_of(&condition).as_str() {
         "True" => answer("Healthy", &condition),
         "False" => answer("Degraded", &condition),
         "" => answer("Progressing", &format!("Waiting for the {kind} condition").into()),
@@ -108,7 +117,7 @@ fn is_behind(object: &Map, kind: &str) -> bool {
 /// The first of these conditions that is True, or `()`.
 fn first_true(holder: &mut Map, kinds: Array) -> Dynamic {
     let mut found = kinds.into_iter().map(|kind| condition(holder, &kind.to_string()));
-    found.find(|condition| text(condition, "status") == "True").unwrap_or_default()
+    found.find(|condition| status_of(condition) == "True").unwrap_or_default()
 }
 
 /// Sets an annotation of an object or a pod template. `()` removes it.

@@ -21,12 +21,10 @@ const MAX_BODY_BYTES: usize = 4 << 20;
 const MAX_PUBLIC_BODY_BYTES: usize = 64 << 10;
 const BODY_DEADLINE: Duration = Duration::from_secs(30);
 
-/// Argo CD's services that have no row, so that a client is told so in its own protocol.
-const UNSERVED: [&str; 2] = ["gpgkey.GPGKeyService", "notification.NotificationService"];
-
 pub(crate) fn routes() -> Router<Api> {
     let mut services: Vec<_> =
         table().iter().filter_map(|route| route.method.split('/').next()).collect();
+    services.sort_unstable();
     services.dedup();
 
     let router = Router::new()
@@ -34,8 +32,7 @@ pub(crate) fn routes() -> Router<Api> {
         .route("/api/version", any(rest::serve))
         .route("/api/openapi.json", get(openapi::serve))
         .route("/swagger.json", get(openapi::serve));
-    let paths =
-        services.into_iter().chain(UNSERVED).map(|service| format!("/{service}/{{method}}"));
+    let paths = services.into_iter().map(|service| format!("/{service}/{{method}}"));
     paths.fold(router, |router, path| router.route(&path, post(grpc::serve)))
 }
 

@@ -6,7 +6,7 @@ fn the_crds_fit_a_client_side_apply() {
     let printed = finish(argosy().arg("crds"), "").success();
     // Under another group, so that the CRDs which the other tests use are left alone.
     let copy = printed.replace("argoproj.io", "copy.example.com").replace("- app", "- copy-app");
-let copy = copy.replace("argosy.dev", "own.example.com");
+    let copy = copy.replace("argosy.dev", "own.example.com");
     let applied = Cluster::spoke().kubectl(&["apply", "--validate=false", "-f-"], &copy);
     assert_eq!(applied.matches(" created").count(), 7, "{applied}");
     Cluster::spoke().kubectl(&["delete", "--wait=false", "-f-"], &copy);

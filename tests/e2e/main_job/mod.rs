@@ -4,3 +4,4 @@ mod bad_input;
 mod crds;
 mod demo;
 mod story;
+mod verdicts;

@@ -40,9 +40,10 @@ fn next_link(host: &Host, target: &str) -> String {
 async fn github_pull_requests_need_every_label_and_one_filter() {
     let host = Host::start().await;
     let first = json!([github_pull(9, "fix/a", &["x", "y"]), github_pull(8, "feat/b", &["x"])]);
-    host.on(GITHUB_PULLS, first).header("link", &next_link(&host, "/page2"));
+    host.on(GITHUB_PULLS, first)
+        .header("link", &next_link(&host, "/api/v3/repos/acme/shop/pulls?page=2"));
     host.on(
-        "/page2",
+        "/api/v3/repos/acme/shop/pulls?page=2",
         json!([github_pull(7, "feat/New_Cart", &["y", "x"]), github_pull(6, "chore", &["x", "y"])]),
     );
 
@@ -56,7 +57,7 @@ async fn github_pull_requests_need_every_label_and_one_filter() {
         &host,
         &format!("{PULL} {{{{.branch_slug}}}} {{{{.labels}}}}"),
         &generator,
-        "/page2",
+        "/api/v3/repos/acme/shop/pulls?page=2",
         &expected,
     )
     .await;
@@ -68,8 +69,8 @@ async fn github_repositories_pass_label_branch_and_path_filters() {
     let host = Host::start().await;
     let repo = |id, name, topic| json!({"id": id, "name": name, "owner": {"login": "acme"}, "topics": [topic], "ssh_url": "ssh", "clone_url": "https"});
     host.on("/api/v3/orgs/acme/repos?per_page=100", json!([repo(1, "site", "web")]))
-        .header("link", &next_link(&host, "/page2"));
-    host.on("/page2", json!([repo(2, "cart", "deploy")]));
+        .header("link", &next_link(&host, "/api/v3/orgs/acme/repos?page=2"));
+    host.on("/api/v3/orgs/acme/repos?page=2", json!([repo(2, "cart", "deploy")]));
     let branches = ["rel/1", "rel/2", "rel/3", "wip"]
         .map(|name| json!({"name": name, "commit": {"sha": "abc"}}));
     host.on("/api/v3/repos/acme/cart/branches?per_page=100", json!(branches));
@@ -83,7 +84,14 @@ async fn github_repositories_pass_label_branch_and_path_filters() {
          filters: [{{labelMatch: deploy, branchMatch: ^rel, pathsExist: [k8s/base], pathsDoNotExist: ['off']}}]}}",
         host.url
     );
-    assert_lists(&host, REPOSITORY, &generator, "/page2", &["acme/cart 2 ssh rel/1@abc"]).await;
+    assert_lists(
+        &host,
+        REPOSITORY,
+        &generator,
+        "/api/v3/orgs/acme/repos?page=2",
+        &["acme/cart 2 ssh rel/1@abc"],
+    )
+    .await;
 }
 
 #[tokio::test]

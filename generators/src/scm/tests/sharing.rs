@@ -103,7 +103,7 @@ async fn neither_a_link_nor_a_redirect_leads_to_another_origin() {
     let set = showing("x", &github(&host, "", ""));
     host.on(GITHUB_PULLS, json!([]))
         .header("link", &format!("<{}/page2>; rel=\"next\"", elsewhere.url));
-    world().generate(&set).await.assert_fails_with(&["another origin"]);
+    world().generate(&set).await.assert_fails_with(&[&host.url, "404"]);
     host.on(GITHUB_PULLS, json!([])).header("location", &elsewhere.url).status = 302;
     world().generate(&set).await.assert_fails_with(&["302"]);
     assert_eq!(elsewhere.requests(), 0);

@@ -160,19 +160,28 @@ impl Create {
 }
 
 impl Set {
-    /// Sends only what changes, so that what others change meanwhile is kept.
     pub async fn run(self, api: &Api) -> anyhow::Result<()> {
-        let before = json!(self.name.get(api).await?.spec);
-        let mut after = before.clone();
-        self.spec.apply(&mut after)?;
-        let Some(change) = merge_diff(&before, &after) else {
-            return say(format_args!("Application {} unchanged", self.name));
-        };
-
-        let request = json!({"patchType": "merge", "patch": json!({"spec": change}).to_string()});
-        api.send(Method::PATCH, self.name.address(&[]), &request).await?;
-        say(format_args!("Application {} updated", self.name))
+        change_spec(api, &self.name, |spec| self.spec.apply(spec)).await
     }
+}
+
+/// Sends only what changes, so that what others change meanwhile is kept.
+pub(super) async fn change_spec(
+    api: &Api,
+    name: &Name,
+    edit: impl FnOnce(&mut Value) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let before = json!(name.get(api).await?.spec);
+    let mut after = before.clone();
+    edit(&mut after)?;
+
+    let Some(change) = merge_diff(&before, &after) else {
+        return say(format_args!("Application {name} unchanged"));
+    };
+
+    let request = json!({"patchType": "merge", "patch": json!({"spec": change}).to_string()});
+    api.send(Method::PATCH, name.address(&[]), &request).await?;
+    say(format_args!("Application {name} updated"))
 }
 
 impl SpecFlags {
@@ -291,7 +300,7 @@ fn upsert<K: PartialEq>(list: &mut Value, item: Value, key: impl Fn(&Value) -> K
 }
 
 /// A colon before the last slash belongs to a registry's port.
-fn image_name(rule: &str) -> &str {
+pub(super) fn image_name(rule: &str) -> &str {
     let name = rule.split(['=', '@']).next().unwrap_or(rule);
     name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(name, _)| name)
 }

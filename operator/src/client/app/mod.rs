@@ -7,6 +7,7 @@ mod operate;
 mod resources;
 #[cfg(test)]
 mod tests;
+mod unset;
 mod wait;
 mod why;
 
@@ -37,6 +38,8 @@ pub enum Verb {
     List(inspect::List),
     /// Change an Application's settings
     Set(Box<edit::Set>),
+    /// Remove settings of an Application's source
+    Unset(Box<unset::Unset>),
     /// Show what a sync would change. Exits with 1 if there is a difference, and 2 on an error
     Diff(inspect::Diff),
     /// Sync Applications, and wait for the outcome
@@ -123,6 +126,7 @@ impl Verb {
             Self::Why { name } => return why::run(api, &name).await,
             Self::Create(args) => args.run(api).await?,
             Self::Set(args) => args.run(api).await?,
+            Self::Unset(args) => args.run(api).await?,
             Self::List(args) => args.run(api).await?,
             Self::Logs(args) => args.run(api).await?,
             Self::Sync(args) => args.run(api).await?,

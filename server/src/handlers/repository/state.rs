@@ -9,12 +9,14 @@ use parking_lot::Mutex;
 
 use tokio::time::timeout;
 
-use crate::api::Call;
+use crate::api::{Api, Call};
 use crate::error::{CallError, Outcome};
 use crate::messages::ConnectionState;
 use crate::names::without_password;
 
 const DEADLINE: Duration = Duration::from_secs(20);
+/// How long a list waits for one repository.
+const PATIENCE: Duration = Duration::from_secs(4);
 const SUCCESS_LIFETIME: Duration = Duration::from_mins(1);
 const FAILURE_LIFETIME: Duration = Duration::from_secs(30);
 
@@ -41,24 +43,49 @@ pub(super) async fn of(
         return known;
     }
 
-    let outcome = probe(call, &repository).await;
-    let (now, state) = (Instant::now(), state(&outcome));
-    let mut known = states.until.lock();
-    known.retain(|_, (until, _)| now < *until);
-    known.insert(
-        key,
-        (now + if outcome.is_ok() { SUCCESS_LIFETIME } else { FAILURE_LIFETIME }, state.clone()),
-    );
-    state
+    // The check outlives a caller who stops waiting, and the next one finds its outcome.
+    let checking = tokio::spawn(check(call.api.clone(), repository, key));
+    match timeout(if refresh { DEADLINE * 2 } else { PATIENCE }, checking).await {
+        Ok(Ok(state)) => state,
+        Ok(Err(error)) => state(&Err(error.into())),
+        Err(_) => {
+            let unknown = ConnectionState {
+                status: "Unknown".into(),
+                message: "It has not answered yet.".into(),
+                attempted_at: Some(Time::now()),
+            };
+            states.remember(key, DEADLINE, unknown)
+        }
+    }
+}
+
+impl States {
+    fn remember(&self, key: u64, lifetime: Duration, state: ConnectionState) -> ConnectionState {
+        let (now, mut known) = (Instant::now(), self.until.lock());
+        known.retain(|_, (until, _)| now < *until);
+        known.insert(key, (now + lifetime, state.clone()));
+        state
+    }
+}
+
+async fn check(api: Api, repository: Repository, key: u64) -> ConnectionState {
+    let outcome = reach(&api, &repository).await;
+    let lifetime = if outcome.is_ok() { SUCCESS_LIFETIME } else { FAILURE_LIFETIME };
+
+    api.caches().repository_states.remember(key, lifetime, state(&outcome))
 }
 
 pub(super) async fn probe(call: &Call, repository: &Repository) -> Outcome<()> {
-    let problem = match timeout(DEADLINE, call.api.backend().sources.check_access(repository)).await
-    {
+    reach(&call.api, repository).await
+}
+
+async fn reach(api: &Api, repository: &Repository) -> Outcome<()> {
+    let problem = match timeout(DEADLINE, api.backend().sources.check_access(repository)).await {
         Ok(Ok(())) => return Ok(()),
         Ok(Err(error)) => without_password(&error_chain(&error)),
         Err(_) => format!("no answer within {DEADLINE:?}"),
     };
+
     Err(CallError::invalid(problem).during("unable to connect to the repository"))
 }
 

@@ -46,9 +46,9 @@ async fn check_unused(visit: &Visit, clusters: &Listed<Cluster>) {
 
 pub async fn repositories(visit: Visit) -> Outcome<Page> {
     let rows = async {
-        let list = visit
-            .call("repository.RepositoryService/ListRepositories", &RepoQuery::default())
-            .await?;
+        let force_refresh = visit.query.has("check") && !visit.is_update;
+        let query = RepoQuery { force_refresh, ..RepoQuery::default() };
+        let list = visit.call("repository.RepositoryService/ListRepositories", &query).await?;
         Ok(rows(&visit, &list, &States::new(), |it: &Repository| {
             vec![&it.repo, &it.name, &it.project]
         }))

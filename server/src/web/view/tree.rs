@@ -122,7 +122,7 @@ fn describe(
         .filter(|item| matches!(item.name.as_str(), "Status Reason" | "Revision" | "Containers"));
 
     json!({
-        "id": resource_id(key), "kind": key.kind, "namespace": key.namespace, "name": key.name, "link": live.map(|node| resource_query(key, &node.version)),
+        "id": resource_id(key), "kind": key.kind, "namespace": key.namespace, "name": key.name, "link": live.filter(|node| !node.uid.is_empty()).map(|node| resource_query(key, &node.version)),
         "health": health.map_or("", |health| health.status.as_str()),
         "message": health.map_or("", |health| &health.message),
         "sync": status.and_then(|status| status.status),

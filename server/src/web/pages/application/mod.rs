@@ -7,10 +7,11 @@ mod resources;
 use argosy_model::{Application, Resource, yaml};
 use serde_json::{Value, json};
 
-use crate::error::Outcome;
+use crate::error::{CallError, Outcome};
 use crate::messages::{
     ApplicationQuery, ApplicationResourceEventsQuery, ManagedResourcesResponse, ResourcesQuery,
 };
+use crate::rbac::APPLICATIONS;
 use crate::web::forms::editable;
 use crate::web::page::Page;
 use crate::web::query::Query;
@@ -21,6 +22,14 @@ const TABS: [&str; 9] =
     ["tree", "resource", "diff", "operation", "history", "events", "logs", "manifest", "edit"];
 
 pub async fn show(visit: Visit) -> Outcome<Page> {
+    // The API hides whether it exists, which is no secret to whoever may see them all.
+    let name = visit.subject();
+    if visit.api.hub().applications().get(&name).is_none()
+        && visit.rights().allow(APPLICATIONS, "get", "*/*")
+    {
+        return Err(CallError::not_found("Application", &name.name));
+    }
+
     let app: Application =
         visit.call_application("Get", &visit.about::<ApplicationQuery>()).await?;
     let tab = chosen_tab(&visit.query);
