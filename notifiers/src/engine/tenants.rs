@@ -20,17 +20,20 @@ pub(super) async fn follow(hub: &Hub, tenants: &Sender<Tenants>) {
     let (mut map_changes, mut secret_changes) = (maps.subscribe(), secrets.subscribe());
 
     let compile = async {
-        loop {
-            tokio::select! {
-                _ = map_changes.changed() => {}
-                _ = secret_changes.changed() => {}
-            }
+        // Settings without their Secret would send messages with blanks in them.
+        drop(tokio::join!(map_changes.changed(), secret_changes.changed()));
 
+        loop {
             let url = hub.config().setting("url").map(str::to_owned);
             let (maps, secrets) = (maps.borrow().clone(), secrets.borrow().clone());
             let loading = tokio::task::spawn_blocking(move || load(maps, &secrets, url.as_deref()));
             if let Ok(loaded) = loading.await {
                 tenants.send_replace(loaded);
+            }
+
+            tokio::select! {
+                _ = map_changes.changed() => {}
+                _ = secret_changes.changed() => {}
             }
         }
     };

@@ -177,7 +177,9 @@ async fn rehearse(test: Test) -> anyhow::Result<ExitCode> {
 
     test.common.print(&json!(outcome), &narrate(&outcome)?)?;
 
-    Ok(if outcome.unmade_messages == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    // A program reads the failures from the JSON, beside the triggers that fired.
+    let passed = outcome.unmade_messages == 0 || test.common.output == Format::Json;
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn narrate(outcome: &Outcome) -> anyhow::Result<String> {

@@ -171,7 +171,7 @@ fn every_optional_part_is_valid_and_no_sidecar_has_the_token() {
 
     assert_eq!(
         (with_token, &pod["automountServiceAccountToken"]),
-        (vec![true, false, false], &json!(false))
+        (vec![true, false, false, false], &json!(false))
     );
 }
 

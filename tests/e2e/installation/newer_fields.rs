@@ -33,12 +33,11 @@ fn an_unknown_field_stops_automated_syncs_and_outlasts_an_update() {
             spec["x-kubernetes-preserve-unknown-fields"] = true.into();
         }
     }
-    let world = World::on(cluster.into(), "argocd");
     for crd in crds {
-        world.hub.apply(crd);
+        cluster.apply(crd);
     }
 
-    let world = world.started();
+    let world = World::on(cluster.into(), "argocd").started();
     let case = world.case();
     case.automated(json!([colour("a", "red")]), json!({"forbidden": {"on": "Fridays"}}));
     eventually(|| case.app()["status"]["conditions"].to_string().contains("it has spec.forbidden"));

@@ -42,7 +42,10 @@ fn notifications_test_fails_with_its_template() {
 #[test]
 fn the_everyday_verbs_show_and_change_an_applications_resources() {
     let (world, case) = (World::shared(), World::shared().case());
-    case.push(json!([colour("a", "red"), deployment("web", "web:1")]));
+    case.push_files([
+        ("Chart.yaml", json!({"apiVersion": "v2", "name": "shop", "version": "1.0.0"})),
+        ("templates/all.yaml", json!([colour("a", "red"), deployment("web", "web:1")])),
+    ]);
     world.create("Application", &case.name, app_spec(&case.repo, &case.name));
     world.wait_for(&case.name, Want::synced());
     let run = |words: &[&str]| world.run(&[&["app"], words].concat()).success();

@@ -4,6 +4,7 @@ mod decision;
 mod deletion;
 mod dependencies;
 mod hooks;
+mod monorepo;
 mod operations;
 mod options;
 mod protection;

@@ -172,3 +172,37 @@ async fn a_github_app_trades_its_key_for_a_token() {
     assert_eq!(world().secret(&metadata, &data).names(&set).await, ["1"]);
     assert_eq!(host.headers("authorization")[1], "Bearer installation");
 }
+
+/// <https://confluence.atlassian.com/bitbucketserver/improving-instance-stability-with-rate-limiting-976171954.html>
+#[tokio::test]
+async fn a_short_rate_limit_is_waited_out() {
+    let host = Host::start().await;
+    host.on(GITHUB_PULLS, json!([github_pull(1, "a", &[])]));
+    host.once(GITHUB_PULLS, json!({}));
+    if let Some(refusal) = host.state.lock().passing.get_mut(GITHUB_PULLS) {
+        refusal.header("retry-after", "1").status = 429;
+    }
+
+    assert_eq!(world().names(&showing("{{.number}}", &github(&host, "", ""))).await, ["1"]);
+}
+
+#[tokio::test]
+async fn archived_repositories_are_left_out_on_request() {
+    let host = Host::start().await;
+    let repo = |name, archived| json!({"id": 1, "name": name, "owner": {"login": "acme"}, "default_branch": "main", "archived": archived});
+    host.on("/api/v3/orgs/acme/repos?per_page=100", json!([repo("new", false), repo("old", true)]));
+    for name in ["new", "old"] {
+        host.on(
+            &format!("/api/v3/repos/acme/{name}/branches/main"),
+            json!({"name": "main", "commit": {"sha": "abc"}}),
+        );
+    }
+
+    for (excludes, expected) in [(true, &["new"][..]), (false, &["new", "old"])] {
+        let generator = format!(
+            "scmProvider: {{github: {{api: '{}', organization: acme, excludeArchivedRepos: {excludes}}}}}",
+            host.url
+        );
+        assert_eq!(world().names(&showing("{{.repository}}", &generator)).await, expected);
+    }
+}

@@ -68,3 +68,20 @@ async fn a_tagged_comment_is_updated_wherever_it_is_and_added_elsewhere() {
             .map(|line| (line.to_owned(), body.clone()))
     );
 }
+
+/// <https://docs.github.com/en/rest/deployments/deployments#list-deployments>
+#[tokio::test]
+async fn each_revision_of_a_named_ref_is_a_deployment_of_its_own() {
+    let fields =
+        json!({"deployment": {"state": "success", "environment": "prod", "reference": "main"}});
+    let older = |line: &str| {
+        ok(if line.starts_with("GET") {
+            json!([{"id": 4, "sha": "old"}])
+        } else {
+            json!({"id": 5})
+        })
+    };
+
+    let lines: Vec<_> = calls(fields, older).await.into_iter().map(|(line, _)| line).collect();
+    assert_eq!(lines[1..], ["POST deployments", "POST deployments/5/statuses"]);
+}
