@@ -29,7 +29,7 @@ fn a_new_revision_shows_in_the_api_before_it_is_stored_everywhere() {
 
     let (admin, second) = (world.admin(), push("blue"));
     eventually(|| {
-        let listed = admin.get("/api/v1/applications");
+        let listed = admin.get("/applications");
         listed["items"]
             .as_array()
             .unwrap()
