@@ -13,7 +13,7 @@ help:
 	@echo 'make test [FILTER=name]   All tests, or those whose names contain FILTER'
 	@echo 'make chaos [SEED=] [FAULTS=]  Seeded faults against two replicas on two clusters'
 	@echo 'make lint                 Formatting, lints and type checks, for every language'
-	@echo 'make bench [SCENARIO=...] fleet, "fleet --argocd", scale, release, clusters, bystanders or plan'
+	@echo 'make bench [SCENARIO=...] fleet, "fleet --argocd", workloads, scale, release, clusters, bystanders or plan'
 	@echo 'make test-install         The main job, with binaries installed outside the checkout'
 
 demo:

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use argosy_model::Cluster;
+use argosy_model::{Cluster, Time};
 use parking_lot::RwLock;
 use tokio::time::{Instant, sleep_until};
 
@@ -66,7 +66,12 @@ impl Connection {
     }
 
     pub fn state(&self) -> ConnectionState {
-        self.client.transport.state()
+        self.client.transport.state().0
+    }
+
+    /// When the state was last found to be so.
+    pub fn checked_at(&self) -> Option<Time> {
+        self.client.transport.state().1
     }
 
     /// What is known without asking.

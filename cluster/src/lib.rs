@@ -40,6 +40,6 @@ pub use metrics::Metrics;
 pub use ownership::{Claim, Ownership};
 pub use queue::{Priority, Work, WorkQueue};
 pub use resource::{ApiResource, Verbs};
-pub use store::{Change, Store, Subscription};
+pub use store::{Change, Outline, Store, Subscription};
 pub use transport::{ConnectError, Usage};
 pub use watch::{WatchEvent, watch};

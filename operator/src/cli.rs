@@ -47,3 +47,37 @@ impl Cli {
         outcome
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_in_the_manual_is_one() {
+        let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+        let pages =
+            std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+        let manual: String = pages
+            .chain([root.join("README.md")])
+            .filter_map(|page| std::fs::read_to_string(page).ok())
+            .collect();
+
+        // Those with brackets give a syntax, and no example.
+        let examples = manual
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.starts_with("argosy ") && !line.contains(['[', '(']));
+        let examples: Vec<_> = examples.collect();
+
+        assert!(examples.len() > 15, "{examples:?}");
+        for example in examples {
+            let words =
+                example.split_whitespace().take_while(|word| !word.starts_with(['#', '|', '>']));
+            assert_eq!(
+                Cli::try_parse_from(words).err().map(|error| error.to_string()),
+                None,
+                "{example}"
+            );
+        }
+    }
+}

@@ -8,9 +8,9 @@ use argosy_model::{Application, ObjectKey, mask};
 use argosy_sources::Refresh;
 use serde_json::Value;
 
-use crate::compare::{Comparison, Judge, Memo, find_orphans, watch_orphans};
-use crate::controller::{Engine, Problem, Target};
-use crate::desired::Manifest;
+use crate::compare::{Comparison, Judge, find_orphans, watch_orphans};
+use crate::controller::{Engine, Memos, Problem, Target};
+use crate::desired::{Desired, Manifest};
 use crate::diff::{self, Difference};
 use crate::object::Object;
 use crate::scope::Scope;
@@ -31,43 +31,74 @@ pub struct ResourceView {
     pub differences: Vec<Difference>,
 }
 
+/// An Application's manifests, and what comparing them takes. Nothing of it is remembered.
+struct Inspection {
+    scope: Scope,
+    desired: Desired,
+    memos: Memos,
+}
+
+impl Inspection {
+    /// An empty revision, or none, is that source's target.
+    async fn at(engine: &Engine, app: &Application, revisions: &[String]) -> Result<Self, Problem> {
+        let scope = engine.scope(Arc::new(app.clone()))?;
+        let requested = scope.requested().overridden_by(revisions);
+        let refresh =
+            if revisions.iter().all(String::is_empty) { Refresh::Cached } else { Refresh::Normal };
+
+        Self::of(engine, scope, requested, refresh).await
+    }
+
+    async fn of(
+        engine: &Engine,
+        scope: Scope,
+        sources: RequestedSources,
+        refresh: Refresh,
+    ) -> Result<Self, Problem> {
+        let desired = Target::render(&engine.sources, &scope, sources, refresh)
+            .await?
+            .desired(&scope)
+            .await?;
+
+        Ok(Self { scope, desired, memos: Memos::default() })
+    }
+
+    async fn compare<'a>(
+        &'a self,
+        engine: &'a Engine,
+    ) -> Result<(Comparison<'a>, Judge<'a>), Problem> {
+        let judge = self.memos.judge(&self.scope, &engine.counters);
+
+        Ok((Comparison::new(&self.desired, &judge, &mut None).await?, judge))
+    }
+}
+
 pub async fn manifests(
     engine: &Engine,
     app: &Application,
     revisions: &[String],
 ) -> Result<Vec<Value>, Problem> {
-    let scope = engine.scope(Arc::new(app.clone()))?;
-    let requested = scope.requested().overridden_by(revisions);
-    let refresh =
-        if revisions.iter().all(String::is_empty) { Refresh::Cached } else { Refresh::Normal };
-    let desired =
-        Target::render(&engine.sources, &scope, requested, refresh).await?.desired(&scope).await?;
+    let Inspection { scope, desired, .. } = Inspection::at(engine, app, revisions).await?;
+
     let mut objects: Vec<Value> =
         desired.manifests().map(|manifest| manifest.body.clone()).collect();
-
     for object in &mut objects {
         conceal(&scope, &mut [Some(object)]);
     }
+
     Ok(objects)
 }
 
-pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<ResourceView>, Problem> {
-    let scope = engine.scope(Arc::new(app.clone()))?;
-    let desired = Target::render(&engine.sources, &scope, scope.requested(), Refresh::Cached)
-        .await?
-        .desired(&scope)
-        .await?;
+pub async fn resources(
+    engine: &Engine,
+    app: &Application,
+    revisions: &[String],
+) -> Result<Vec<ResourceView>, Problem> {
+    let inspection = Inspection::at(engine, app, revisions).await?;
+    let (comparison, judge) = inspection.compare(engine).await?;
 
-    let judge = Judge {
-        scope: &scope,
-        verdicts: &Memo::default(),
-        facts: &Memo::default(),
-        counters: &engine.counters,
-    };
-
-    let comparison = Comparison::new(&desired, &judge, &mut None).await?;
     let mut views = Vec::new();
-    for manifest in desired.resources.values() {
+    for manifest in inspection.desired.resources.values() {
         views.push(desired_view(manifest, &comparison, &judge).await);
     }
 
@@ -82,28 +113,21 @@ pub async fn resources(engine: &Engine, app: &Application) -> Result<Vec<Resourc
     }));
 
     for ResourceView { target, live, normalized_live, predicted_live, .. } in &mut views {
-        conceal(&scope, &mut [target, live, normalized_live, predicted_live].map(Option::as_mut));
+        conceal(
+            &inspection.scope,
+            &mut [target, live, normalized_live, predicted_live].map(Option::as_mut),
+        );
     }
     Ok(views)
 }
 
 /// How Argosy's view of an Application differs from its stored status.
 pub async fn disagreements(engine: &Engine, app: &Application) -> Result<Vec<String>, Problem> {
-    let scope = engine.scope(Arc::new(app.clone()))?;
-    let desired = Target::render(&engine.sources, &scope, scope.requested(), Refresh::Cached)
-        .await?
-        .desired(&scope)
-        .await?;
-    let judge = Judge {
-        scope: &scope,
-        verdicts: &Memo::default(),
-        facts: &Memo::default(),
-        counters: &engine.counters,
-    };
-    let findings = Findings::of(&Comparison::new(&desired, &judge, &mut None).await?, app, &scope);
+    let inspection = Inspection::at(engine, app, &[]).await?;
+    let findings = Findings::of(&inspection.compare(engine).await?.0, app, &inspection.scope);
 
     let mut found = crate::controller::disagreements(&app.status, &findings);
-    found.extend(scope.unknown_field().map(|it| it.to_string()));
+    found.extend(inspection.scope.unknown_field().map(|it| it.to_string()));
     Ok(found)
 }
 
@@ -114,19 +138,10 @@ pub async fn prunable(
 ) -> Result<Vec<ObjectKey>, Problem> {
     let scope = engine.scope(Arc::new(app.clone()))?;
     let sources = sources.unwrap_or_else(|| scope.requested());
-    let target = Target::render(&engine.sources, &scope, sources, Refresh::Cached).await?;
-    let desired = target.desired(&scope).await?;
+    let inspection = Inspection::of(engine, scope, sources, Refresh::Cached).await?;
 
-    let judge = Judge {
-        scope: &scope,
-        verdicts: &Memo::default(),
-        facts: &Memo::default(),
-        counters: &engine.counters,
-    };
-    let comparison = Comparison::new(&desired, &judge, &mut None).await?;
-    let going =
-        comparison.extraneous().filter(|it| comparison.protection(it, scope.options()).is_none());
-
+    let (comparison, options) = (inspection.compare(engine).await?.0, inspection.scope.options());
+    let going = comparison.extraneous().filter(|it| comparison.protection(it, options).is_none());
     Ok(going.map(|object| object.key.clone()).collect())
 }
 

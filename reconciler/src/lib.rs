@@ -78,8 +78,12 @@ impl Reconciler {
     }
 
     /// Each object as Git has it and as the cluster has it, with Secrets masked.
-    pub async fn inspect(&self, app: &Application) -> Result<Vec<ResourceView>, Problem> {
-        inspect::resources(&self.0, app).boxed().await
+    pub async fn inspect(
+        &self,
+        app: &Application,
+        revisions: &[String],
+    ) -> Result<Vec<ResourceView>, Problem> {
+        inspect::resources(&self.0, app, revisions).boxed().await
     }
 
     /// What a sync with pruning would delete: one to these sources, or else to the target.

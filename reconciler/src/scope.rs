@@ -220,7 +220,7 @@ impl Scope {
     }
 
     /// The client for writes: the project's ServiceAccount, where impersonation is on.
-    pub fn writer(&self) -> Result<Client, String> {
+    pub fn writer(&self) -> Result<Client, ApplyError> {
         if !self.settings.impersonate {
             return Ok(self.live.client().clone());
         }
@@ -230,7 +230,10 @@ impl Scope {
             &self.app,
             self.settings.enforces_impersonation,
         );
-        let (account, client) = (account.map_err(|error| error_chain(&error))?, self.live.client());
+        let (account, client) = (
+            account.map_err(|error| ApplyError::invalid(error_chain(&error)))?,
+            self.live.client(),
+        );
         Ok(account.map_or_else(|| client.clone(), |account| client.impersonating(account)))
     }
 

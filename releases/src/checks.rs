@@ -3,13 +3,13 @@
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use argosy_cluster::{ApiResource, Hub};
+use argosy_cluster::{ApiError, ApiResource, Hub};
 use argosy_model::{Application, Config, ExposeSecret, Resource, Secret, error_chain};
 use argosy_network::{HttpOptions, Redirects, read_body};
 use argosy_scripts::rhai::{Sandbox, Script};
 use argosy_scripts::tera::{self, Escape, Markup, Template};
 use parking_lot::Mutex;
-use reqwest::Client;
+use reqwest::{Client, StatusCode};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use tokio::sync::Semaphore;
@@ -45,6 +45,29 @@ pub struct Check {
 struct UrlTemplate {
     text: String,
     template: Template,
+}
+
+/// Why a check has no answer, which is neither a pass nor a failure.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum CheckError {
+    #[error("its url cannot be used: {0}")]
+    Url(String),
+    #[error("{0} is not listed under {ORIGINS} in argocd-cm")]
+    UnlistedOrigin(String),
+    #[error("there is no Secret {0} of the secret-type {SECRET_TYPE}")]
+    NoSecret(String),
+    #[error("its Secret cannot be read: {0}")]
+    UnreadableSecret(#[from] ApiError),
+    #[error("{0}")]
+    Request(String),
+    #[error("it was answered with {0}")]
+    Refused(StatusCode),
+    #[error("the answer is not JSON")]
+    NotJson,
+    #[error("{0}")]
+    Condition(String),
+    #[error("its condition gave neither true nor false")]
+    NotBoolean,
 }
 
 /// From best to worst.
@@ -93,27 +116,30 @@ impl std::fmt::Debug for UrlTemplate {
 
 impl Check {
     /// Refuses early what would never be asked. An origin with a placeholder is checked when it is.
-    pub fn check_origin(&self, config: &Config) -> Result<(), String> {
+    pub fn check_origin(&self, config: &Config) -> Result<(), CheckError> {
         let origin = self.url.text.trim().splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
         let origin = origin.split('?').next().unwrap_or_default();
         if origin.contains('{') { Ok(()) } else { allowed(origin, config).map(drop) }
     }
 
-    pub fn url_for(&self, app: &Application) -> Result<String, String> {
+    pub fn url_for(&self, app: &Application) -> Result<String, CheckError> {
         let mut context = tera::Context::new();
         context.insert("app", &app.to_value());
         self.url
             .template
             .render(&context, Escape::text(Markup::Url))
-            .map_err(|error| error.to_string())
+            .map_err(|error| CheckError::Url(error.to_string()))
     }
 
-    fn judge(&self, answer: &[u8]) -> Result<bool, String> {
-        let mut result = serde_json::from_slice(answer).map_err(|_| "the answer is not JSON")?;
+    fn judge(&self, answer: &[u8]) -> Result<bool, CheckError> {
+        let mut result = serde_json::from_slice(answer).map_err(|_| CheckError::NotJson)?;
         drop_blanks(&mut result);
 
-        let outcome = self.when.eval(&[("result", &result)]).map_err(|error| error.to_string())?;
-        outcome.as_bool().ok_or_else(|| "its condition gave neither true nor false".to_owned())
+        let outcome = self
+            .when
+            .eval(&[("result", &result)])
+            .map_err(|error| CheckError::Condition(error.to_string()))?;
+        outcome.as_bool().ok_or(CheckError::NotBoolean)
     }
 
     async fn ask(
@@ -122,7 +148,7 @@ impl Check {
         namespace: &str,
         url: &str,
         client: &mut Option<Client>,
-    ) -> Result<bool, String> {
+    ) -> Result<bool, CheckError> {
         let _turn = IN_FLIGHT.acquire().await;
         let config = hub.config();
         let url = allowed(url, &config)?;
@@ -131,28 +157,31 @@ impl Check {
             ..HttpOptions::for_url(&config, url.as_str())
         };
         let known = client.take().map_or_else(|| options.client(TIMEOUT), Ok);
-        let client = client.insert(known.map_err(|error| error.to_string())?);
+        let client = client.insert(known.map_err(|error| CheckError::Request(error.to_string()))?);
 
         let mut request = client.get(url);
         for (name, value) in self.secret(hub, namespace).await?.iter().flat_map(|it| &it.data) {
             request = request.header(name, value.expose_secret().trim());
         }
 
-        let mut response =
-            request.send().await.map_err(|error| error_chain(&error.without_url()))?;
+        let mut response = request
+            .send()
+            .await
+            .map_err(|error| CheckError::Request(error_chain(&error.without_url())))?;
         if !response.status().is_success() {
-            return Err(format!("it was answered with {}", response.status()));
+            return Err(CheckError::Refused(response.status()));
         }
-        let answer =
-            read_body(&mut response, MAX_ANSWER).await.map_err(|error| error.to_string())?;
+        let answer = read_body(&mut response, MAX_ANSWER)
+            .await
+            .map_err(|error| CheckError::Request(error.to_string()))?;
 
         let check = self.clone();
         tokio::task::spawn_blocking(move || check.judge(&answer))
             .await
-            .map_err(|error| error.to_string())?
+            .map_err(|error| CheckError::Condition(error.to_string()))?
     }
 
-    async fn secret(&self, hub: &Hub, namespace: &str) -> Result<Option<Arc<Secret>>, String> {
+    async fn secret(&self, hub: &Hub, namespace: &str) -> Result<Option<Arc<Secret>>, CheckError> {
         let name = &self.headers_from;
         let found = if name.is_empty() {
             return Ok(None);
@@ -160,13 +189,11 @@ impl Check {
             hub.config().secret(name).cloned()
         } else {
             let stored = hub.client().get(&ApiResource::secrets(), namespace, name).await;
-            stored.map_err(|error| error.to_string())?.map(|it| Arc::new(Secret::from_value(&it)))
+            stored?.map(|it| Arc::new(Secret::from_value(&it)))
         };
 
         let labelled = found.filter(|secret| secret.secret_type() == Some(SECRET_TYPE));
-        labelled
-            .map(Some)
-            .ok_or_else(|| format!("there is no Secret {name} of the secret-type {SECRET_TYPE}"))
+        labelled.map(Some).ok_or_else(|| CheckError::NoSecret(name.clone()))
     }
 }
 
@@ -187,8 +214,8 @@ fn drop_blanks(value: &mut Value) {
     }
 }
 
-fn allowed(url: &str, config: &Config) -> Result<Url, String> {
-    let url = Url::parse(url.trim()).map_err(|error| format!("its url cannot be used: {error}"))?;
+fn allowed(url: &str, config: &Config) -> Result<Url, CheckError> {
+    let url = Url::parse(url.trim()).map_err(|error| CheckError::Url(error.to_string()))?;
     let entries =
         config.setting(ORIGINS).unwrap_or_default().split([',', ' ', '\n', '\r', '"', '\'']);
     let mut listed = entries
@@ -197,10 +224,7 @@ fn allowed(url: &str, config: &Config) -> Result<Url, String> {
     if listed.any(|entry| entry.origin() == url.origin()) {
         return Ok(url);
     }
-    Err(format!(
-        "{} is not listed under {ORIGINS} in argocd-cm",
-        url.origin().ascii_serialization()
-    ))
+    Err(CheckError::UnlistedOrigin(url.origin().ascii_serialization()))
 }
 
 impl Monitor {
@@ -209,7 +233,7 @@ impl Monitor {
         hub: Hub,
         namespace: String,
         check: Check,
-        url: Result<String, String>,
+        url: Result<String, CheckError>,
         changed: impl Fn() + Send + 'static,
     ) -> Self {
         let name = check.name.clone();

@@ -23,11 +23,11 @@ mod protocols;
 pub mod rbac;
 mod server;
 mod stored;
+mod verdict;
 mod web;
 pub mod webhook;
 pub mod wire;
 
-pub use crate::web::Verdict;
 pub use api::{Api, Rights, methods};
 pub use error::{CallError, Code, Outcome};
 pub use listener::tls::TlsError;

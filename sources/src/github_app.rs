@@ -75,50 +75,65 @@ impl GitHubApp {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+enum TokenError {
+    #[error("its private key cannot be used: {0}")]
+    Key(#[from] jsonwebtoken::errors::Error),
+    #[error("{0}")]
+    Request(String),
+    #[error("no installation for {owner}: {cause}")]
+    NoInstallation { owner: String, cause: Box<Self> },
+    #[error("the answer holds no {0}")]
+    Missing(&'static str),
+}
+
 impl GitHubAppKey {
     fn api(&self) -> &str {
         let url = self.api_url.trim_end_matches('/');
         if url.is_empty() { "https://api.github.com" } else { url }
     }
 
-    async fn issue(&self, http: &Client, owner: &str) -> Result<SecretString, String> {
+    async fn issue(&self, http: &Client, owner: &str) -> Result<SecretString, TokenError> {
         let installation = match &self.installation_id {
             Some(id) => id.clone(),
             None => self.installation_for(http, owner).await?,
         };
         let path = format!("app/installations/{installation}/access_tokens");
         let answer = self.call(http, Method::POST, &path).await?;
-        Ok(answer["token"].as_str().ok_or("the answer holds no token")?.into())
+        Ok(answer["token"].as_str().ok_or(TokenError::Missing("token"))?.into())
     }
 
-    async fn installation_for(&self, http: &Client, owner: &str) -> Result<String, String> {
+    async fn installation_for(&self, http: &Client, owner: &str) -> Result<String, TokenError> {
         let owner: String = url::form_urlencoded::byte_serialize(owner.as_bytes()).collect();
         let found = match self.call(http, Method::GET, &format!("orgs/{owner}/installation")).await
         {
-            Err(_) => self.call(http, Method::GET, &format!("users/{owner}/installation")).await,
+            Err(TokenError::Request(_)) => {
+                self.call(http, Method::GET, &format!("users/{owner}/installation")).await
+            }
             found => found,
         };
 
-        let found = found.map_err(|cause| format!("no installation for {owner}: {cause}"))?;
-        Ok(found["id"].as_u64().ok_or("the answer holds no installation")?.to_string())
+        let found =
+            found.map_err(|cause| TokenError::NoInstallation { owner, cause: cause.into() })?;
+        Ok(found["id"].as_u64().ok_or(TokenError::Missing("installation"))?.to_string())
     }
 
-    async fn call(&self, http: &Client, method: Method, path: &str) -> Result<Value, String> {
+    async fn call(&self, http: &Client, method: Method, path: &str) -> Result<Value, TokenError> {
         let request = http.request(method, format!("{}/{path}", self.api()));
         let request = request.header("accept", "application/vnd.github+json");
         let mut body = Vec::new();
         let response = request.bearer_auth(self.proof()?).send().await;
-        download(response, MB, &mut body).await.map_err(|error| error.to_string())?;
-        serde_json::from_slice(&body).map_err(|error| error.to_string())
+        download(response, MB, &mut body)
+            .await
+            .map_err(|error| TokenError::Request(error.to_string()))?;
+        serde_json::from_slice(&body).map_err(|error| TokenError::Request(error.to_string()))
     }
 
-    fn proof(&self) -> Result<String, String> {
-        let unusable = |error| format!("its private key cannot be used: {error}");
+    fn proof(&self) -> Result<String, TokenError> {
         let key = EncodingKey::from_rsa_pem(self.private_key.expose_secret().as_bytes());
         // Backdated, since GitHub refuses a token from its own future.
         let now = chrono::Utc::now().timestamp();
         let claims = json!({"iss": self.app_id, "iat": now - 60, "exp": now + 480});
-        jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key.map_err(unusable)?)
-            .map_err(unusable)
+        Ok(jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key?)?)
     }
 }

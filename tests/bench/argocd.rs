@@ -1,11 +1,12 @@
 //! Argo CD's services, all from the one `argocd` binary, and their Redis.
 
+use std::path::Path;
 use std::process::Command;
 
 use argosy_tests::{Process, World, free_port, json, listening, scratch_dir, tools};
 
 /// Its API listens where the world's operator would.
-pub fn start(world: &World) -> Vec<Process> {
+pub fn start(world: &World, kubeconfig: &Path) -> Vec<Process> {
     let pins = concat!(env!("CARGO_MANIFEST_DIR"), "/bench/pinned.txt");
     let (home, [redis, renderer, sets]) = (scratch_dir("argocd"), [(); 3].map(|()| free_port()));
     let mut redis_server = Command::new(tools::pinned_in(pins, "redis-server"));
@@ -66,8 +67,7 @@ pub fn start(world: &World) -> Vec<Process> {
         command
             .env("ARGOCD_ASK_PASS_SOCK", own.join("askpass.sock"))
             .env("PATH", tools::search_path(&["helm", "kustomize"]));
-        let process =
-            Process::spawn(command.env("KUBECONFIG", world.kubeconfig()), own.join("log"));
+        let process = Process::spawn(command.env("KUBECONFIG", kubeconfig), own.join("log"));
         match name {
             "repo-server" => process.wait_until(|| listening(renderer)),
             "server" => process.wait_until(|| listening(api.parse().expect("not a port"))),

@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::thread::{self, sleep};
 use std::time::Duration;
 
-use argosy_tests::{Cluster, Process, Recorder, Repo, Value, Want, World, json};
+use argosy_tests::manifests::merged;
+use argosy_tests::{Cluster, Recorder, Repo, Value, Want, World, json};
 
+use crate::engine::Engine;
 use crate::usage::Usage;
-use crate::{argocd, median, monorepo, report, scale, seconds};
+use crate::{median, monorepo, report, scale, seconds};
 
 const SAMPLES: usize = 5;
 
@@ -26,8 +28,7 @@ pub struct Options {
 }
 
 struct Run {
-    /// Empty when Argosy is the engine.
-    argocd: Vec<Process>,
+    engine: Engine,
     world: World,
     clusters: Vec<Arc<Cluster>>,
     repo: Repo,
@@ -36,8 +37,7 @@ struct Run {
 }
 
 pub fn run(options: &Options) {
-    for is_argocd in [false].into_iter().chain(options.argocd.then_some(true)) {
-        println!("\n{}", if is_argocd { "Argo CD" } else { "Argosy" });
+    for is_argocd in Engine::each(options.argocd) {
         let mut run = Run::prepare(options, is_argocd);
         run.roll_out();
         run.change_one_at_a_time();
@@ -72,33 +72,16 @@ impl Run {
         }));
 
         let services = options.services.into();
-        let mut run = Self {
-            argocd: Vec::new(),
-            world,
-            clusters,
-            repo: monorepo::create(services),
-            alerts,
-            services,
-        };
+        let engine = Engine::start(&world, world.kubeconfig(), is_argocd);
+        let run =
+            Self { engine, world, clusters, repo: monorepo::create(services), alerts, services };
 
-        run.start(is_argocd);
         run.usage().wait_until_quiet();
         run
     }
 
-    fn start(&mut self, is_argocd: bool) {
-        if is_argocd {
-            self.argocd = argocd::start(&self.world);
-        } else {
-            self.world.operator.start();
-        }
-    }
-
     fn usage(&self) -> Usage {
-        match &self.argocd[..] {
-            [] => Usage(vec![self.world.operator.process().id()]),
-            processes => Usage(processes.iter().map(Process::id).collect()),
-        }
+        self.engine.usage(&self.world)
     }
 
     fn requests(&self) -> f64 {
@@ -137,17 +120,8 @@ impl Run {
     }
 
     fn roll_out(&self) {
-        let mut template = json!({"metadata": {"annotations": {"notifications.argoproj.io/subscribe.deployed.alerts": ""}}});
-        if !self.argocd.is_empty() {
-            template["metadata"]["annotations"]["argocd.argoproj.io/manifest-generate-paths"] =
-                ".;/base".into();
-            template["spec"]["syncPolicy"]["syncOptions"] = json!([
-                "CreateNamespace=true",
-                "ApplyOutOfSyncOnly=true",
-                "ServerSideApply=true",
-                "Validate=false"
-            ]);
-        }
+        let subscription = json!({"metadata": {"annotations": {"notifications.argoproj.io/subscribe.deployed.alerts": ""}}});
+        let template = merged(subscription, self.engine.tuning());
 
         self.costs("First rollout", || {
             self.world.create(
@@ -229,12 +203,10 @@ impl Run {
     }
 
     fn restart(&mut self) {
-        let is_argocd = !std::mem::take(&mut self.argocd).is_empty();
-        self.world.operator.kill();
-        std::fs::remove_dir_all(&self.world.operator.cache_dir).ok();
+        self.engine.kill(&self.world);
 
         let time = seconds(|| {
-            self.start(is_argocd);
+            self.engine.launch(&self.world);
             self.push([self.services - 1], "v4");
             self.wait_until_live(self.services - 1, "v4");
         });

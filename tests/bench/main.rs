@@ -4,11 +4,15 @@
 #![expect(clippy::cast_precision_loss, reason = "counts are printed as figures")]
 
 mod argocd;
+mod engine;
 mod fleet;
 mod monorepo;
 mod plan;
+mod relay;
+mod replicas;
 mod scale;
 mod usage;
+mod workloads;
 
 use std::time::Instant;
 
@@ -19,10 +23,20 @@ use clap::Parser;
 enum Scenario {
     /// Every service of a monorepo on every cluster: rollout, commits, drift, idling and a restart
     Fleet(fleet::Options),
-    /// One set with many Applications
+    /// A far cluster, a large Application, a monorepo, and constant commits
+    Workloads {
+        #[arg(default_values = ["far", "large", "monorepo", "churn"])]
+        workloads: Vec<workloads::Workload>,
+        /// Measure Argo CD too, at its fastest settings
+        #[arg(long)]
+        argocd: bool,
+    },
+    /// Many Applications, in sets of 1,000 that have 10 clusters each
     Scale {
-        #[arg(default_value = "10000")]
-        applications: usize,
+        #[arg(default_value = "10000", value_parser = clap::value_parser!(u16).range(1..=51_000))]
+        applications: u16,
+        #[arg(long, default_value = "1", value_parser = clap::value_parser!(u8).range(1..))]
+        replicas: u8,
     },
     /// One commit to every Application of a set: ungated, and through three steps
     Release {
@@ -46,7 +60,10 @@ enum Scenario {
 fn main() {
     match Scenario::parse() {
         Scenario::Fleet(options) => fleet::run(&options),
-        Scenario::Scale { applications } => scale::applications(applications),
+        Scenario::Workloads { workloads, argocd } => workloads::run(&workloads, argocd),
+        Scenario::Scale { applications, replicas } => {
+            replicas::run(applications.into(), replicas.into());
+        }
         Scenario::Release { applications } => scale::release(applications),
         Scenario::Clusters { count } => scale::clusters(count),
         Scenario::Bystanders { count } => scale::bystanders(count),
@@ -55,7 +72,7 @@ fn main() {
 }
 
 fn report(name: &str, value: f64, unit: &str) {
-    println!("{name:44}{value:10.2} {unit}");
+    println!("{name:48}{value:10.2} {unit}");
 }
 
 fn seconds(work: impl FnOnce()) -> f64 {

@@ -4,7 +4,7 @@ use argosy_tests::manifests::{app_spec, config_map, deployment, merged};
 use argosy_tests::{GitServer, Repo, Value, json, unique_name};
 
 /// No replicas: the load of pods is the cluster's, not the engine's.
-fn objects(version: &str) -> Vec<Value> {
+pub fn objects(version: &str) -> Vec<Value> {
     let variables: Value = (0..20)
         .map(|n| json!({"name": format!("SETTING_{n}"), "value": format!("value-{n}")}))
         .collect();

@@ -1,4 +1,4 @@
-//! How cost grows with Applications, with clusters, and with objects that nothing manages.
+//! What gates, idle clusters and objects that nothing manages cost.
 
 use std::thread::{self, sleep};
 use std::time::Duration;
@@ -7,7 +7,7 @@ use argosy_tests::manifests::{config_map, in_namespace};
 use argosy_tests::{AuditEvent, Cluster, Repo, World, json};
 
 use crate::usage::Usage;
-use crate::{monorepo, report, seconds};
+use crate::{monorepo, report};
 
 pub fn poll(milliseconds: u64, mut is_done: impl FnMut() -> bool) {
     while !is_done() {
@@ -87,38 +87,6 @@ impl Fleet {
         };
         poll(5000, || settled() >= applications as f64);
     }
-}
-
-pub fn applications(count: usize) {
-    const CLUSTERS: usize = 10;
-    let fleet = Fleet::new(count / CLUSTERS);
-    let (Fleet { world, usage, .. }, empty) = (&fleet, fleet.usage.steady_megabytes());
-    fleet.add_clusters(0..CLUSTERS);
-    report("Rollout: time", seconds(|| fleet.wait_for(count / CLUSTERS * CLUSTERS)), "s");
-
-    let steady = usage.steady_megabytes();
-    report("Rollout: CPU for each Application", usage.cpu_seconds() * 1000.0 / count as f64, "ms");
-    report("Steady memory", steady, "MB");
-    report("Steady memory for each Application", (steady - empty) * 1024.0 / count as f64, "kB");
-    report(
-        "Size of the set",
-        world.hub.get("ApplicationSet", "fleet", "argocd").to_string().len() as f64 / 1024.0,
-        "kB",
-    );
-
-    let last = count / CLUSTERS - 1;
-    fleet.write(last, "2");
-    fleet.repo.commit_all("One service");
-
-    let is_live = |number| {
-        world.hub.get("ConfigMap", &format!("s{last}"), &format!("c{number}"))["data"]["version"]
-            == "2"
-    };
-    let live = seconds(|| {
-        world.announce(&fleet.repo);
-        (0..CLUSTERS).for_each(|number| poll(20, || is_live(number)));
-    });
-    report("A commit to one service: until live", live, "s");
 }
 
 pub fn release(count: usize) {

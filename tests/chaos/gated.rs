@@ -87,8 +87,8 @@ impl Gated {
     /// What is still to come, after a good commit.
     pub fn unfinished(&self, fleet: &Fleet) -> Vec<String> {
         let runs = fleet.world.hub.get("ConfigMap", "version", LAST_STEP)["data"]["number"].take();
-        let behind =
-            (runs != self.commits.to_string()).then(|| format!("prod runs {runs}, not {}", self.commits));
+        let newest = json!(self.commits.to_string());
+        let behind = (runs != newest).then(|| format!("prod runs {runs}, not {}", self.commits));
 
         let told = Self::messages(fleet);
         let untold = Self::failures(fleet).into_iter().filter(|it| !told.contains_key(it));

@@ -7,6 +7,7 @@ mod memberships;
 mod namespaces;
 mod projects;
 mod settings;
+mod share;
 mod start;
 mod unreadable;
 

@@ -12,10 +12,11 @@ use tokio::time::Instant;
 use super::settings::Settings;
 use super::{
     Connections, Gates, Hub, HubOptions, Memberships, Namespaces, Parts, Projects, Recorder, Role,
-    unreadable,
+    share, unreadable,
 };
 use crate::fence::{Fence, Guard};
 use crate::ownership::HubAccess;
+use crate::store::{Outline, Share};
 use crate::watch::Watcher;
 use crate::{
     ApiError, ApiResource, Client, ConnectError, ListOptions, Metrics, Ownership, Store, WatchEvent,
@@ -81,7 +82,13 @@ impl Hub {
         let app_namespaces = options.application_namespaces.union(&set_namespaces);
         let control = Namespaces::default().and(&namespace);
 
-        let applications = watches.store(app_namespaces.clone());
+        let applications = Arc::new(Store::new(client.clone(), app_namespaces.clone()));
+        if matches!(options.role, Role::Replica { .. }) {
+            // The whole fleet may not fit, and the replica does not know its share yet.
+            applications.keep_whole(&(Arc::new(|_: Outline<'_>| false) as Share));
+        }
+        watches.fill(&applications);
+
         let application_sets = watches.store(set_namespaces.clone());
         let projects = Projects::new(watches.store(control.clone()));
         let gates = Gates::new(
@@ -111,6 +118,8 @@ impl Hub {
                     connections: connections.clone(),
                 };
                 let ownership = Ownership::join(name, access, &mut tasks).await?;
+                applications.keep_whole(&share::of(ownership.clone()));
+                tasks.spawn(share::follow(applications.clone(), ownership.clone(), config.clone()));
                 tasks.spawn(unreadable::flag(applications.clone(), client.clone()));
                 tasks.spawn(unreadable::flag(application_sets.clone(), client.clone()));
                 ownership
@@ -143,9 +152,14 @@ pub(super) struct Watches {
 
 impl Watches {
     fn store<T: Resource>(&mut self, namespaces: Namespaces) -> Arc<Store<T>> {
-        let scopes = namespaces.scopes();
         let store = Arc::new(Store::new(self.client.clone(), namespaces));
-        for scope in scopes {
+
+        self.fill(&store);
+        store
+    }
+
+    fn fill<T: Resource>(&mut self, store: &Arc<Store<T>>) {
+        for scope in store.namespaces().scopes() {
             let (store, namespace) = (store.clone(), scope.clone());
             let absorb =
                 move |event: &WatchEvent, version: &str| store.absorb(&scope, event, version);
@@ -156,8 +170,6 @@ impl Watches {
                 Box::new(absorb),
             );
         }
-
-        store
     }
 
     pub fn follow(

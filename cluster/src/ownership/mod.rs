@@ -19,7 +19,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use argosy_model::{Application, ApplicationSet, Config};
+use argosy_model::{Application, ApplicationDestination, ApplicationSet, Config};
 use parking_lot::{Mutex, RwLock};
 use serde_json::Value;
 use tokio::sync::{Notify, broadcast, watch};
@@ -36,6 +36,7 @@ use crate::{ApiError, ApiResource, Client, StartError, Store};
 /// The duty of reporting on Applications whose destination is no registered cluster.
 const UNKNOWN_DESTINATIONS: &str = "unknown-destinations";
 
+#[derive(Clone)]
 pub struct Ownership {
     config: watch::Receiver<Arc<Config>>,
     claim_state: Arc<ClaimState>,
@@ -99,7 +100,7 @@ impl Ownership {
 
     /// Cheap. Asking about a claim that nobody holds has it assigned in the background.
     pub fn owns(&self, claim: &Claim) -> bool {
-        if self.heartbeat.is_none() || self.claim_state.owned.read().contains(claim) {
+        if self.holds(claim) {
             return true;
         }
 
@@ -111,13 +112,25 @@ impl Ownership {
         false
     }
 
+    /// As [`Self::owns`], without asking for the claim.
+    pub(crate) fn holds(&self, claim: &Claim) -> bool {
+        self.heartbeat.is_none() || self.claim_state.owned.read().contains(claim)
+    }
+
     /// An Application goes with its cluster.
     pub fn owns_application(&self, app: &Application) -> bool {
-        let cluster = self.config.borrow().cluster_for(&app.spec.destination);
-        self.owns(&cluster.map_or_else(
-            |_| Claim::Duty(UNKNOWN_DESTINATIONS.into()),
-            |cluster| Claim::Cluster(cluster.server.clone()),
-        ))
+        self.owns_destination(&app.spec.destination)
+    }
+
+    pub(crate) fn owns_destination(&self, destination: &ApplicationDestination) -> bool {
+        self.owns(&self.claim_for(destination))
+    }
+
+    pub fn claim_for(&self, destination: &ApplicationDestination) -> Claim {
+        match self.config.borrow().cluster_for(destination) {
+            Ok(cluster) => Claim::Cluster(cluster.server.clone()),
+            Err(_) => Claim::Duty(UNKNOWN_DESTINATIONS.into()),
+        }
     }
 
     /// Fires when this replica gains or gives up a claim.

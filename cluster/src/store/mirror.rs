@@ -4,21 +4,36 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use argosy_model::{ObjectMeta, ObjectName};
+use argosy_model::{ObjectMeta, ObjectName, Resource};
 
 use super::Change;
+use super::packed::{Packed, Packer};
 use crate::head::Head;
 
 pub(super) enum Content<T> {
     Readable(Arc<T>),
+    Packed(Arc<Packed>),
     Unreadable(Box<(ObjectMeta, String)>),
     /// A reply showed that it is deleted, and the watch has yet to say so.
     Gone,
 }
 
-impl<T> Content<T> {
-    pub fn readable(&self) -> Option<&Arc<T>> {
-        if let Self::Readable(object) = self { Some(object) } else { None }
+impl<T: Resource> Content<T> {
+    /// A cheap copy of what is readable, to unpack once the mirror's lock is released.
+    pub fn copy(&self) -> Option<Self> {
+        match self {
+            Self::Readable(object) => Some(Self::Readable(object.clone())),
+            Self::Packed(packed) => Some(Self::Packed(packed.clone())),
+            Self::Unreadable(_) | Self::Gone => None,
+        }
+    }
+
+    pub fn object(&self) -> Option<Arc<T>> {
+        match self {
+            Self::Readable(object) => Some(object.clone()),
+            Self::Packed(packed) => packed.unpack(),
+            Self::Unreadable(_) | Self::Gone => None,
+        }
     }
 
     pub fn unreadable(&self) -> Option<&(ObjectMeta, String)> {
@@ -44,6 +59,7 @@ struct Progress {
 pub(super) struct Mirror<T> {
     entries: BTreeMap<ObjectName, Entry<T>>,
     watches: HashMap<String, Progress>,
+    pub packer: Option<Packer<T>>,
     pub readable: usize,
     pub found_unreadable: bool,
 }
@@ -53,13 +69,14 @@ impl<T> Default for Mirror<T> {
         Self {
             entries: BTreeMap::new(),
             watches: HashMap::new(),
+            packer: None,
             readable: 0,
             found_unreadable: false,
         }
     }
 }
 
-impl<T> Mirror<T> {
+impl<T: Resource> Mirror<T> {
     pub fn get(&self, name: &ObjectName) -> Option<&Content<T>> {
         self.entries.get(name).map(|entry| &entry.content)
     }
@@ -68,8 +85,24 @@ impl<T> Mirror<T> {
         self.entries.get(name).map(|entry| entry.uid.to_string())
     }
 
-    pub fn contents(&self) -> impl Iterator<Item = &Content<T>> {
-        self.entries.values().map(|entry| &entry.content)
+    pub fn contents(&self) -> impl Iterator<Item = (&ObjectName, &Content<T>)> {
+        self.entries.iter().map(|(name, entry)| (name, &entry.content))
+    }
+
+    /// Packs or unpacks an object, as the packer has it now.
+    pub fn repack(&mut self, name: &ObjectName) {
+        let content =
+            self.get(name).and_then(Content::object).map(|object| self.stored_form(object));
+
+        if let Some((entry, content)) = self.entries.get_mut(name).zip(content) {
+            entry.content = content;
+        }
+    }
+
+    fn stored_form(&self, object: Arc<T>) -> Content<T> {
+        let packed = self.packer.as_ref().and_then(|pack| pack(&object));
+
+        packed.map_or(Content::Readable(object), |packed| Content::Packed(Arc::new(packed)))
     }
 
     pub fn begin_list(&mut self, scope: &str, version: u64) {
@@ -159,13 +192,17 @@ impl<T> Mirror<T> {
         self.set(head.object_name(), Some(entry))
     }
 
-    fn set(&mut self, name: ObjectName, entry: Option<Entry<T>>) -> Option<Change<T>> {
-        let new = entry.as_ref().and_then(|entry| entry.content.readable().cloned());
+    fn set(&mut self, name: ObjectName, mut entry: Option<Entry<T>>) -> Option<Change<T>> {
+        let new = entry.as_ref().and_then(|entry| entry.content.object());
+        if let Some((entry, object)) = entry.as_mut().zip(new.clone()) {
+            entry.content = self.stored_form(object);
+        }
+
         let replaced = match entry {
             Some(entry) => self.entries.insert(name.clone(), entry),
             None => self.entries.remove(&name),
         };
-        let old = replaced.and_then(|entry| entry.content.readable().cloned());
+        let old = replaced.and_then(|entry| entry.content.object());
         self.readable = self.readable + usize::from(new.is_some()) - usize::from(old.is_some());
         (old.is_some() || new.is_some()).then_some(Change { name, old, new })
     }

@@ -1,6 +1,7 @@
 //! A typed, shared copy of one kind of resource, kept current by watches and by its own writes.
 
 mod mirror;
+mod packed;
 mod subscribers;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,8 @@ use serde_json::Value;
 use tokio::sync::Notify;
 
 use self::mirror::{Content, Mirror};
+pub use self::packed::Outline;
+pub(crate) use self::packed::Share;
 use self::subscribers::Subscribers;
 pub use self::subscribers::Subscription;
 use crate::head::{Head, version_number};
@@ -52,12 +55,23 @@ impl<T: Resource> Store<T> {
     }
 
     pub fn get(&self, name: &ObjectName) -> Option<Arc<T>> {
-        self.mirror.read().get(name)?.readable().cloned()
+        let content = self.mirror.read().get(name)?.copy()?;
+
+        content.object()
     }
 
     /// In order of namespace and name.
     pub fn list(&self) -> Vec<Arc<T>> {
-        self.mirror.read().contents().filter_map(Content::readable).cloned().collect()
+        self.select(|_, _| true)
+    }
+
+    fn select(&self, mut is_wanted: impl FnMut(&ObjectName, &Content<T>) -> bool) -> Vec<Arc<T>> {
+        let mirror = self.mirror.read();
+        let wanted = mirror.contents().filter(|(name, content)| is_wanted(name, content));
+        let contents: Vec<_> = wanted.filter_map(|(_, content)| content.copy()).collect();
+        drop(mirror);
+
+        contents.iter().filter_map(Content::object).collect()
     }
 
     pub fn len(&self) -> usize {
@@ -75,7 +89,12 @@ impl<T: Resource> Store<T> {
 
     /// The objects that exist but do not parse, and why.
     pub fn unreadable(&self) -> Vec<(ObjectMeta, String)> {
-        self.mirror.read().contents().filter_map(Content::unreadable).cloned().collect()
+        self.mirror
+            .read()
+            .contents()
+            .filter_map(|(_, content)| content.unreadable())
+            .cloned()
+            .collect()
     }
 
     pub fn why_unreadable(&self, name: &ObjectName) -> Option<String> {

@@ -132,3 +132,38 @@ fn an_object_that_does_not_parse_is_set_aside() {
     assert_eq!(unreadable[0].0.name, "broken");
     assert!(unreadable[0].1.contains("spec.destination"), "{unreadable:?}");
 }
+
+#[test]
+fn another_replicas_application_is_packed_and_still_reads_whole() {
+    let fixture = Fixture::new();
+    let store = &fixture.store;
+    let write = |name: &str, version: u64, more: serde_json::Value| {
+        let metadata = json!({"name": name, "namespace": "argocd", "uid": name, "resourceVersion": version.to_string()});
+        let mut spec = json!({"project": "default", "destination": {"name": name}});
+        spec.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        let status = json!({"history": [{"id": version, "deployedAt": "2026-01-01T00:00:00Z"}]});
+
+        let json = json!({"metadata": metadata, "spec": spec, "status": status}).to_string();
+        fixture.watch(WatchEvent::Applied, json.clone().into());
+        Arc::new(Application::from_json(json.as_bytes()).unwrap())
+    };
+    let share =
+        |cluster: &'static str| -> Share { Arc::new(move |it| it.destination.name == cluster) };
+    let whole = || -> Vec<_> {
+        let found = store.select(|_, content| matches!(content, Content::Readable(_)));
+        found.iter().map(|app| app.metadata.name.clone()).collect()
+    };
+
+    let east = write("east", 11, json!({}));
+    store.keep_whole(&share("west"));
+    let (newer, west) = (write("newer", 12, json!({"novelty": 1})), write("west", 13, json!({})));
+    assert_eq!(whole(), ["newer", "west"]);
+    assert_eq!(store.list(), [east.clone(), newer, west]);
+    assert_eq!(store.list_where(|it| it.destination.name == "east"), [east]);
+
+    store.keep_whole(&share("east"));
+    let west = write("west", 14, json!({}));
+    assert_eq!(whole(), ["east", "newer"]);
+    assert_eq!(store.get(&west.metadata.object_name()), Some(west));
+    assert_eq!(*fixture.heard.lock(), ["east@11", "newer@12", "west@13", "west@14"]);
+}

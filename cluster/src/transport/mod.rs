@@ -7,7 +7,7 @@ mod usage;
 
 use std::sync::Arc;
 
-use argosy_model::error_chain;
+use argosy_model::{Time, error_chain};
 use bytes::Bytes;
 use chrono::Utc;
 use http::header::{AUTHORIZATION, USER_AGENT};
@@ -42,7 +42,7 @@ pub(crate) struct Response {
 pub(crate) struct Transport {
     endpoint: Endpoint,
     login: tokio::sync::Mutex<Option<Login>>,
-    state: Mutex<ConnectionState>,
+    state: Mutex<(ConnectionState, Option<Time>)>,
     usage: Usage,
 }
 
@@ -72,7 +72,7 @@ impl Transport {
         &self.endpoint.server
     }
 
-    pub fn state(&self) -> ConnectionState {
+    pub fn state(&self) -> (ConnectionState, Option<Time>) {
         self.state.lock().clone()
     }
 
@@ -202,13 +202,14 @@ impl Transport {
     fn record(&self, method: &Method, outcome: &Result<Response, ApiError>) {
         let status = outcome.as_ref().map(|response| response.status);
         self.usage.count_request(method, status.ok());
-        *self.state.lock() = match status {
+        let state = match status {
             Ok(StatusCode::UNAUTHORIZED) => {
                 ConnectionState::Failed(format!("{} rejects the credentials", self.server()))
             }
             Ok(_) => ConnectionState::Connected,
             Err(error) => ConnectionState::Failed(error.to_string()),
         };
+        *self.state.lock() = (state, Some(Time::now()));
     }
 }
 

@@ -101,7 +101,7 @@ impl Generators {
         let is_rolling =
             options.progressive_syncs && Steps::of(&set.spec).is_ok_and(|steps| steps.is_some());
 
-        let mut members = self.0.hub.applications().list();
+        let mut members = self.0.hub.members_of(&set.metadata.object_name());
         members.retain(|app| app.owning_set().is_some_and(|owner| owner.uid == set.metadata.uid));
         let mut members: HashMap<_, _> =
             members.iter().map(|app| (app.metadata.name.as_str(), app)).collect();

@@ -44,12 +44,12 @@ pub(super) fn subscribe(controller: &Arc<Controller>) -> [Subscription; 6] {
         })),
     ];
 
-    for application in hub.applications().list() {
-        if let Some(set) = set_name(&application) {
-            controller
-                .inboxes
-                .with(&set, |inbox| inbox.members.insert(application.metadata.name.clone()));
-        }
+    let mut members = Vec::new();
+    hub.applications().for_each_outline(|name, it| {
+        members.extend(it.set.map(|set| (ObjectName::new(it.namespace, set), name.name.clone())));
+    });
+    for (set, member) in members {
+        controller.inboxes.with(&set, |inbox| inbox.members.insert(member));
     }
 
     controller.queue_all();

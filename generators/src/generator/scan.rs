@@ -81,7 +81,7 @@ impl Reading<'_> {
             |app: &Application| app.owning_set().is_some_and(|owner| owner.uid == set.uid);
 
         hub.is_some_and(|hub| {
-            hub.applications().list().iter().any(|app| is_member(app) && test(app))
+            hub.members_of(&set.object_name()).iter().any(|app| is_member(app) && test(app))
         })
     }
 }

@@ -162,6 +162,11 @@ impl Leadership {
 
     pub fn followed(&self, kind: SubjectKind) -> Vec<Subject> {
         let hub = &self.shared.hub;
+        let loaded = self.shared.loaded();
+        if !loaded.settings.is_configured() && loaded.tenants.is_empty() {
+            return Vec::new();
+        }
+
         let mut all: Vec<_> = match kind {
             SubjectKind::Application => {
                 hub.applications().list().into_iter().map(Subject::Application).collect()

@@ -19,6 +19,8 @@ pub struct Output {
 enum Shape {
     #[value(alias = "table")]
     Wide,
+    /// For `app get`: each resource above those that it owns
+    Tree,
     /// The first column alone
     Name,
     Json,
@@ -42,12 +44,16 @@ impl Output {
     }
 
     pub fn is_table(&self) -> bool {
-        matches!(self.output, Shape::Wide)
+        matches!(self.output, Shape::Wide | Shape::Tree)
+    }
+
+    pub fn is_tree(&self) -> bool {
+        matches!(self.output, Shape::Tree)
     }
 
     pub fn one(&self, object: &Value, describe: impl FnOnce() -> String) -> anyhow::Result<()> {
         say(match self.output {
-            Shape::Wide => describe(),
+            Shape::Wide | Shape::Tree => describe(),
             Shape::Name => text(&object["metadata"]["name"]).to_owned(),
             Shape::Json => Format::Json.value(object),
             Shape::Yaml => Format::Yaml.value(object),

@@ -74,13 +74,9 @@ fn deletable(hub: &Hub, scope: &Scope, owned: Vec<Manifest>) -> Result<Vec<Manif
 
 /// The Applications that stay on the same cluster.
 fn neighbours(hub: &Hub, scope: &Scope) -> Vec<Arc<Application>> {
-    let (config, mut all) = (hub.config(), hub.applications().list());
-    all.retain(|other| {
-        other.metadata.deletion_timestamp.is_none()
-            && config
-                .cluster_for(&other.spec.destination)
-                .is_ok_and(|cluster| cluster.server == scope.cluster.server)
-    });
+    let mut all = hub.applications_on(&scope.cluster.server);
+
+    all.retain(|other| other.metadata.deletion_timestamp.is_none());
     all
 }
 
@@ -128,7 +124,7 @@ async fn delete(
     due: &[&Manifest],
     propagation: Propagation,
 ) -> Result<(), Pending> {
-    let client = &scope.writer().map_err(Pending::Failed)?;
+    let client = &scope.writer()?;
     let present = due.iter().filter_map(|object| Some((object, live.objects.get(&object.key)?)));
     let deletions: Vec<_> = present
         .map(|(Manifest { key, body, .. }, object)| {

@@ -182,7 +182,7 @@ async fn run_stage(
         declared.hooks_of(phase).map(|hook| hook_run.instantiate(hook, phase, scope)).collect();
     let desired = Desired { hooks, ..Desired::default() };
     let comparison = Comparison::new(&desired, judge, watch_guard).await?;
-    let client = scope.writer().map_err(Pending::Failed)?;
+    let client = scope.writer()?;
     let executor = Executor {
         judge,
         comparison: &comparison,

@@ -159,7 +159,8 @@ impl Dependencies {
                 && terms.iter().any(|term| means(hub, term, other, app))
         };
 
-        hub.applications().list().iter().any(goes_first) && self.cycle(hub, app).is_none()
+        hub.applications().list_where(|it| it.concerns_all).iter().any(goes_first)
+            && self.cycle(hub, app).is_none()
     }
 }
 

@@ -81,7 +81,7 @@ impl Engine {
     }
 
     pub fn with_true_revision(&self, app: Arc<Application>) -> Arc<Application> {
-        self.worklist.revisions.put_into(app)
+        self.worklist.revisions.put_into(&self.hub, app)
     }
 
     pub fn scope(&self, app: Arc<Application>) -> Result<Scope, SpecError> {

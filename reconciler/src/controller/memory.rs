@@ -209,14 +209,28 @@ impl Worklist {
     }
 
     pub fn queue_where(&self, mut concerned: impl FnMut(&Application) -> bool) {
-        for app in self.hub.applications().list().iter().filter(|app| concerned(app)) {
+        for app in self.hub.own_applications().iter().filter(|app| concerned(app)) {
             self.interrupt(&app.metadata.object_name());
             self.queue.add(app.metadata.object_name());
         }
     }
 
+    /// Also those that have gone to another replica, so that their memory is dropped.
+    pub fn queue_all(&self) {
+        let in_hand: Vec<_> = self.slots.lock().keys().cloned().collect();
+
+        self.queue_where(|_| true);
+        for name in in_hand {
+            self.queue.add(name);
+        }
+    }
+
+    pub fn has_in_hand(&self, name: &ObjectName) -> bool {
+        self.slots.lock().contains_key(name)
+    }
+
     pub fn disturb_where(&self, concerned: impl Fn(&Application) -> bool) {
-        for app in self.hub.applications().list().iter().filter(|app| concerned(app)) {
+        for app in self.hub.own_applications().iter().filter(|app| concerned(app)) {
             self.disturb(app.metadata.object_name());
         }
     }
@@ -229,7 +243,7 @@ impl Worklist {
 impl Wake for Worklist {
     fn instance(&self, instance: &str) {
         let name = application_of(instance, self.hub.namespace());
-        if self.slots.lock().contains_key(&name) {
+        if self.has_in_hand(&name) {
             self.disturb(name);
         }
     }
@@ -248,14 +262,8 @@ impl Wake for Worklist {
     }
 
     fn cluster(&self, server: &str) {
-        let config = self.hub.config();
-        for app in self.hub.applications().list() {
-            if config
-                .cluster_for(&app.spec.destination)
-                .is_ok_and(|cluster| cluster.server == server)
-            {
-                self.disturb(app.metadata.object_name());
-            }
+        for app in self.hub.applications_on(server) {
+            self.disturb(app.metadata.object_name());
         }
     }
 }

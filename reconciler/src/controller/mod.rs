@@ -18,6 +18,7 @@ mod triggers;
 mod warm_up;
 
 pub use self::engine::{Engine, ReconcilerOptions};
+pub use self::memory::Memos;
 pub use self::observe::differences as disagreements;
 pub use self::schedule::run;
 pub use self::target::{Problem, Target};

@@ -185,8 +185,7 @@ impl Pass<'_> {
             scope.check(&requested.sources)?;
             scope.settings.check()?;
             let content = local.iter().fold(ContentId::of("local manifests"), ContentId::with);
-            let desired =
-                place(local_objects(local, scope).map_err(Problem::Invalid)?, scope).await?;
+            let desired = place(local_objects(local, scope)?, scope).await?;
             operation::record_sources(state, &requested, &self.app);
             return Ok(OperationTarget { content, other: Some(desired) });
         }
@@ -217,7 +216,7 @@ impl Pass<'_> {
     ) -> Result<Progress, WriteError> {
         let run = match Run::new(self.judge, desired, state) {
             Ok(run) => run,
-            Err(error) => return Ok(Progress::Finished(Outcome::Error(error))),
+            Err(error) => return Ok(Progress::Finished(Outcome::Error(error.message))),
         };
 
         // Nothing is applied before the operation, and the kinds that it touches, are on record.
@@ -279,10 +278,8 @@ impl Pass<'_> {
         }
 
         let (scope, nothing) = (self.judge.scope, Desired::default());
-        let (live, client) = (
-            scope.view(&nothing, &mut self.watch_guards.operation).await?,
-            scope.writer().map_err(ApplyError::invalid)?,
-        );
+        let (live, client) =
+            (scope.view(&nothing, &mut self.watch_guards.operation).await?, scope.writer()?);
 
         for hook in leftovers(&nothing, &live, &scope.instance)
             .iter()
@@ -302,19 +299,18 @@ impl Pass<'_> {
 fn local_objects(
     manifests: &[String],
     scope: &crate::scope::Scope,
-) -> Result<Vec<serde_json::Value>, String> {
+) -> Result<Vec<serde_json::Value>, Problem> {
     if scope.project.demands_signatures() {
-        return Err(
-            "the project requires signed commits, so local manifests cannot be synced".into()
-        );
+        return Err(Problem::Invalid(
+            "the project requires signed commits, so local manifests cannot be synced".into(),
+        ));
     }
 
     let mut objects = Vec::new();
     for (position, text) in manifests.iter().enumerate() {
-        let documents = yaml::read_documents(text.as_bytes());
-        objects.extend(
-            documents.map_err(|error| format!("operation.sync.manifests[{position}]: {error}"))?,
-        );
+        let invalid =
+            |error| Problem::Invalid(format!("operation.sync.manifests[{position}]: {error}"));
+        objects.extend(yaml::read_documents(text.as_bytes()).map_err(invalid)?);
     }
 
     Ok(objects)

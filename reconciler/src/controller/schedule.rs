@@ -34,6 +34,7 @@ pub async fn run(engine: Arc<Engine>) {
         triggers::follow(&engine),
         dispatch(&engine),
         super::revisions::pace(&engine),
+        super::revisions::share(&engine),
         backlog,
         labels
     );

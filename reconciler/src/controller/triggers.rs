@@ -41,7 +41,7 @@ pub async fn follow(engine: &Arc<Engine>) {
 
     let (mut config, mut ownership) = (hub.config_changes(), hub.ownership().changes());
     loop {
-        worklist.queue_where(|_| true);
+        worklist.queue_all();
         let changed = tokio::select! {
             changed = config.changed() => changed,
             changed = ownership.changed() => changed,
@@ -101,6 +101,14 @@ fn on_application(engine: &Arc<Engine>, change: &Change<Application>) {
     engine.worklist.interrupt(&change.name);
     for dependent in engine.dependencies.woken_by(&engine.hub, change) {
         engine.worklist.disturb(dependent);
+    }
+
+    let is_anothers = |app: &Arc<Application>| !engine.hub.ownership().owns_application(app);
+    if change.old.iter().chain(&change.new).all(is_anothers)
+        && change.new.is_some()
+        && !engine.worklist.has_in_hand(&change.name)
+    {
+        return;
     }
 
     match (&change.old, &change.new) {

@@ -8,19 +8,34 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Branch;
-use crate::scope::without_credentials;
+use crate::scope::{SpecError, without_credentials};
 
 const METADATA: &str = "hydrator.metadata";
 /// Trailers by which a dry commit names the code commit that caused it.
 const REFERENCE: &str = "Argocd-reference-commit-";
 
+/// Why an Application may not write to its branch. It holds up no other.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Refusal {
+    #[error(transparent)]
+    Spec(#[from] SpecError),
+    #[error("project {project} does not allow the {source_name} source's repository")]
+    Repository { project: String, source_name: &'static str },
+    #[error("syncSource.path: {0}")]
+    Path(String),
+    #[error("syncSource.path {0} would replace the dry source")]
+    ReplacesDrySource(String),
+    #[error("Application {other} already writes to {folder}")]
+    FolderTaken { other: String, folder: String },
+}
+
 /// The folder that an Application's manifests replace.
-pub(super) fn folder(hydrator: &SourceHydrator) -> Result<String, String> {
+pub(super) fn folder(hydrator: &SourceHydrator) -> Result<String, Refusal> {
     let folder = Publication::folder(&hydrator.sync_source.path);
-    let folder = folder.map_err(|error| format!("syncSource.path: {error}"))?;
+    let folder = folder.map_err(|error| Refusal::Path(error.to_string()))?;
     let (branch, dry) = (Branch::of(hydrator), Publication::folder(&hydrator.dry_source.path));
     if branch.name == branch.dry_revision && dry.is_ok_and(|dry| overlap(&dry, &folder)) {
-        return Err(format!("syncSource.path {folder} would replace the dry source"));
+        return Err(Refusal::ReplacesDrySource(folder));
     }
     Ok(folder)
 }

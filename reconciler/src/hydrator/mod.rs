@@ -102,7 +102,7 @@ impl Hydrator {
     }
 
     fn queue_where(&self, concerned: impl Fn(&Branch) -> bool) {
-        let applications = self.hub.applications().list();
+        let applications = self.hub.applications().list_where(|it| it.concerns_all);
         let hydrators = applications.iter().filter_map(|app| app.spec.source_hydrator.as_deref());
         hydrators.map(Branch::of).filter(concerned).for_each(|branch| self.queue.add(branch));
     }

@@ -9,7 +9,7 @@ use argosy_model::{AppProject, Application, SourceHydrator, Time};
 use argosy_sources::{Publication, Refresh, RenderRequest, SourceError};
 use futures::future::try_join_all;
 
-use super::layout::{self, Provenance};
+use super::layout::{self, Provenance, Refusal};
 use super::status::{self, Stage};
 use super::{Branch, Hydrator};
 use crate::scope::SpecError;
@@ -70,7 +70,7 @@ async fn attempt(engine: &Hydrator, branch: &Branch) -> Result<Option<Duration>,
 /// The Applications on the branch. Those that may not write to it are told why, and hold up no
 /// other. Of two that want one folder, the older has it.
 async fn admit(engine: &Hydrator, branch: &Branch) -> Result<Vec<Contributor>, ApiError> {
-    let mut applications = engine.hub.applications().list();
+    let mut applications = engine.hub.applications().list_where(|it| it.concerns_all);
     applications.retain(|app| {
         app.spec.source_hydrator.is_some() && app.metadata.deletion_timestamp.is_none()
     });
@@ -86,7 +86,7 @@ async fn admit(engine: &Hydrator, branch: &Branch) -> Result<Vec<Contributor>, A
         match Contributor::new(engine, &app, hydrator, &contributors) {
             Ok(contributor) => contributors.push(contributor),
             Err(reason) if own == *branch => {
-                report(engine, &app, "", &Stage::Failed(reason)).await?;
+                report(engine, &app, "", &Stage::Failed(reason.to_string())).await?;
             }
             Err(_) => {}
         }
@@ -102,27 +102,27 @@ impl Contributor {
         app: &Arc<Application>,
         hydrator: &SourceHydrator,
         older: &[Self],
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Refusal> {
         let (name, namespace) =
             (app.spec.project_name().to_owned(), app.metadata.namespace.clone());
-        let project = engine.hub.project(&name).map_err(|error| error.to_string())?;
+        let project = engine.hub.project(&name).map_err(SpecError::from)?;
         if !project.permits_app_namespace(&namespace, engine.hub.namespace()) {
-            return Err(SpecError::ForeignNamespace { project: name, namespace }.to_string());
+            return Err(SpecError::ForeignNamespace { project: name, namespace }.into());
         }
-        if !project.permits_repo(&hydrator.dry_source.repo_url) {
-            return Err(format!("project {name} does not allow the dry source's repository"));
-        }
-
-        if !project.permits_repo(hydrator.target_repository()) {
-            return Err(format!("project {name} does not allow the sync source's repository"));
+        for (source_name, url) in
+            [("dry", hydrator.dry_source.repo_url.as_str()), ("sync", hydrator.target_repository())]
+        {
+            if !project.permits_repo(url) {
+                return Err(Refusal::Repository { project: name, source_name });
+            }
         }
 
         let folder = layout::folder(hydrator)?;
         if let Some(other) = older.iter().find(|other| layout::overlap(&other.folder, &folder)) {
-            return Err(format!(
-                "Application {} already writes to {}",
-                other.app.metadata.name, other.folder
-            ));
+            return Err(Refusal::FolderTaken {
+                other: other.app.metadata.name.clone(),
+                folder: other.folder.clone(),
+            });
         }
 
         Ok(Self { app: app.clone(), hydrator: hydrator.clone(), project, folder })

@@ -15,6 +15,7 @@ use tokio::sync::Semaphore;
 use super::index::Lookup;
 use super::inventory::Inventory;
 use super::kind::{KindWatch, Site};
+use super::namespaces::Namespaces;
 use super::orphans::{OrphanGuard, OrphanWatches};
 use super::{LiveError, LiveObject, Wake};
 use crate::tracking::Tracking;
@@ -35,6 +36,7 @@ pub struct LiveCluster {
     capabilities: Mutex<Option<(Arc<Discovery>, Arc<Capabilities>)>>,
     orphans: OrphanWatches,
     inventory: Inventory,
+    existing: Namespaces,
     pub operands: super::operands::Operands,
     turns: Semaphore,
     _rediscovery: tokio_util::task::AbortOnDropHandle<()>,
@@ -129,6 +131,7 @@ impl LiveCluster {
             capabilities: Mutex::default(),
             orphans: OrphanWatches::default(),
             inventory: Inventory::default(),
+            existing: Namespaces::default(),
             operands: super::operands::Operands::default(),
             turns: Semaphore::new(TURNS),
         }
@@ -162,6 +165,10 @@ impl LiveCluster {
 
     pub fn client(&self) -> &Client {
         &self.site.client
+    }
+
+    pub async fn namespace(&self, name: &str) -> Result<Option<Value>, ApiError> {
+        Box::pin(self.existing.get(self.client(), name)).await
     }
 
     pub async fn discovery(&self) -> Result<Arc<Discovery>, LiveError> {

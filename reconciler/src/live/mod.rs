@@ -8,6 +8,7 @@ mod cluster;
 mod index;
 mod inventory;
 mod kind;
+mod namespaces;
 mod object;
 mod operands;
 mod orphans;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use argosy_cluster::{ApiError, Hub, Patch, WriteOptions};
 use argosy_model::names::annotation::{RECENT_OPERATIONS, REFRESH, SYNC_RECORD};
+use argosy_model::patch::{as_steps, merge_diff};
 use argosy_model::sync::{EndedOperation, SyncRecord};
-use argosy_model::{Application, ApplicationStatus, OperationPhase, Time, patch::merge_diff};
+use argosy_model::{Application, ApplicationStatus, OperationPhase, Time};
 use serde_json::{Value, json};
 
 use super::{events, fit_messages};
@@ -13,6 +14,8 @@ use crate::metrics::Counters;
 use crate::object::Object;
 
 const TRIES: usize = 8;
+/// With more resources than this, a write names only the items that change.
+const LONG_LIST: usize = 100;
 
 pub struct Update {
     pub status: ApplicationStatus,
@@ -86,7 +89,7 @@ impl StatusWriter<'_> {
             else {
                 return Ok(current);
             };
-            match store.patch(&name, Patch::Merge(&patch), &WriteOptions::default()).await {
+            match self.send(&current, &patch).await {
                 Ok(written) => {
                     events::record(self.hub, self.counters, &current, &written);
                     return Ok(written);
@@ -96,13 +99,35 @@ impl StatusWriter<'_> {
                 Err(error) if error.is_too_large() => return Err(WriteError::TooLarge),
                 Err(error) => return Err(WriteError::Api(error)),
             }
-            latest = match store.get(&name).filter(|newer| !Arc::ptr_eq(newer, &current)) {
+            latest = match store.get(&name).filter(|newer| {
+                newer.metadata.resource_version != current.metadata.resource_version
+            }) {
                 Some(newer) => Some(newer),
                 None => store.fetch(&name).await.map_err(WriteError::Api)?,
             };
         }
 
         Err(WriteError::Outdated)
+    }
+
+    async fn send(
+        &self,
+        current: &Application,
+        merge: &Value,
+    ) -> Result<Arc<Application>, ApiError> {
+        let (store, name, options) =
+            (self.hub.applications(), current.metadata.object_name(), WriteOptions::default());
+
+        if current.status.resources.len() > LONG_LIST {
+            let steps = as_steps(&json!(current), merge).into();
+            match store.patch(&name, Patch::Json(&steps), &options).await {
+                // The stored object lacks a field that reads as its default, or is newer than ours.
+                Err(error) if error.code() == Some(422) => {}
+                outcome => return outcome,
+            }
+        }
+
+        store.patch(&name, Patch::Merge(merge), &options).await
     }
 }
 

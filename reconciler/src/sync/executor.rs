@@ -10,7 +10,7 @@ use serde_json::Value;
 use argosy_model::names::annotation::CREATE_ONLY;
 
 use super::hooks;
-use super::task_results::Entry;
+use super::task_results::{Entry, UNCHANGED};
 use crate::apply::{Applied, Apply, ApplyError, Cause, Mode};
 use crate::compare::{Comparison, Judge};
 use crate::desired::{Consent, DeletePolicy, Manifest, Options};
@@ -62,7 +62,7 @@ impl Executor<'_> {
 
         let only_records = live.is_some_and(|live| self.needs_no_change(manifest, live, &ignored));
         if only_records && self.comparison.is_recorded(&manifest.key) {
-            return Ok(Entry::applied("unchanged"));
+            return Ok(Entry::applied(UNCHANGED));
         }
         let discovery = self.discovery_with(manifest).await?;
         let respected =
@@ -72,7 +72,7 @@ impl Executor<'_> {
             None => (apply.over(None).await?, "created"),
             // Only its record is behind, which is no reason to replace it.
             Some(live) if only_records => {
-                (Apply { mode: Mode::Write, ..apply }.over(Some(live.parse())).await?, "unchanged")
+                (Apply { mode: Mode::Write, ..apply }.over(Some(live.parse())).await?, UNCHANGED)
             }
             Some(live) if self.recreates(manifest) => {
                 (self.recreate(apply, live).await?, "recreated")

@@ -11,9 +11,12 @@ use argosy_model::{
 use chrono::{DateTime, Utc};
 
 use super::hooks::HookRun;
+use super::task_results::UNCHANGED;
 use crate::status::{Discrepancy, shorten};
 
 const DEFAULT_HISTORY_LIMIT: usize = 10;
+/// A sync of more objects than this does not list those that it left as they were.
+const MOST_RESULTS: usize = 1_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -158,6 +161,21 @@ pub fn conclude(state: &mut OperationState, outcome: Outcome, now: Time) {
                 result.hook_phase = Some(OperationPhase::Succeeded);
             }
         }
+
+        omit_unchanged(state);
+    }
+}
+
+/// They would be most of what each sync writes, and of what etcd allows an Application.
+fn omit_unchanged(state: &mut OperationState) {
+    let Some(result) = state.sync_result.as_mut().filter(|it| it.resources.len() > MOST_RESULTS)
+    else {
+        return;
+    };
+
+    let omitted = result.resources.extract_if(.., |it| it.message == UNCHANGED).count();
+    if omitted > 0 {
+        state.message = format!("{}; {omitted} unchanged objects are not listed", state.message);
     }
 }
 

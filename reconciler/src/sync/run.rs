@@ -13,6 +13,7 @@ use super::operation::{self, Outcome};
 use super::step::{self, NextAction};
 use super::task_results::{Entry, TaskResults};
 use super::tasks::{self, Action, Task};
+use crate::apply::ApplyError;
 use crate::compare::{Comparison, Generation, Judge};
 use crate::desired::{DeletePolicy, Desired, Options};
 use crate::live::{LiveObject, WatchGuard};
@@ -45,12 +46,16 @@ impl<'a> Run<'a> {
         judge: &'a Judge<'a>,
         desired: &'a Desired,
         state: &OperationState,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, ApplyError> {
         Ok(Self {
             judge,
             desired,
             client: judge.scope.writer()?,
-            request: state.operation.sync.clone().ok_or("the operation asks for no sync")?,
+            request: state
+                .operation
+                .sync
+                .clone()
+                .ok_or_else(|| ApplyError::invalid("the operation asks for no sync"))?,
             attempt: operation::hook_run(state),
             prunes_confirmed: judge.scope.deletion_approved_since(state.started_at),
         })

@@ -9,6 +9,9 @@ use crate::compare::images;
 use crate::object::Object;
 use crate::status::shorten;
 
+/// The message of an object that needed no change.
+pub const UNCHANGED: &str = "unchanged";
+
 #[derive(Default)]
 pub struct TaskResults {
     results: Vec<ResourceResult>,

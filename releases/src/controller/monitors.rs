@@ -45,7 +45,7 @@ impl Monitors {
                 let start = |(position, check): (usize, &crate::checks::Check)| {
                     let url = check.url_for(&apps[&member.name]);
                     let monitor =
-                        started.entry((attempt, position, url.clone())).or_insert_with(|| {
+                        started.entry((attempt, position, url.clone().ok())).or_insert_with(|| {
                             let (queue, name) =
                                 (controller.queue.clone(), set.metadata.object_name());
                             let namespace = name.namespace.clone();

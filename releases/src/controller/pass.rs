@@ -81,10 +81,7 @@ pub async fn run(
     // Changes count from before the members are read, and the membership must span the reading.
     controller.sizes.lock().entry(name.clone()).or_default();
     let membership = hub.memberships().of(name);
-    let apps = hub.applications().list().into_iter().filter(|app| {
-        app.metadata.namespace == name.namespace
-            && app.owning_set().is_some_and(|it| it.name == name.name)
-    });
+    let apps = hub.members_of(name).into_iter();
     let apps: BTreeMap<_, _> = apps.map(|app| (app.metadata.name.clone(), app)).collect();
     let membership = membership.filter(|before| {
         hub.memberships().of(name).is_some_and(|after| Arc::ptr_eq(before, &after))

@@ -80,7 +80,7 @@ fn accounts() -> Vec<Route> {
 
 #[rustfmt::skip]
 fn applications() -> Vec<Route> {
-    let s = Service("application.ApplicationService");
+    let (s, ours) = (Service("application.ApplicationService"), Service("argosy.ApplicationService"));
     vec![
         s.call("List").get("/api/v1/applications").read(filtered(APPLICATIONS), app::query::list),
         s.call("Watch").get("/api/v1/stream/applications").read(filtered(APPLICATIONS), app::query::watch),
@@ -117,6 +117,10 @@ fn applications() -> Vec<Route> {
             .run(on_application("get"), app::compare::server_side_diff),
         s.call("ListResourceEvents").get("/api/v1/applications/{name}/events")
             .run(on_application("get"), events::of_application),
+        ours.call("GetVerdict").get("/api/v1/applications/{name}/verdict")
+            .run(on_application("get"), app::verdict::get),
+        ours.call("Diff").get("/api/v1/applications/{name}/diff")
+            .run(on_application("get"), app::compare::diff),
     ]
 }
 

@@ -18,9 +18,12 @@ pub fn list(call: &Call, query: &FleetQuery) -> Outcome<FleetEntryList> {
         selector.matches(&app.metadata.labels) && rights.allow_application("get", app)
     });
 
+    let reconciler = &call.api.backend().reconciler;
+    let apps: Vec<_> = apps.into_iter().map(|app| reconciler.with_true_revision(app)).collect();
+
     // Each set names its services in a way of its own.
     let (clusters, mut by_set) =
-        (cluster_names(&call.api.config(), &rights), BTreeMap::<_, Vec<_>>::new());
+        (cluster_names(&call.api.config(), &rights, &apps), BTreeMap::<_, Vec<_>>::new());
     for app in &apps {
         by_set
             .entry(app.owning_set().map(|set| &set.uid))

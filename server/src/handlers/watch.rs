@@ -85,7 +85,7 @@ impl<T: InProject> Watched<T> {
         self,
         call: &Call,
         listed_at: &str,
-        event: fn(String, Whole<T>) -> E,
+        event: impl Fn(String, Whole<T>) -> E + Send + 'static,
     ) -> Streamed<E> {
         let store = (self.store)(call.hub());
         let filter = Arc::clone(&self.filter);
@@ -102,10 +102,11 @@ impl<T: InProject> Watched<T> {
         }
 
         let follower = Follower { call: call.clone(), watched: self, changed, known };
-        let events = stream::unfold(follower, move |mut follower| async move {
-            let (kind, object) = follower.next().await;
-            Some((Ok(event(kind.to_owned(), Whole(object))), follower))
+        let updates = stream::unfold(follower, |mut follower| async {
+            Some((follower.next().await, follower))
         });
+        let events = updates.map(move |(kind, object)| Ok(event(kind.to_owned(), Whole(object))));
+
         Streamed(events.boxed())
     }
 }
@@ -138,7 +139,9 @@ impl<T: InProject> Follower<T> {
                 self.known.insert(name, Arc::clone(&now));
                 match before {
                     None => Some(("ADDED", now)),
-                    Some(before) => (!Arc::ptr_eq(&before, &now)).then_some(("MODIFIED", now)),
+                    Some(before) => {
+                        (version(&*before) != version(&*now)).then_some(("MODIFIED", now))
+                    }
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Calls about gated releases, holds and the fleet. Argo CD has none of them.
+//! Calls about gated releases, holds, verdicts and the fleet. Argo CD has none of them.
 
 use argosy_model::Time;
 
@@ -61,6 +61,17 @@ describe_messages! {
 
     pub struct HoldQuery {
         1 name: String,
+    }
+
+    pub struct Verdict {
+        /// The word that the pages show, such as `SyncFailed`.
+        1 state: String,
+        2 sync: String,
+        3 health: String,
+        /// Empty if all is well.
+        4 reasons: Vec<String> [Always],
+        /// The dependency that holds its new release up.
+        5 waits_for: String,
     }
 
     pub struct FleetQuery {

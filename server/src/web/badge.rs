@@ -22,7 +22,8 @@ pub(super) async fn show(
     let (hub, is_enabled) = (api.hub(), api.config().allows("statusbadge.enabled", false));
     let namespace = Some(given("namespace")).filter(|it| !it.is_empty()).unwrap_or(hub.namespace());
 
-    let mut apps = match given("name") {
+    let apps = match given("name") {
+        _ if !is_enabled => Vec::new(),
         "" => hub
             .applications()
             .list()
@@ -31,7 +32,6 @@ pub(super) async fn show(
             .collect(),
         name => Vec::from_iter(hub.applications().get(&ObjectName::new(namespace, name))),
     };
-    apps.retain(|_| is_enabled);
 
     let worse = |one: Health, other: Health| if other.is_worse_than(one) { other } else { one };
     let health =

@@ -20,7 +20,6 @@ mod query;
 pub(crate) mod view;
 mod visit;
 
-pub use self::view::State as Verdict;
 use axum::Router;
 use axum::routing::get;
 

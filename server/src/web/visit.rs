@@ -109,8 +109,8 @@ impl Visit {
         sets
     }
 
-    pub fn cluster_names(&self) -> ClusterNames {
-        cluster_names(&self.api.config(), &self.rights())
+    pub fn cluster_names(&self, apps: &[Arc<Application>]) -> ClusterNames {
+        cluster_names(&self.api.config(), &self.rights(), apps)
     }
 
     /// Whether the visitor may run templates in the operator. Of the built-in roles, only

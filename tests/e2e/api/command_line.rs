@@ -92,6 +92,12 @@ fn applications_are_managed_after_a_login() {
     assert_eq!(shell.feed(&login, "wrong\n").code, Some(1));
     shell.feed(&login, &shell.world.admin_password()).success();
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&shell.logins.metadata().unwrap()) & 0o077, 0);
+    shell.expect("account get-user-info", 0, "admin");
+    shell.expect("account can-i sync applications default/shop", 0, "yes");
+    shell.expect("context", 0, "* ");
+    shell.expect("context elsewhere", 1, "no login for elsewhere");
+    shell.expect("version", 0, env!("CARGO_PKG_VERSION"));
+
     release_and_roll_back(&shell, "admin");
     shell.expect("logout", 0, "Signed out");
 }

@@ -1,7 +1,9 @@
 //! Commands never report all clear when something is wrong, and the everyday verbs work.
 
-use argosy_tests::manifests::{app_spec, deployment};
-use argosy_tests::{Want, World, argosy, finish, json, scratch_dir};
+use argosy_tests::manifests::{app_spec, deployment, merged, open_project_spec};
+use argosy_tests::{
+    GitServer, Want, World, argosy, eventually, finish, json, scratch_dir, tools, unique_name,
+};
 
 use crate::sync::colour;
 
@@ -52,6 +54,7 @@ fn the_everyday_verbs_show_and_change_an_applications_resources() {
 
     assert!(run(&["manifests", &case.name]).contains("colour: red"));
     assert!(run(&["resources", &case.name]).contains("ReplicaSet"));
+    assert!(run(&["get", &case.name, "-otree"]).contains("  └─Pod"));
     assert!(run(&["actions", "list", &case.name]).contains("Deployment web: restart"));
 
     run(&["actions", "run", &case.name, "restart", "--kind=Deployment"]);
@@ -67,4 +70,67 @@ fn the_everyday_verbs_show_and_change_an_applications_resources() {
         stored["spec"]["source"]["helm"]["parameters"],
         json!([{"name": "kept", "value": "2"}])
     );
+}
+
+#[test]
+fn why_names_a_deny_window_and_diff_compares_with_any_revision() {
+    let (world, case) = (World::shared(), World::shared().case());
+    case.deployed(json!([colour("a", "red")]), json!({}));
+    let window =
+        json!({"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": ["*"]});
+    world.create(
+        "AppProject",
+        &case.name,
+        merged(open_project_spec(), json!({"syncWindows": [window]})),
+    );
+    world.patch_app(&case.name, json!({"spec": {"project": case.name}}));
+    world.refresh(&case.name);
+
+    let (first, _) = (case.repo.head(), case.push(json!([colour("a", "blue")])));
+    world.wait_for_condition(&case.name, "SyncWaiting", "window");
+    let why = world.run(&["app", "why", &case.name]).stdout;
+    assert!(why.contains("window") && !why.contains("is due"), "{why}");
+
+    let diff = |revision: &str| world.run(&["app", "diff", &case.name, "--revision", revision]);
+    assert_eq!(diff(&first).code, Some(0));
+    assert!(diff("main").stdout.contains("+  colour: blue"));
+}
+
+#[test]
+fn notifications_test_reads_commits_from_a_checkout() {
+    let repo = GitServer::shared().repo(&unique_name());
+    let (revision, file) =
+        (repo.commit_all("Mend the till"), scratch_dir("rehearsal").join("app.yaml"));
+    let status = json!({"sync": {"revision": revision}});
+    let app = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "a"}, "spec": app_spec(&repo, "a"), "status": status});
+    std::fs::write(&file, app.to_string()).unwrap();
+    repo.set_down(true);
+
+    let template =
+        "message: '{{ (call .repo.GetCommitMetadata .app.status.sync.revision).Message }}'";
+    let data = json!({"service.slack": "token: x", "trigger.t": "[{when: 'true', send: [t]}]", "template.t": template});
+    let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "argocd-notifications-cm"}, "data": data});
+    let words = ["notifications", "test", "-f", "-", "--trigger=t", "--to=slack:ops", "--app"];
+    let said = finish(
+        argosy().args(words).arg(&file).arg("--repo").arg(&repo.directory),
+        &settings.to_string(),
+    );
+
+    assert!(said.success().contains("Mend the till"));
+}
+
+#[test]
+fn the_manuals_calls_of_the_api_work_as_written() {
+    let (world, case) = (World::shared(), World::shared().case());
+    case.manual(json!([]), json!({}));
+
+    let manual = include_str!("../../../docs/api.md");
+    let example = manual.split("```sh").nth(1).unwrap().split("```").next().unwrap();
+    let script = example
+        .replace("https://argosy.example.com", &world.operator.url)
+        .replace('…', &world.admin_password());
+    let mut shell = tools::system_command("sh");
+    shell.env("PATH", tools::search_path(&["curl", "jq"])).args(["-ec", &script]);
+
+    eventually(|| finish(&mut shell, "").success().contains(&case.name));
 }

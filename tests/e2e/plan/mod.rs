@@ -263,3 +263,24 @@ fn exactly_the_planned_objects_change() {
         .collect();
     assert_eq!((planned.len(), &planned), (8, &changed));
 }
+
+#[test]
+fn a_checkout_without_applications_is_an_error_and_no_all_clear() {
+    let repo = GitServer::shared().repo(&unique_name());
+    repo.commit([("apps/cart/all.yaml", colour("cart", "red"))]);
+    repo.write("apps/cart/all.yaml", colour("cart", "blue"));
+
+    assert!(plan(&repo, &[]).failure().contains("found no Application"));
+}
+
+#[test]
+fn a_definition_that_leaves_git_is_not_said_to_be_pruned() {
+    let repo = checkout();
+    let names = json!({"kind": "Widget", "plural": "widgets"});
+    let definition = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "widgets.example.com"}, "spec": {"group": "example.com", "names": names}});
+    repo.commit([("apps/cart/widgets.yaml", definition)]);
+    repo.write("apps/cart/widgets.yaml", Content::Deleted);
+
+    let said = plan(&repo, &[]).stdout;
+    assert!(said.contains("widgets.example.com") && !said.contains("will be pruned"), "{said}");
+}

@@ -1,16 +1,18 @@
-//! A commit that changes nothing for most Applications.
+//! A commit that changes little: nothing for most Applications, or one object of many.
 
 use argosy_tests::manifests::{app_spec, merged};
-use argosy_tests::{World, eventually, json};
+use argosy_tests::{Session, Value, Want, World, eventually, json};
 
 use super::colour;
 
 /// More than are written at once.
-const FLEET: usize = 70;
+const FLEET: usize = 80;
 
 #[test]
-fn a_new_revision_shows_in_the_api_before_it_is_stored_everywhere() {
+fn a_new_revision_shows_on_every_replica_before_it_is_stored_everywhere() {
     let world = World::private().started();
+    let (other, _) = world.replica();
+    other.start();
     let case = world.case();
     let push = |shade| {
         case.push_files([("busy/a.yaml", colour("a", shade)), ("idle/none.yaml", json!([]))])
@@ -28,13 +30,58 @@ fn a_new_revision_shows_in_the_api_before_it_is_stored_everywhere() {
     eventually(|| stored(&first) == FLEET);
 
     let (admin, second) = (world.admin(), push("blue"));
-    eventually(|| {
-        let listed = admin.get("/applications");
-        listed["items"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|app| app["status"]["sync"]["revision"] == second.as_str())
-    });
+
+    for url in [&world.operator.url, &other.url] {
+        let session = Session { url: url.clone(), token: admin.token.clone() };
+        eventually(|| {
+            let listed = session.get("/applications");
+            listed["items"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|app| app["status"]["sync"]["revision"] == second.as_str())
+        });
+    }
+    assert!(stored(&second) < FLEET, "every status was written at once");
     eventually(|| stored(&second) == FLEET);
+}
+
+#[test]
+fn a_large_sync_lists_only_what_it_changed() {
+    let case = World::shared().case();
+    let objects = |first| -> Value {
+        (0..1_001).map(|n| colour(&format!("c{n}"), if n == 0 { first } else { "red" })).collect()
+    };
+    case.deployed(objects("red"), json!({}));
+
+    let revision = case.push(objects("blue"));
+    let app = case.wait_for(
+        Want::synced_to(&revision).field("/status/operationState/syncResult/revision", &revision),
+    );
+
+    let (status, state) = (&app["status"], &app["status"]["operationState"]);
+    assert_eq!(state["syncResult"]["resources"].as_array().unwrap().len(), 1);
+    assert_eq!(state["message"], "successfully synced; 1000 unchanged objects are not listed");
+    assert!(status["resources"].as_array().unwrap().iter().all(|it| it["status"] == "Synced"));
+}
+
+#[test]
+fn applications_that_come_together_each_get_their_namespace_without_each_asking() {
+    const TOGETHER: usize = 12;
+    let world = World::private();
+    let case = world.case();
+    case.repo.commit([("a.yaml", colour("a", "red"))]);
+    let names = || (0..TOGETHER).map(|number| format!("{}-{number}", case.name));
+    for name in names() {
+        world.create("Application", &name, app_spec(&case.repo, &name));
+    }
+
+    world.operator.start();
+    for name in names() {
+        world.wait_for(&name, Want::synced());
+    }
+
+    let asked =
+        world.requests().into_iter().filter(|it| it.resource == "namespaces" && it.verb == "get");
+    assert!(asked.count() < TOGETHER);
 }

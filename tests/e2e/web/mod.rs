@@ -1,5 +1,7 @@
 //! The web pages, in Chromium.
 
+mod verdicts;
+
 use argosy_tests::manifests::{app_spec, deployment, merged};
 use argosy_tests::{Browser, Case, Want, World, eventually, eventually_eq, json};
 

@@ -1,9 +1,9 @@
 //! An Application as text.
 
 use argosy_model::{Application, ApplicationSource, ResourceStatus};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::client::output::{Output, cells, facts};
+use crate::client::output::{Output, cells, facts, items};
 use crate::table::Table;
 
 pub const HEADINGS: [&str; 10] = [
@@ -20,7 +20,7 @@ pub const HEADINGS: [&str; 10] = [
 ];
 
 /// `clusters` are those that the user may see.
-pub fn row(app: &Application, clusters: &[serde_json::Value]) -> [String; 10] {
+pub fn row(app: &Application, clusters: &[Value]) -> [String; 10] {
     let known = clusters.iter().find(|it| it["server"] == app.spec.destination.server.as_str());
     let deployed = app.status.history.last().map(|it| revisions(&it.revision, &it.revisions));
 
@@ -41,7 +41,8 @@ pub fn row(app: &Application, clusters: &[serde_json::Value]) -> [String; 10] {
     ]
 }
 
-pub fn whole(app: &Application) -> String {
+/// With the API's resource tree, each resource is followed by those that it owns.
+pub fn whole(app: &Application, tree: Option<&Value>) -> String {
     let Application { metadata, spec, status, .. } = app;
     let mut lines = vec![
         ("Name", metadata.object_name().to_string()),
@@ -73,8 +74,39 @@ pub fn whole(app: &Application) -> String {
     );
 
     let mut resources = Table::new(["KIND", "NAMESPACE", "NAME", "STATUS", "HEALTH", "MESSAGE"]);
-    resources.extend(status.resources.iter().map(resource));
+    let nodes = tree.map_or(&[][..], |tree| items(&tree["nodes"]));
+    for managed in &status.resources {
+        let owner = [&managed.kind, &managed.namespace, &managed.name].map(String::clone);
+        resources.extend([resource(managed)].into_iter().chain(owned_by(&owner, nodes, 0)));
+    }
+
     format!("{}\n{resources}", facts(lines))
+}
+
+fn owned_by(owner: &[String; 3], nodes: &[Value], depth: usize) -> Vec<[String; 6]> {
+    /// Owner references can form a cycle.
+    const MAX_DEPTH: usize = 6;
+    const IDENTITY: [&str; 3] = ["/kind", "/namespace", "/name"];
+
+    let is_owned = |node: &&Value| {
+        depth < MAX_DEPTH
+            && items(&node["parentRefs"]).iter().any(|it| cells(it, IDENTITY) == *owner)
+    };
+    let rows = nodes.iter().filter(is_owned).flat_map(|node| {
+        let [kind, namespace, name] = cells(node, IDENTITY);
+        let [health, message] = cells(node, ["/health/status", "/health/message"]);
+
+        let row = [
+            format!("{}└─{kind}", "  ".repeat(depth)),
+            namespace,
+            name,
+            String::new(),
+            health,
+            message,
+        ];
+        [row].into_iter().chain(owned_by(&cells(node, IDENTITY), nodes, depth + 1))
+    });
+    rows.collect()
 }
 
 pub fn resource(resource: &ResourceStatus) -> [String; 6] {

@@ -76,6 +76,9 @@ pub struct Diff {
     name: Name,
     #[command(flatten)]
     refresh: Refresh,
+    /// Compare the cluster with this revision in place of the target
+    #[arg(long)]
+    revision: Option<String>,
     /// With false, a difference does not change the exit code
     #[arg(long, default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Set)]
     exit_code: bool,
@@ -87,8 +90,9 @@ pub struct Diff {
 impl Diff {
     pub async fn run(self, api: &Api) -> anyhow::Result<ExitCode> {
         self.refresh.get(api, &self.name).await?;
-        let mut resources = api.list(self.name.address(&["managed-resources"])).await?;
-        resources.retain(|resource| resource["modified"] == true);
+        let resources =
+            api.list(self.name.address(&["diff"]).with("revision", self.revision)).await?;
+
         for resource in &resources {
             let [group, kind, namespace, name] =
                 cells(resource, ["/group", "/kind", "/namespace", "/name"]);

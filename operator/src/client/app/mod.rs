@@ -134,7 +134,12 @@ impl Verb {
             Self::Wait(args) => args.run(api).await?,
             Self::Get { name, refresh, output } => {
                 let app = refresh.get(api, &name).await?;
-                output.one(&app.to_value(), || describe::whole(&app))?;
+                let tree = if output.is_tree() {
+                    Some(api.get(name.address(&["resource-tree"])).await?)
+                } else {
+                    None
+                };
+                output.one(&app.to_value(), || describe::whole(&app, tree.as_ref()))?;
             }
             Self::History { name, output } => describe::history(&name.get(api).await?, &output)?,
             Self::Manifests { name, revision } => {

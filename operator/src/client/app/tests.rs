@@ -1,10 +1,8 @@
 use argosy_model::yaml;
 use clap::Parser;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::edit::SpecFlags;
-use super::why::{Evidence, reasons};
-use super::*;
 
 #[derive(Parser)]
 struct Line {
@@ -54,55 +52,5 @@ fn flags_that_cannot_apply_are_refused() {
             edited("sources: [{}, {}]", words).unwrap_err().to_string().contains(cause),
             "{words}"
         );
-    }
-}
-
-#[test]
-fn why_names_the_cause_and_what_would_mend_it() {
-    let drifted = "sync: {status: OutOfSync, revision: a}, resources: [{kind: Service, name: web, status: OutOfSync}]";
-    let synced = |phase| {
-        format!(
-            "{drifted}, operationState: {{phase: {phase}, message: denied, syncResult: {{revision: a}}}}"
-        )
-    };
-
-    let crashing = "sync: {status: Synced}, health: {status: Degraded}, resources: [{kind: Job, name: j, health: {status: Degraded, message: out}}]";
-    let resources = json!({"items": [{"kind": "Service", "name": "web", "differences": ["spec.type (last written by someone)"]}]});
-    let tree = json!({"nodes": [{"kind": "Deployment", "name": "web", "health": {"message": "0 of 1 ready"}}]});
-    let evidence = Evidence { resources, tree };
-    let hooked = |phase| {
-        format!(
-            "sync: {{status: Synced}}, health: {{status: Healthy}}, operationState: {{phase: {phase}, message: m, \
-         syncResult: {{resources: [{{kind: Job, name: smoke, hookType: PostSync, hookPhase: {phase}}}]}}}}"
-        )
-    };
-    let starting = "health: {status: Progressing}, resources: [{kind: Deployment, name: web, health: {status: Progressing}}]";
-    for (policy, status, expected) in [
-        (
-            "{}",
-            drifted.to_owned(),
-            "Service web differs from the source in spec.type (last written by someone). It is synced only by hand",
-        ),
-        (
-            "{automated: {}}",
-            format!("{drifted}, conditions: [{{type: SyncWaiting, message: why}}]"),
-            "Its automated sync waits: why.",
-        ),
-        ("{}", synced("Failed"), "The last sync failed: denied"),
-        ("{}", hooked("Failed"), "The last sync failed: m (PostSync hook Job smoke)"),
-        ("{}", hooked("Running"), "Syncing: m (PostSync hook Job smoke)"),
-        ("{}", starting.to_owned(), "Deployment web is Progressing: 0 of 1 ready"),
-        ("{}", crashing.to_owned(), "Job j is Degraded: out"),
-        (
-            "{}",
-            "conditions: [{type: ComparisonError, message: gone}]".to_owned(),
-            "ComparisonError: gone",
-        ),
-    ] {
-        let app: Application =
-            yaml::read(&format!("{{spec: {{syncPolicy: {policy}}}, status: {{{status}}}}}"))
-                .unwrap();
-        let said = reasons(&app, &evidence).join(" ");
-        assert!(said.contains(expected), "{said}");
     }
 }

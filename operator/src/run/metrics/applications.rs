@@ -4,15 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use argosy_cluster::{Claim, Hub};
-use argosy_model::{Application, ApplicationSet, Config, ObjectMeta};
+use argosy_model::{Application, ApplicationSet, Config, ObjectMeta, ObjectName};
 
 use super::Flags;
 use super::page::{Labels, Page};
 
 pub fn report(page: &mut Page, hub: &Hub, flags: &Flags) -> fmt::Result {
     let config = hub.config();
-    let mut apps = hub.applications().list();
-    apps.retain(|app| hub.ownership().owns_application(app));
+    let apps = hub.own_applications();
     let infos = apps.iter().map(|app| info(app, &config));
     page.info("argocd_app_info", "An Application, with its sync and health status.", infos)?;
 
@@ -88,12 +87,14 @@ pub fn report_sets(page: &mut Page, hub: &Hub, flags: &Flags) -> fmt::Result {
         sets.iter().map(|set| named(&set.metadata).with("resource_update_status", outcome(set)));
     page.info("argocd_appset_info", "An ApplicationSet, with the outcome of its last run.", infos)?;
 
-    let apps = hub.applications().list();
-    let mut owned = HashMap::<&String, usize>::new();
-    for owner in apps.iter().flat_map(|app| &app.metadata.owner_references) {
-        *owned.entry(&owner.uid).or_default() += 1;
-    }
-    let count = |set: &ApplicationSet| owned.get(&set.metadata.uid).copied().unwrap_or_default();
+    let mut owned = HashMap::<ObjectName, usize>::new();
+    hub.applications().for_each_outline(|_, it| {
+        if let Some(set) = it.set {
+            *owned.entry(ObjectName::new(it.namespace, set)).or_default() += 1;
+        }
+    });
+    let count =
+        |set: &ApplicationSet| owned.get(&set.metadata.object_name()).copied().unwrap_or_default();
     let counts = sets.iter().map(|set| (named(&set.metadata), count(set)));
     page.gauge("argocd_appset_owned_applications", "The Applications of a set.", counts)?;
 

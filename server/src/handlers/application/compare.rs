@@ -1,6 +1,6 @@
 //! Desired and live state, as the reconciler sees them. It masks the Secrets.
 
-use argosy_model::ObjectKey;
+use argosy_model::{Application, ObjectKey};
 use argosy_reconciler::ResourceView;
 use serde_json::Value;
 
@@ -14,23 +14,41 @@ use crate::messages::{
     ManagedResourcesResponse, ManifestResponse, NamesObject, ResourceDiff, ResourcesQuery,
 };
 
-pub async fn manifests(call: Call, query: ApplicationManifestQuery) -> Outcome<ManifestResponse> {
-    let app = call.application()?;
+/// For each source; empty where it is the target.
+fn revisions(app: &Application, query: &ApplicationManifestQuery) -> Outcome<Vec<String>> {
     let requested = RequestedRevisions {
         only: &query.revision,
         several: &query.revisions,
         positions: &query.source_positions,
     };
-    let revisions = requested.by_source(app.spec.deployed_sources().len())?;
+
+    requested.by_source(app.spec.deployed_sources().len())
+}
+
+pub async fn manifests(call: Call, query: ApplicationManifestQuery) -> Outcome<ManifestResponse> {
+    let app = call.application()?;
+    let revisions = revisions(app, &query)?;
 
     let rendered = call.api.backend().reconciler.manifests(app, &revisions).await;
     let manifests = rendered.map_err(|error| Code::FailedPrecondition.caused_by(&error))?;
     Ok(ManifestResponse { manifests: manifests.iter().map(Value::to_string).collect() })
 }
 
-async fn inspect(call: &Call) -> Outcome<Vec<ResourceView>> {
-    let views = call.api.backend().reconciler.inspect(call.application()?).await;
+async fn inspect(call: &Call, revisions: &[String]) -> Outcome<Vec<ResourceView>> {
+    let views = call.api.backend().reconciler.inspect(call.application()?, revisions).await;
     views.map_err(|error| Code::FailedPrecondition.caused_by(&error))
+}
+
+/// What a sync to these revisions would change.
+pub async fn diff(
+    call: Call,
+    query: ApplicationManifestQuery,
+) -> Outcome<ManagedResourcesResponse> {
+    let views = inspect(&call, &revisions(call.application()?, &query)?).await?;
+
+    Ok(ManagedResourcesResponse {
+        items: views.iter().filter(|view| view.modified).map(shown).collect(),
+    })
 }
 
 pub async fn managed_resources(
@@ -46,7 +64,7 @@ pub async fn managed_resources(
             && fits(&query.name, &key.name)
     };
 
-    let items = inspect(&call).await?.iter().filter(is_wanted).map(shown).collect();
+    let items = inspect(&call, &[]).await?.iter().filter(is_wanted).map(shown).collect();
     Ok(ManagedResourcesResponse { items })
 }
 
@@ -56,7 +74,7 @@ pub async fn server_side_diff(
     call: Call,
     query: ApplicationServerSideDiffQuery,
 ) -> Outcome<ApplicationServerSideDiffResponse> {
-    let views = inspect(&call).await?;
+    let views = inspect(&call, &[]).await?;
 
     let mut items = Vec::new();
     for manifest in

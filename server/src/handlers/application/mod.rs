@@ -9,6 +9,7 @@ pub(crate) mod query;
 #[cfg(test)]
 mod tests;
 mod validate;
+pub(crate) mod verdict;
 pub(crate) mod write;
 
 use std::sync::Arc;

@@ -50,7 +50,12 @@ pub fn watch(call: &Call, query: &ApplicationQuery) -> Outcome<Streamed<Applicat
         permits: |call, app| call.rights().allow_application("get", app),
     };
 
-    let event = |kind, application| ApplicationWatchEvent { kind, application };
+    let reconciler = call.api.backend().reconciler.clone();
+    let event = move |kind, Whole(app)| ApplicationWatchEvent {
+        kind,
+        application: Whole(reconciler.with_true_revision(app)),
+    };
+
     Ok(watched.stream(call, &query.resource_version, event))
 }
 

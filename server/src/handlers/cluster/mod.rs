@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use argosy_cluster::{Connection, ConnectionState};
 use argosy_model::names::{annotation::LAST_APPLIED, label::SECRET_TYPE};
-use argosy_model::{Cluster, ClusterConfig, Time};
+use argosy_model::{Cluster, ClusterConfig};
 use percent_encoding::percent_decode_str;
 
 use tokio::time::timeout;
@@ -19,6 +19,7 @@ use crate::messages::{self, ClusterInfo, ClusterQuery};
 use crate::names::without_password;
 use crate::rbac::CLUSTERS;
 
+const PROBE_SHARED_FOR: Duration = Duration::from_secs(2);
 const PROBE_DEADLINE: Duration = Duration::from_secs(15);
 
 /// How policies name a cluster or a repository.
@@ -73,7 +74,7 @@ pub async fn get(call: Call, query: ClusterQuery) -> Outcome<messages::Cluster> 
     let cluster = named(&call, &query)?;
     if let Ok(connection) = call.hub().connection(&cluster) {
         // The connection's state records the outcome.
-        drop(timeout(PROBE_DEADLINE, connection.discovery()).await);
+        drop(timeout(PROBE_DEADLINE, connection.discovery_within(PROBE_SHARED_FOR)).await);
     }
     Ok(show(&call, &cluster.server))
 }
@@ -96,12 +97,7 @@ pub(super) fn shown_where(
     wanted: &dyn Fn(&Cluster) -> bool,
 ) -> Vec<messages::Cluster> {
     let (config, rights) = (call.api.config(), call.rights());
-    let mut applications: HashMap<String, i64> = HashMap::new();
-    for app in call.hub().applications().list() {
-        if let Ok(cluster) = config.cluster_for(&app.spec.destination) {
-            *applications.entry(cluster.server.clone()).or_default() += 1;
-        }
-    }
+    let applications = call.hub().application_counts();
 
     let connections = call.hub().connections();
     let connections: HashMap<_, _> =
@@ -112,7 +108,11 @@ pub(super) fn shown_where(
         .filter(|cluster| wanted(cluster) && rights.allow(CLUSTERS, "get", &object(cluster)));
     let shown = visible.map(|cluster| {
         let count = applications.get(&cluster.server).copied().unwrap_or_default();
-        shown(cluster, connections.get(cluster.server.as_str()).copied(), count)
+        shown(
+            cluster,
+            connections.get(cluster.server.as_str()).copied(),
+            count.try_into().unwrap_or(i64::MAX),
+        )
     });
     shown.collect()
 }
@@ -134,7 +134,7 @@ fn shown(
     let connection_state = messages::ConnectionState {
         status: status.into(),
         message,
-        attempted_at: Some(Time::now()),
+        attempted_at: connection.and_then(Connection::checked_at),
     };
     let discovery = connection.and_then(Connection::cached_discovery);
     let server_version = discovery.map(|it| it.server_version().to_owned()).unwrap_or_default();

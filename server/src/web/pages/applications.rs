@@ -8,7 +8,8 @@ use crate::web::visit::Visit;
 use super::editor::may_create;
 
 pub async fn list(visit: Visit) -> Outcome<Page> {
-    let (apps, names) = (visit.applications().await?, visit.cluster_names());
+    let apps = visit.applications().await?;
+    let names = visit.cluster_names(&apps);
     let members = apps.iter().map(|app| FleetCell::new(app, &names)).collect();
     let mut data = listing::list(members, &visit.query, visit.api.hub().namespace());
     data["may_create"] = may_create(&visit).into();

@@ -18,7 +18,7 @@ pub async fn blank(visit: Visit) -> Outcome<Page> {
     let projects: Listed<AppProject> =
         visit.call("project.ProjectService/List", &ProjectQuery::default()).await?;
     let mut clusters: Vec<_> =
-        visit.cluster_names().into_iter().map(|(server, name)| (name, server)).collect();
+        visit.cluster_names(&[]).into_iter().map(|(server, name)| (name, server)).collect();
     clusters.sort();
 
     let data = json!({

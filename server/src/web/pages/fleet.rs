@@ -29,8 +29,8 @@ struct Section<'a> {
 }
 
 pub async fn overview(visit: Visit) -> Outcome<Page> {
-    let (apps, sets, names) =
-        (visit.applications().await?, visit.application_sets(), visit.cluster_names());
+    let (apps, sets) = (visit.applications().await?, visit.application_sets());
+    let names = visit.cluster_names(&apps);
     let members: Vec<_> = apps.iter().map(|app| FleetCell::new(app, &names)).collect();
     let mut sections = sections(&sets, &members);
     sections.retain_mut(|section| section.narrow(&visit.query));
@@ -64,7 +64,8 @@ pub async fn overview(visit: Visit) -> Outcome<Page> {
 pub async fn one_set(visit: Visit) -> Outcome<Page> {
     let name = visit.subject();
     let set: ApplicationSet = visit.call_set("Get", &name).await?;
-    let (apps, names) = (visit.applications().await?, visit.cluster_names());
+    let apps = visit.applications().await?;
+    let names = visit.cluster_names(&apps);
     let members = apps.iter().map(|app| FleetCell::new(app, &names));
     let members =
         members.filter(|member| member.owner().is_some_and(|owner| owner.uid == set.metadata.uid));

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use argosy_model::AppProject;
+use chrono::{TimeDelta, Utc};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -15,6 +16,7 @@ use crate::web::view::{FleetCell, State, Tally};
 use crate::web::visit::Visit;
 
 const PAGE_SIZE: usize = 50;
+const CHECKED_FOR: TimeDelta = TimeDelta::minutes(1);
 
 /// The states of Applications, by the name of the item that each goes with.
 type States = HashMap<String, Vec<State>>;
@@ -23,7 +25,7 @@ pub async fn clusters(visit: Visit) -> Outcome<Page> {
     let rows = async {
         let query = ClusterQuery::default();
         let list = || visit.call::<Listed<Cluster>>("cluster.ClusterService/List", &query);
-        check_unused(&visit, &list().await?).await;
+        check_stale(&visit, &list().await?).await;
 
         let list = list().await?;
         let states = states(&visit, |member| member.cluster).await?;
@@ -33,11 +35,27 @@ pub async fn clusters(visit: Visit) -> Outcome<Page> {
 }
 
 /// No watch tells how a cluster without Applications is. One that is slow shows in a later update.
-async fn check_unused(visit: &Visit, clusters: &Listed<Cluster>) {
-    let unknown = clusters.items.iter().filter(|it| it.connection_state.status == "Unknown");
-    let checks = unknown.take(PAGE_SIZE).map(|cluster| async move {
-        let query = ClusterQuery { server: cluster.server.clone(), ..ClusterQuery::default() };
-        visit.call::<Cluster>("cluster.ClusterService/Get", &query).await
+async fn check_stale(visit: &Visit, clusters: &Listed<Cluster>) {
+    let is_asked_for = visit.query.has("check") && !visit.is_update;
+    let is_stale = |it: &&Cluster| {
+        is_asked_for
+            || it.connection_state.attempted_at.is_none_or(|time| Utc::now() - time.0 > CHECKED_FOR)
+    };
+
+    let stale = clusters
+        .items
+        .iter()
+        .filter(|it| visit.query.finds(&[&it.name, &it.server]))
+        .filter(is_stale);
+    let checks = stale.take(PAGE_SIZE).map(|cluster| {
+        let (visit, query) = (
+            visit.clone(),
+            ClusterQuery { server: cluster.server.clone(), ..ClusterQuery::default() },
+        );
+        // It outlives a page that stops waiting.
+        tokio::spawn(
+            async move { visit.call::<Cluster>("cluster.ClusterService/Get", &query).await },
+        )
     });
 
     let patience = Duration::from_millis(if visit.is_update { 3000 } else { 100 });
@@ -91,7 +109,8 @@ fn rows<T: Serialize>(
 }
 
 async fn states(visit: &Visit, item_of: for<'a> fn(&FleetCell<'a>) -> &'a str) -> Outcome<States> {
-    let (apps, names) = (visit.applications().await?, visit.cluster_names());
+    let apps = visit.applications().await?;
+    let names = visit.cluster_names(&apps);
 
     let mut states = States::new();
     for member in apps.iter().map(|app| FleetCell::new(app, &names)) {

@@ -1,6 +1,7 @@
 //! An Application as lists and grids see it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use argosy_model::sync::SyncRecord;
 use argosy_model::{
@@ -17,9 +18,13 @@ use crate::rbac::CLUSTERS;
 /// Clusters' names, by their servers.
 pub type ClusterNames = HashMap<String, String>;
 
-/// Of the clusters that these rights allow seeing.
-pub fn cluster_names(config: &Config, rights: &Rights) -> ClusterNames {
+/// Of the clusters that these rights allow seeing, and of those that one of these Applications
+/// names: a cluster that some reach by its name and some by its address is still one.
+pub fn cluster_names(config: &Config, rights: &Rights, apps: &[Arc<Application>]) -> ClusterNames {
+    let named: HashSet<_> = apps.iter().map(|app| &app.spec.destination.name).collect();
+
     let visible = config.clusters().iter().filter(|cluster| match cluster.project.as_str() {
+        _ if named.contains(&cluster.name) => true,
         "" => rights.allow(CLUSTERS, "get", &cluster.server),
         project => rights.allow(CLUSTERS, "get", &format!("{project}/{}", cluster.server)),
     });

@@ -1,6 +1,6 @@
 //! What pages show, worked out from values alone.
 
-pub(super) mod conditions;
+pub(crate) mod conditions;
 pub(super) mod diff;
 pub(super) mod events;
 pub(crate) mod grid;
@@ -9,7 +9,6 @@ pub(super) mod listing;
 mod member;
 pub(super) mod operation;
 pub(super) mod rollout;
-mod state;
 #[cfg(test)]
 mod tests;
 pub(super) mod tree;
@@ -19,5 +18,5 @@ pub(super) use links::{
 };
 pub(super) use member::{ClusterNames, describe_source, short_revisions};
 pub(crate) use member::{FleetCell, cluster_names};
-pub use state::State;
-pub(super) use state::{Group, Tally, is_operating};
+
+pub(super) use crate::verdict::{Group, State, Tally, is_operating};

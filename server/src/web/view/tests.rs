@@ -1,4 +1,6 @@
-use argosy_model::{Application, yaml};
+use argosy_model::names::annotation::SYNC_RECORD;
+use argosy_model::sync::{Attempt, ContentId, SyncRecord};
+use argosy_model::{Application, ApplicationSet, SyncStatusCode, yaml};
 use serde_json::{Value, json};
 
 use super::grid::{Size, lay_out};
@@ -96,4 +98,67 @@ fn only_web_addresses_become_links() {
         [" javascript:alert(1)", "data:text/html,a", "//example.com"].map(web_link),
         [None, None, None]
     );
+}
+
+/// Two steps, of which the second matches nothing. `waiting` have not had their turn.
+fn rolling_set(running: &str, waiting: &[String]) -> ApplicationSet {
+    let place = |name: &str, status| json!({"application": name, "step": "1", "status": status, "message": "", "targetRevisions": []});
+    let places =
+        waiting.iter().map(|name| place(name, "Waiting")).chain([place(running, "Progressing")]);
+
+    let strategy = json!({"type": "RollingSync", "rollingSync": {"steps": [{}, {}]}});
+    argosy_model::parse_value(json!({"spec": {"strategy": strategy}, "status": {"applicationStatus": places.collect::<Value>()}})).unwrap()
+}
+
+#[test]
+fn what_blocks_a_rollout_is_shown_before_what_waits_for_it() {
+    let waiting: Vec<_> = (0..17).map(|number| format!("service{number}-east")).collect();
+    let behind = |name: &String| {
+        let mut app = app(name, "east", "Healthy");
+        app.status.sync.status = SyncStatusCode::OutOfSync;
+        app
+    };
+    let apps: Vec<_> =
+        waiting.iter().map(behind).chain([app("zebra-east", "east", "Progressing")]).collect();
+
+    let (set, clusters) = (rolling_set("zebra-east", &waiting), ClusterNames::new());
+    let members: Vec<_> = apps.iter().map(|app| FleetCell::new(app, &clusters)).collect();
+    let cut = lay_out(&members, &Rollout::of(&set), Size { rows: 12, columns: 9 });
+
+    assert!(names(&cut, "rows").contains(&"zebra"), "{cut}");
+}
+
+#[test]
+fn a_step_that_matches_nothing_is_not_done() {
+    assert_eq!(Rollout::of(&rolling_set("a", &[])).steps()[1]["state"], "MatchesNothing");
+}
+
+#[test]
+fn folders_of_one_name_in_two_repositories_are_two_services() {
+    let apps = [("billing", "east"), ("search", "west")].map(|(name, cluster)| {
+        let spec = format!("{{destination: {{name: {cluster}}}, source: {{repoURL: 'https://h/{name}', path: deploy/k8s}}}}");
+        Application { spec: yaml::read(&spec).unwrap(), ..app(name, cluster, "Healthy") }
+    });
+
+    let clusters = ClusterNames::new();
+    assert_eq!(
+        grid::service_names(&apps.each_ref().map(|app| FleetCell::new(app, &clusters))),
+        ["billing", "search"]
+    );
+}
+
+#[test]
+fn a_cell_keeps_its_revision_when_it_drifts() {
+    // The commit `newer` changed nothing for it, so its last deployment is of `older`.
+    let status =
+        "{sync: {status: OutOfSync, revision: newer}, history: [{id: 0, revision: older}]}";
+    let mut app: Application = yaml::read(&format!("status: {status}")).unwrap();
+    let (deployed, clusters) = (ContentId::of("deployed"), ClusterNames::new());
+    let attempt = Attempt::of(&yaml::read("phase: Succeeded").unwrap(), deployed);
+
+    for (compared, running) in [(deployed, "newer"), (ContentId::of("other"), "older")] {
+        let record = SyncRecord { compared, attempt: Some(attempt.clone()), pin: None };
+        app.metadata.annotations.insert(SYNC_RECORD.into(), json!(record).to_string());
+        assert_eq!(FleetCell::new(&app, &clusters).running_revision(), running);
+    }
 }

@@ -21,7 +21,7 @@ pub(super) async fn of(visit: &Visit, app: &Application) -> Value {
     let name: ApplicationName = visit.about();
     let (commit, windows) =
         tokio::join!(commit, visit.call_application("GetApplicationSyncWindows", &name));
-    let names = visit.cluster_names();
+    let names = visit.cluster_names(&[]);
     let member = FleetCell::new(app, &names);
     let owner = member.owner().map(|owner| ObjectName::new(&app.metadata.namespace, &owner.name));
 

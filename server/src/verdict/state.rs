@@ -1,12 +1,13 @@
-//! One word and one sentence for how an Application stands, for the pages and `app why` alike.
+//! One word and one sentence for how an Application stands.
 
+use argosy_model::conditions::{DEPENDENCY_WAITING, HELD, SYNC_WAITING};
 use argosy_model::sync::SyncRecord;
 use argosy_model::{
     Application, HealthStatusCode, OperationPhase, OperationState, ResourceStatus, SyncStatusCode,
 };
 use serde::Serialize;
 
-use super::conditions;
+use crate::web::view::conditions;
 
 const MAX_REASON_CHARS: usize = 200;
 
@@ -94,7 +95,9 @@ impl State {
             }
             Self::Deleting => "It is being deleted".to_owned(),
             Self::OutOfSync => {
-                let waiting = app.status.conditions.iter().find(|it| it.kind == "SyncWaiting");
+                let waiting = app.status.conditions.iter().find(|it| {
+                    [SYNC_WAITING, DEPENDENCY_WAITING, HELD].contains(&it.kind.as_str())
+                });
                 waiting.map_or_else(|| drift(app), |it| format!("{}: {}", drift(app), it.message))
             }
             Self::Unknown if app.status.sync.status == SyncStatusCode::Unknown => {

@@ -3,35 +3,40 @@
 //! Every commit to a monorepo brings one for each Application. They are written at a pace that
 //! covers the fleet in one poll interval, so commits in quick succession share a write.
 
+mod announced;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use argosy_cluster::WorkQueue;
+use argosy_cluster::{Hub, WorkQueue};
 use argosy_model::sync::RequestedSources;
 use argosy_model::{Application, ObjectName};
 use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::sync::broadcast::error::RecvError;
 
+use self::announced::{Announced, Announcement};
 use super::Engine;
 
 /// So many writes need not wait, which keeps a small fleet immediate.
 const BURST: u32 = 40;
 const LONGEST_GAP: Duration = Duration::from_millis(500);
+/// How long the passes that one commit causes are gathered for one announcement.
+const GATHERING: Duration = Duration::from_millis(500);
 const WITHOUT_POLLS: Duration = Duration::from_mins(3);
 
 /// `status.sync.revision` and `revisions`.
 type Revisions = (String, Vec<String>);
 
+#[derive(Default)]
 pub struct UnwrittenRevisions {
     /// What is stored, and what is true.
     known: Mutex<HashMap<ObjectName, [Revisions; 2]>>,
     queue: WorkQueue<ObjectName>,
-}
-
-impl Default for UnwrittenRevisions {
-    fn default() -> Self {
-        Self { known: Mutex::default(), queue: WorkQueue::new() }
-    }
+    /// What the other replicas have not written yet.
+    announced: Mutex<Announced>,
+    deferred: Notify,
 }
 
 impl UnwrittenRevisions {
@@ -39,6 +44,7 @@ impl UnwrittenRevisions {
         let name = app.metadata.object_name();
         self.known.lock().insert(name.clone(), [stored(app), resolved.revision_fields()]);
         self.queue.add(name);
+        self.deferred.notify_one();
     }
 
     pub fn forget(&self, name: &ObjectName) {
@@ -46,13 +52,25 @@ impl UnwrittenRevisions {
     }
 
     /// The Application with its true revision.
-    pub fn put_into(&self, mut app: Arc<Application>) -> Arc<Application> {
-        let known = self.known.lock().get(&app.metadata.object_name()).cloned();
-        if let Some([_, now]) = known.filter(|[before, _]| *before == stored(&app)) {
+    pub fn put_into(&self, hub: &Hub, mut app: Arc<Application>) -> Arc<Application> {
+        let announced = || {
+            let claim = hub.ownership().claim_for(&app.spec.destination);
+            self.announced.lock().true_revision(&claim, &app)
+        };
+
+        let now = if hub.ownership().owns_application(&app) { self.own(&app) } else { announced() };
+        if let Some(now) = now {
             let sync = &mut Arc::make_mut(&mut app).status.sync;
             (sync.revision, sync.revisions) = now;
         }
+
         app
+    }
+
+    fn own(&self, app: &Application) -> Option<Revisions> {
+        let [before, now] = self.known.lock().get(&app.metadata.object_name())?.clone();
+
+        (before == stored(app)).then_some(now)
     }
 }
 
@@ -76,6 +94,41 @@ pub async fn pace(engine: &Engine) {
 
         engine.worklist.backlog.add(ObjectName::clone(&name));
     }
+}
+
+/// Exchanges what is not written yet with the other replicas, until it is dropped.
+pub async fn share(engine: &Engine) {
+    let (revisions, ownership) = (&engine.worklist.revisions, engine.hub.ownership());
+
+    let tell = async {
+        loop {
+            revisions.deferred.notified().await;
+            tokio::time::sleep(GATHERING).await;
+            if ownership.replicas() == 1 {
+                continue;
+            }
+
+            let claims = ownership.claims();
+            let announcement = Announcement::new(&claims, &engine.hub.own_applications(), |app| {
+                revisions.own(app)
+            });
+            if let Err(error) = ownership.announce(&serde_json::json!(announcement)).await {
+                tracing::debug!(%error, "could not announce revisions");
+            }
+        }
+    };
+    let listen = async {
+        let mut messages = ownership.announcements();
+        loop {
+            match messages.recv().await.map(serde_json::from_value) {
+                Ok(Ok(announcement)) => revisions.announced.lock().take_in(announcement),
+                Ok(Err(_)) | Err(RecvError::Lagged(_)) => {}
+                Err(RecvError::Closed) => return,
+            }
+        }
+    };
+
+    tokio::select! { () = tell => {}, () = listen => {} }
 }
 
 fn gap(interval: Duration, waiting: usize) -> Duration {
@@ -104,8 +157,8 @@ mod tests {
         };
         revisions.defer(&app("a"), &resolved);
 
-        assert_eq!(revisions.put_into(app("a")).status.sync.revision, "b");
-        assert_eq!(revisions.put_into(app("c")).status.sync.revision, "c");
+        assert_eq!(revisions.own(&app("a")), Some(resolved.revision_fields()));
+        assert_eq!(revisions.own(&app("c")), None);
     }
 
     #[test]
