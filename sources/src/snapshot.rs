@@ -26,6 +26,15 @@ impl Snapshot {
         })
     }
 
+    /// Whether the file or folder at `path` is not the same in both. One that cannot be read differs.
+    pub fn differs_at(&self, other: &Self, path: &str) -> bool {
+        let id = |snapshot: &Self| {
+            snapshot.0.tree.require(&path::join("", path).ok()?).ok()?.node.id().ok()
+        };
+
+        id(self).is_none_or(|ours| Some(ours) != id(other))
+    }
+
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         self.0.tree.require(&path::join_rooted("", path)?)?.read(MANIFEST_BYTES)
     }

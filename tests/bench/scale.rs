@@ -99,7 +99,7 @@ pub fn release(count: usize) {
     fleet.wait_for(services * CLUSTERS);
 
     let steps =
-        || world.hub.get("SetRollout", "fleet", "argocd")["status"]["lanes"][0]["steps"].take();
+        || world.hub.get("SetRollout", "fleet", "argocd")["status"]["lanes"][0]["steps"].clone();
     let requests = || world.requests().into_iter().filter(|it| it.resource != "leases");
     let cost = |label: &str, version: &str, on_the_way: &dyn Fn()| {
         usage.wait_until_quiet();

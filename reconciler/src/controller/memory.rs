@@ -210,9 +210,14 @@ impl Worklist {
 
     pub fn queue_where(&self, mut concerned: impl FnMut(&Application) -> bool) {
         for app in self.hub.own_applications().iter().filter(|app| concerned(app)) {
-            self.interrupt(&app.metadata.object_name());
-            self.queue.add(app.metadata.object_name());
+            self.queue_now(app);
         }
+    }
+
+    /// A pass that waits for its turn starts over.
+    pub fn queue_now(&self, app: &Application) {
+        self.interrupt(&app.metadata.object_name());
+        self.queue.add(app.metadata.object_name());
     }
 
     /// Also those that have gone to another replica, so that their memory is dropped.

@@ -2,6 +2,7 @@
 
 mod automate;
 mod cascade;
+mod commit;
 mod deletion;
 mod dependencies;
 mod engine;

@@ -1,6 +1,6 @@
 //! The changes that call for a pass, apart from those of live objects.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use argosy_cluster::{Change, Hub, Subscription};
@@ -9,11 +9,11 @@ use argosy_model::names::annotation::{
     SKIP_RECONCILE, SYNC_RECORD,
 };
 use argosy_model::sync::ActivePin;
-use argosy_model::{Application, ObjectName, PinSet, RepoKey};
+use argosy_model::{Application, ObjectName, PinSet};
 use argosy_sources::SourceEvent;
 
-use super::Engine;
 use super::memory::Worklist;
+use super::{Engine, commit};
 use crate::sync::hooks;
 
 pub async fn follow(engine: &Arc<Engine>) {
@@ -34,9 +34,9 @@ pub async fn follow(engine: &Arc<Engine>) {
     });
 
     let _gates = follow_gates(&engine.hub, worklist);
-    let weak = Arc::downgrade(worklist);
+    let weak = Arc::downgrade(engine);
     engine.sources.subscribe(move |event| {
-        weak.upgrade().inspect(|worklist| on_source(worklist, event));
+        weak.upgrade().inspect(|engine| on_source(engine, event));
     });
 
     let (mut config, mut ownership) = (hub.config_changes(), hub.ownership().changes());
@@ -192,19 +192,10 @@ async fn finish_deleted(engine: Arc<Engine>, app: Arc<Application>) {
     }
 }
 
-fn on_source(worklist: &Worklist, event: &SourceEvent) {
+fn on_source(engine: &Arc<Engine>, event: &SourceEvent) {
     match event {
-        SourceEvent::Polled => worklist.queue_where(|_| true),
-        SourceEvent::Changed(repository) => {
-            let mut known: HashMap<String, bool> = HashMap::new();
-            let mut is_changed = |url: &String| match known.get(url) {
-                Some(&changed) => changed,
-                None => *known.entry(url.clone()).or_insert(RepoKey::new(url) == *repository),
-            };
-            worklist.queue_where(|app| {
-                app.spec.deployed_sources().iter().any(|source| is_changed(&source.repo_url))
-            });
-        }
+        SourceEvent::Polled => engine.worklist.queue_where(|_| true),
+        SourceEvent::Changed(repository) => commit::wake_followers(engine, repository),
         SourceEvent::PullRequests(_) => {}
     }
 }

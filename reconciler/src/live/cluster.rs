@@ -167,8 +167,8 @@ impl LiveCluster {
         &self.site.client
     }
 
-    pub async fn namespace(&self, name: &str) -> Result<Option<Value>, ApiError> {
-        Box::pin(self.existing.get(self.client(), name)).await
+    pub async fn namespace(&self, name: &str, is_in_use: bool) -> Result<Option<Value>, ApiError> {
+        Box::pin(self.existing.get(self.client(), name, is_in_use)).await
     }
 
     pub async fn discovery(&self) -> Result<Arc<Discovery>, LiveError> {

@@ -17,31 +17,32 @@ const RECENT: Duration = Duration::from_secs(2);
 pub struct Namespaces(Mutex<Option<(Instant, Known)>>);
 
 enum Known {
-    OneWasMissing,
+    OneWasAskedFor,
     /// Those that were listed, and those that have been asked for since, and so may have been made.
     MayExist(HashSet<String>),
     ListFailed,
 }
 
 impl Namespaces {
-    pub async fn get(&self, client: &Client, name: &str) -> Result<Option<Value>, ApiError> {
-        if self.is_known_to_be_missing(client, name).await {
+    /// `is_in_use` says that it very likely exists.
+    pub async fn get(
+        &self,
+        client: &Client,
+        name: &str,
+        is_in_use: bool,
+    ) -> Result<Option<Value>, ApiError> {
+        if !is_in_use && self.is_known_to_be_missing(client, name).await {
             return Ok(None);
         }
 
-        let found = client.get(&ApiResource::namespaces(), "", name).await?;
-        if found.is_none() {
-            self.0.lock().await.get_or_insert_with(|| (Instant::now(), Known::OneWasMissing));
-        }
-
-        Ok(found)
+        client.get(&ApiResource::namespaces(), "", name).await
     }
 
     async fn is_known_to_be_missing(&self, client: &Client, name: &str) -> bool {
         let mut known = self.0.lock().await;
         known.take_if(|(since, _)| since.elapsed() > RECENT);
 
-        if matches!(*known, Some((_, Known::OneWasMissing))) {
+        if matches!(*known, Some((_, Known::OneWasAskedFor))) {
             let options = ListOptions { metadata_only: true, ..ListOptions::default() };
             let listed = client.list(&ApiResource::namespaces(), "", &options).await;
             let names = listed.map(|all| all.iter().map(|it| it.meta("name").to_owned()).collect());
@@ -50,7 +51,11 @@ impl Namespaces {
 
         match &mut *known {
             Some((_, Known::MayExist(names))) => names.insert(name.to_owned()),
-            _ => false,
+            Some(_) => false,
+            None => {
+                *known = Some((Instant::now(), Known::OneWasAskedFor));
+                false
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! One live object, stored as compact JSON with the few facts that indexing needs.
+//! One live object, stored as compressed JSON with the few facts that indexing needs.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use argosy_cluster::ApiResource;
 use argosy_model::{ObjectKey, ObjectName};
+use lz4_flex::block::{compress_prepend_size, decompress_size_prepended};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -25,7 +26,8 @@ pub struct LiveObject {
     pub substance: u64,
     /// When we wrote it, if it has not changed since.
     pub written_at: Option<Instant>,
-    json: Box<[u8]>,
+    /// Its last-applied annotation and `managedFields` mostly repeat the rest.
+    compressed: Box<[u8]>,
 }
 
 impl LiveObject {
@@ -46,12 +48,15 @@ impl LiveObject {
             deleting: !object.meta("deletionTimestamp").is_empty(),
             substance: substance(&object),
             written_at: None,
-            json: serde_json::to_vec(&object).unwrap_or_default().as_slice().into(),
+            compressed: compress_prepend_size(&serde_json::to_vec(&object).unwrap_or_default())
+                .as_slice()
+                .into(),
         }
     }
 
     pub fn parse(&self) -> Value {
-        serde_json::from_slice(&self.json).unwrap_or_default()
+        serde_json::from_slice(&decompress_size_prepended(&self.compressed).unwrap_or_default())
+            .unwrap_or_default()
     }
 
     /// Whether it is being deleted, and waits only for its dependents to go.
@@ -66,7 +71,7 @@ impl LiveObject {
     /// A digest that changes with every write.
     pub fn incarnation(&self) -> u64 {
         if self.resource_version == 0 {
-            digest(&self.json)
+            digest(&self.compressed)
         } else {
             digest((&self.uid, self.resource_version))
         }

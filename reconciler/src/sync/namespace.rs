@@ -40,7 +40,7 @@ impl NamespaceTask {
             return Ok(None);
         }
 
-        let live = match scope.live.namespace(&key.name).await {
+        let live = match scope.live.namespace(&key.name, in_use).await {
             // An installation that may not see namespaces works in those that it was given.
             Err(error) if error.is_forbidden() && metadata.is_none() => return Ok(None),
             outcome => outcome.map_err(|error| ApplyError::new(&error, &[]))?,

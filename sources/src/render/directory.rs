@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::limits::too_large;
 use crate::manifests::Collector;
 use crate::tools::{Evaluation, Job, MAIN, Mount, Tool, Workspace};
-use crate::tree::{Found, Inputs, Selection, Tree, path};
+use crate::tree::{Found, Inputs, Kind, Selection, Tree, path};
 use crate::{Manifests, SourceError};
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
@@ -41,7 +41,7 @@ impl Scan for Listing {
 pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let options = options(context);
     let jsonnet = context.fetcher.config.switch("jsonnet.enable", true)?;
-    let key = context.tree().identity.with_json(&(&context.folder.path, &options, jsonnet));
+    let key = reach(context, &options)?.with_json(&(&context.folder.path, &options, jsonnet));
     let prepare = || {
         let (tree, folder) = (context.tree().clone(), context.folder.clone());
         move || list(&tree, &folder, &options, jsonnet)
@@ -59,6 +59,23 @@ pub(super) async fn render(context: &Context<'_>) -> Result<Output> {
     let manifests = context.cached(slot, SourceType::Directory, render).await?;
 
     Ok(Output { manifests, inputs: listing.digest })
+}
+
+/// Names all that a listing can read. That is mostly just the folder, which a commit elsewhere
+/// leaves as it is. A link or an import can lead anywhere.
+fn reach(context: &Context, options: &ApplicationSourceDirectory) -> Result<Key> {
+    let stays_inside = |found: Found| match found.node.kind {
+        Kind::File | Kind::Executable => extension(&found.path) != "jsonnet",
+        Kind::Folder => !options.recurse,
+        Kind::Link | Kind::Submodule => false,
+    };
+
+    let is_closed = context.checkout.git.is_some() && context.folder.children()?.all(stays_inside);
+    Ok(if is_closed {
+        context.tree().scope.with(context.folder.node.id()?.as_bytes())
+    } else {
+        context.tree().identity
+    })
 }
 
 fn options(context: &Context) -> ApplicationSourceDirectory {

@@ -54,7 +54,7 @@ fn the_everyday_verbs_show_and_change_an_applications_resources() {
 
     assert!(run(&["manifests", &case.name]).contains("colour: red"));
     assert!(run(&["resources", &case.name]).contains("ReplicaSet"));
-    assert!(run(&["get", &case.name, "-otree"]).contains("  └─Pod"));
+    assert!(run(&["get", &case.name, "-otree"]).contains("└──── Pod"));
     assert!(run(&["actions", "list", &case.name]).contains("Deployment web: restart"));
 
     run(&["actions", "run", &case.name, "restart", "--kind=Deployment"]);

@@ -1,7 +1,7 @@
 //! A commit that changes little: nothing for most Applications, or one object of many.
 
 use argosy_tests::manifests::{app_spec, merged};
-use argosy_tests::{Session, Value, Want, World, eventually, json};
+use argosy_tests::{Content, Session, Value, Want, World, eventually, json};
 
 use super::colour;
 
@@ -84,4 +84,16 @@ fn applications_that_come_together_each_get_their_namespace_without_each_asking(
     let asked =
         world.requests().into_iter().filter(|it| it.resource == "namespaces" && it.verb == "get");
     assert!(asked.count() < TOGETHER);
+}
+
+#[test]
+fn a_file_that_a_link_leads_to_changes_an_application_whose_folder_is_the_same() {
+    let case = World::shared().case();
+    case.repo.write("app/a.yaml", Content::Symlink("../base/a.yaml".into()));
+    case.push_files([("base/a.yaml", colour("a", "red"))]);
+    case.deployed(json!([]), json!({"source": {"path": "app"}}));
+
+    case.wait_for(Want::synced_to(&case.push_files([("base/a.yaml", colour("a", "blue"))])));
+
+    assert_eq!(case.live("ConfigMap", "a")["data"]["colour"], "blue");
 }

@@ -97,7 +97,7 @@ fn owned_by(owner: &[String; 3], nodes: &[Value], depth: usize) -> Vec<[String; 
         let [health, message] = cells(node, ["/health/status", "/health/message"]);
 
         let row = [
-            format!("{}└─{kind}", "  ".repeat(depth)),
+            format!("└{} {kind}", "──".repeat(depth + 1)),
             namespace,
             name,
             String::new(),
