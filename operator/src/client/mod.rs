@@ -33,7 +33,16 @@ pub enum Command {
     /// Ask about accounts and their rights
     Account(Box<Group<account::Verb>>),
     /// Show the versions of this command and of the server
-    Version(Connection),
+    Version {
+        #[command(flatten)]
+        connection: Connection,
+        /// Only that of this command
+        #[arg(long)]
+        client: bool,
+        /// For scripts written for argocd: it is always short
+        #[arg(long = "short", hide = true)]
+        _short: bool,
+    },
     /// Manage Applications
     App(Box<Group<app::Verb>>),
     /// Manage ApplicationSets
@@ -67,8 +76,12 @@ impl Command {
             Self::Logout(connection) => login::log_out(&connection).await?,
             Self::Context(args) => args.run()?,
             Self::Account(group) => group.run(account::Verb::run).await?,
-            Self::Version(connection) => {
+            Self::Version { connection, client, .. } => {
                 output::say(format_args!("argosy: {}", env!("CARGO_PKG_VERSION")))?;
+                if client {
+                    return Ok(ExitCode::SUCCESS);
+                }
+
                 if let Some(login) = connection.login(None)? {
                     let answer = Api::remote(login)?.get(api::Address::version()).await?;
                     output::say(format_args!("server: {}", output::text(&answer["Version"])))?;

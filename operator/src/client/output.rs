@@ -20,8 +20,10 @@ enum Shape {
     #[value(alias = "table")]
     Wide,
     /// For `app get`: each resource above those that it owns
+    #[value(alias = "tree=detailed")]
     Tree,
     /// The first column alone
+    #[value(alias = "id")]
     Name,
     Json,
     Yaml,

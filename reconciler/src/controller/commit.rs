@@ -31,7 +31,9 @@ pub fn wake_followers(engine: &Arc<Engine>, repository: &RepoKey) {
         .retain(|app| app.spec.deployed_sources().iter().any(|source| is_it(&source.repo_url)));
 
     if followers.len() <= FEW {
-        followers.iter().for_each(|app| engine.worklist.queue_now(app));
+        for app in &followers {
+            engine.worklist.queue_now(app);
+        }
     } else {
         tokio::spawn(wake_in_order(engine.clone(), followers));
     }

@@ -53,11 +53,14 @@ fn the_everyday_verbs_show_and_change_an_applications_resources() {
     let run = |words: &[&str]| world.run(&[&["app"], words].concat()).success();
 
     assert!(run(&["manifests", &case.name]).contains("colour: red"));
+    assert!(run(&["manifests", &case.name, "--source=live"]).contains("resourceVersion"));
     assert!(run(&["resources", &case.name]).contains("ReplicaSet"));
+    assert!(!run(&["resources", &case.name, "--orphaned"]).contains("ReplicaSet"));
+    assert_eq!(run(&["history", &case.name, "-oid"]), "0\n");
     assert!(run(&["get", &case.name, "-otree"]).contains("└──── Pod"));
     assert!(run(&["actions", "list", &case.name]).contains("Deployment web: restart"));
 
-    run(&["actions", "run", &case.name, "restart", "--kind=Deployment"]);
+    run(&["actions", "run", &case.name, "restart", "--group=apps"]);
     assert!(case.live("Deployment", "web")["spec"]["template"].to_string().contains("restartedAt"));
 
     run(&["confirm-deletion", &case.name]);

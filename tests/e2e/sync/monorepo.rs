@@ -87,13 +87,36 @@ fn applications_that_come_together_each_get_their_namespace_without_each_asking(
 }
 
 #[test]
-fn a_file_that_a_link_leads_to_changes_an_application_whose_folder_is_the_same() {
-    let case = World::shared().case();
-    case.repo.write("app/a.yaml", Content::Symlink("../base/a.yaml".into()));
-    case.push_files([("base/a.yaml", colour("a", "red"))]);
-    case.deployed(json!([]), json!({"source": {"path": "app"}}));
+fn in_a_large_fleet_a_commit_also_reaches_an_application_whose_own_folder_it_left_alone() {
+    /// More than are woken all at once.
+    const BYSTANDERS: usize = 300;
+    let world = World::private().started();
+    let case = world.case();
+    let push = |shade| {
+        case.push_files([
+            ("base/a.yaml", colour("a", shade)),
+            ("direct/b.yaml", colour("b", shade)),
+            ("idle/none.yaml", json!([])),
+        ])
+    };
+    let create = |name: &str, path| {
+        world.create(
+            "Application",
+            name,
+            merged(app_spec(&case.repo, &case.name), json!({"source": {"path": path}})),
+        )
+    };
 
-    case.wait_for(Want::synced_to(&case.push_files([("base/a.yaml", colour("a", "blue"))])));
+    case.repo.write("linked/a.yaml", Content::Symlink("../base/a.yaml".into()));
+    push("red");
+    (0..BYSTANDERS).for_each(|number| drop(create(&format!("idle-{number}"), "idle")));
+    for name in ["direct", "linked"] {
+        create(name, name);
+        world.wait_for(name, Want::synced());
+    }
 
-    assert_eq!(case.live("ConfigMap", "a")["data"]["colour"], "blue");
+    push("blue");
+    eventually(|| {
+        ["a", "b"].iter().all(|name| case.live("ConfigMap", name)["data"]["colour"] == "blue")
+    });
 }

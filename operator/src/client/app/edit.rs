@@ -42,7 +42,7 @@ pub struct Create {
 #[derive(clap::Args)]
 pub struct Set {
     /// NAME or NAMESPACE/NAME
-    name: Name,
+    pub(super) name: Name,
     #[command(flatten)]
     spec: SpecFlags,
 }

@@ -73,7 +73,7 @@ impl List {
 
 #[derive(clap::Args)]
 pub struct Diff {
-    name: Name,
+    pub(super) name: Name,
     #[command(flatten)]
     refresh: Refresh,
     /// Compare the cluster with this revision in place of the target
@@ -121,7 +121,7 @@ fn state(json: &str) -> Option<Value> {
 #[derive(clap::Args)]
 pub struct Logs {
     #[arg(value_name = "NAME")]
-    application: Name,
+    pub(super) application: Name,
     /// Only the Pods of resources in this API group
     #[arg(long)]
     group: Option<String>,

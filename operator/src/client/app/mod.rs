@@ -31,6 +31,9 @@ pub enum Verb {
         name: Name,
         #[command(flatten)]
         refresh: inspect::Refresh,
+        /// For scripts written for argocd: the operation is always shown
+        #[arg(long = "show-operation", hide = true)]
+        _show_operation: bool,
         #[command(flatten)]
         output: Output,
     },
@@ -52,10 +55,16 @@ pub enum Verb {
         /// Those of this revision in place of the target
         #[arg(long)]
         revision: Option<String>,
+        /// With `live`, the objects as the cluster has them
+        #[arg(long, value_enum, default_value = "git")]
+        source: resources::Source,
     },
     /// List an Application's live resources, and those that they own
     Resources {
         name: Name,
+        /// List the objects in its namespace that nothing manages
+        #[arg(long, default_value = "false", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Set)]
+        orphaned: bool,
         #[command(flatten)]
         output: Output,
     },
@@ -121,6 +130,47 @@ impl Verb {
     }
 
     pub async fn run(self, api: &Api) -> anyhow::Result<ExitCode> {
+        let (named, outcome) = (self.named(), Box::pin(self.carry_out(api)).await);
+
+        if outcome.as_ref().is_err_and(|error| error.to_string() == "permission denied") {
+            for name in named {
+                anyhow::ensure!(
+                    !name.is_absent(api).await.unwrap_or(false),
+                    "there is no Application {name}"
+                );
+            }
+        }
+
+        outcome
+    }
+
+    fn named(&self) -> Vec<Name> {
+        let name = match self {
+            Self::Create(_) | Self::List(_) => return Vec::new(),
+            Self::Delete { selection, .. } => return selection.names.clone(),
+            Self::Sync(args) => return args.selection.names.clone(),
+            Self::Wait(args) => return args.selection.names.clone(),
+            Self::Get { name, .. }
+            | Self::Manifests { name, .. }
+            | Self::Resources { name, .. }
+            | Self::ConfirmDeletion { name }
+            | Self::History { name, .. }
+            | Self::TerminateOp { name }
+            | Self::Why { name } => name,
+            Self::Set(args) => &args.name,
+            Self::Unset(args) => &args.name,
+            Self::Diff(args) => &args.name,
+            Self::Rollback(args) => &args.name,
+            Self::Logs(args) => &args.application,
+            Self::Actions(
+                resources::Actions::List(targets) | resources::Actions::Run { targets, .. },
+            ) => &targets.name,
+        };
+
+        vec![name.clone()]
+    }
+
+    async fn carry_out(self, api: &Api) -> anyhow::Result<ExitCode> {
         match self {
             Self::Diff(args) => return args.run(api).await,
             Self::Why { name } => return why::run(api, &name).await,
@@ -132,7 +182,7 @@ impl Verb {
             Self::Sync(args) => args.run(api).await?,
             Self::Rollback(args) => args.run(api).await?,
             Self::Wait(args) => args.run(api).await?,
-            Self::Get { name, refresh, output } => {
+            Self::Get { name, refresh, output, .. } => {
                 let app = refresh.get(api, &name).await?;
                 let tree = if output.is_tree() {
                     Some(api.get(name.address(&["resource-tree"])).await?)
@@ -142,10 +192,12 @@ impl Verb {
                 output.one(&app.to_value(), || describe::whole(&app, tree.as_ref()))?;
             }
             Self::History { name, output } => describe::history(&name.get(api).await?, &output)?,
-            Self::Manifests { name, revision } => {
-                resources::manifests(api, &name, revision).await?;
+            Self::Manifests { name, revision, source } => {
+                resources::manifests(api, &name, revision, source).await?;
             }
-            Self::Resources { name, output } => resources::list(api, &name, &output).await?,
+            Self::Resources { name, orphaned, output } => {
+                resources::list(api, &name, orphaned, &output).await?;
+            }
             Self::Actions(actions) => actions.run(api).await?,
             Self::ConfirmDeletion { name } => {
                 let patch = json!({"metadata": {"annotations": {DELETION_APPROVED: Time::now()}}});
@@ -192,6 +244,17 @@ impl Name {
 
     async fn get(&self, api: &Api) -> anyhow::Result<Application> {
         Ok(Application::from_value(api.get(self.address(&[])).await?)?)
+    }
+
+    /// The API hides whether an Application exists, which is no secret to whoever may see them all.
+    async fn is_absent(&self, api: &Api) -> anyhow::Result<bool> {
+        let sees_all =
+            api.get(Address::new(&["account", "can-i", "applications", "get", "*", "*"])).await?;
+        let named = Address::new(&["applications"])
+            .with("name", [&self.name])
+            .with("appNamespace", &self.namespace);
+
+        Ok(sees_all["value"] == "yes" && api.list(named).await?.is_empty())
     }
 }
 

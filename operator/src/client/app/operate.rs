@@ -15,7 +15,7 @@ use crate::client::pair;
 #[expect(clippy::struct_excessive_bools, reason = "flags")]
 pub struct Sync {
     #[command(flatten)]
-    selection: Selection,
+    pub(super) selection: Selection,
     /// Sync to this revision in place of the target
     #[arg(long)]
     revision: Option<String>,
@@ -48,7 +48,7 @@ pub struct Sync {
 
 #[derive(clap::Args)]
 pub struct Rollback {
-    name: Name,
+    pub(super) name: Name,
     /// An ID from `argosy app history` [default: the one before the last]
     id: Option<i64>,
     #[command(flatten)]

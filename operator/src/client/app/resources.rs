@@ -10,20 +10,45 @@ use crate::documents::Format;
 
 const IDENTITY: [&str; 4] = ["/group", "/kind", "/namespace", "/name"];
 
-pub async fn manifests(api: &Api, name: &Name, revision: Option<String>) -> anyhow::Result<()> {
-    let answer = api.get(name.address(&["manifests"]).with("revision", revision)).await?;
-    let objects = texts(&answer["manifests"]).into_iter().map(serde_json::from_str);
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Source {
+    Git,
+    Live,
+}
 
+pub async fn manifests(
+    api: &Api,
+    name: &Name,
+    revision: Option<String>,
+    source: Source,
+) -> anyhow::Result<()> {
+    let manifests = match source {
+        Source::Git => {
+            api.get(name.address(&["manifests"]).with("revision", revision)).await?["manifests"]
+                .take()
+        }
+        Source::Live => {
+            let managed = api.list(name.address(&["managed-resources"])).await?;
+            managed
+                .into_iter()
+                .map(|mut it| it["liveState"].take())
+                .filter(|live| live != "null")
+                .collect()
+        }
+    };
+
+    let objects = texts(&manifests).into_iter().map(serde_json::from_str);
     say(Format::Yaml.objects(objects.collect::<Result<_, _>>()?).trim_end())
 }
 
-pub async fn list(api: &Api, name: &Name, output: &Output) -> anyhow::Result<()> {
+pub async fn list(api: &Api, name: &Name, orphaned: bool, output: &Output) -> anyhow::Result<()> {
     let tree = api.get(name.address(&["resource-tree"])).await?;
     let headings = ["NAME", "KIND", "NAMESPACE", "OWNER", "HEALTH", "MESSAGE"];
     let fields =
         ["/name", "/kind", "/namespace", "/parentRefs/0/name", "/health/status", "/health/message"];
 
-    output.list(items(&tree["nodes"]).to_vec(), headings, |node| Ok(cells(node, fields)))
+    let nodes = items(&tree[if orphaned { "orphanedNodes" } else { "nodes" }]);
+    output.list(nodes.to_vec(), headings, |node| Ok(cells(node, fields)))
 }
 
 #[derive(clap::Subcommand)]
@@ -43,7 +68,9 @@ pub enum Actions {
 
 #[derive(clap::Args)]
 pub struct Targets {
-    name: Name,
+    pub(super) name: Name,
+    #[arg(long)]
+    group: Option<String>,
     #[arg(long)]
     kind: Option<String>,
     #[arg(long)]
@@ -58,7 +85,8 @@ impl Targets {
             |wanted: &Option<String>, actual: &str| wanted.as_ref().is_none_or(|it| it == actual);
         let mut resources = self.name.get(api).await?.status.resources;
         resources.retain(|it| {
-            fits(&self.kind, &it.kind)
+            fits(&self.group, &it.group)
+                && fits(&self.kind, &it.kind)
                 && fits(&self.namespace, &it.namespace)
                 && fits(&self.resource_name, &it.name)
         });

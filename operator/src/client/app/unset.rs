@@ -11,7 +11,7 @@ use crate::client::output::text;
 #[derive(clap::Args)]
 pub struct Unset {
     /// NAME or NAMESPACE/NAME
-    name: Name,
+    pub(super) name: Name,
     /// Which of several sources to change, from 1
     #[arg(long, value_name = "N")]
     source_position: Option<std::num::NonZeroUsize>,

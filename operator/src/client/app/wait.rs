@@ -19,7 +19,7 @@ const RECONNECTIONS: usize = 10;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    selection: Selection,
+    pub(super) selection: Selection,
     #[command(flatten)]
     goal: Goal,
     #[command(flatten)]
