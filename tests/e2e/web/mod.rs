@@ -110,6 +110,12 @@ fn an_application_is_created_diffed_synced_rolled_back_and_deleted() {
     case.push(json!([colour("a", MARKUP), deployment("web", "web:1")]));
     browser.wait_for(".diff .added", MARKUP);
     browser.wait_for(".diff .removed", "red");
+    browser.emulate(380, "light");
+    assert_eq!(
+        browser.run("return document.querySelector('.diff .added').offsetWidth > 150"),
+        true
+    );
+    browser.emulate(1360, "light");
     confirm("[data-open=sync]");
     eventually_eq(shade, MARKUP);
     case.wait_for(Want::synced());

@@ -1,5 +1,6 @@
 //! An Application as a person writes it, in fields or as YAML.
 
+use argosy_model::names::annotation;
 use argosy_model::{Application, Resource, crds, patch, yaml};
 use serde_json::{Value, json};
 
@@ -7,11 +8,29 @@ use crate::error::{CallError, Code, Outcome};
 use crate::json::{Fields, compact};
 use crate::web::query::Query;
 
+/// Annotations that programs write for themselves.
+const BOOKKEEPING: [&str; 5] = [
+    annotation::LAST_APPLIED,
+    annotation::RECENT_OPERATIONS,
+    annotation::SYNC_RECORD,
+    annotation::NOTIFIED,
+    annotation::NOTIFIED_THROUGH,
+];
+
 /// The part that is the user's to write.
 pub(in crate::web) fn editable(app: &Value) -> Value {
     let kept = ["name", "namespace", "labels", "annotations", "finalizers"];
-    let metadata =
-        compact(kept.into_iter().map(|field| (field, app["metadata"][field].clone())).collect());
+    let mut metadata: Value =
+        kept.into_iter().map(|field| (field, app["metadata"][field].clone())).collect();
+
+    if let Some(annotations) = metadata["annotations"].as_object_mut() {
+        annotations.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
+    }
+    // An empty map stays, or removing the last annotation would remove the hidden ones with it.
+    let annotations = Some(metadata["annotations"].take()).filter(Value::is_object);
+    let mut metadata = compact(metadata);
+    metadata["annotations"] = annotations.unwrap_or_else(|| json!({}));
+
     json!({"apiVersion": app["apiVersion"], "kind": app["kind"], "metadata": metadata, "spec": app["spec"]})
 }
 

@@ -96,3 +96,18 @@ fn a_sync_goes_to_the_revision_that_was_shown_or_nowhere() {
     consent::check_revisions(&app, &new).unwrap();
     assert_eq!(requests::sync(&shop(), &new).unwrap().revision, "b");
 }
+
+#[test]
+fn the_editor_hides_bookkeeping_and_no_edit_removes_it() {
+    let annotations = json!({argosy_model::names::annotation::SYNC_RECORD: "{}", "team": "shop"});
+    let stored = json!({"kind": "Application", "metadata": {"name": "shop", "annotations": annotations}, "spec": {}});
+    let shown = editable(&stored);
+    assert_eq!(shown["metadata"]["annotations"], json!({"team": "shop"}));
+
+    let edited = "{kind: Application, metadata: {name: shop}, spec: {}}";
+    let fields = Query::default().with("original", &shown.to_string()).with("manifest", edited);
+    assert_eq!(
+        manifest::edits(&fields, &stored).unwrap(),
+        json!({"metadata": {"annotations": {"team": null}}})
+    );
+}
