@@ -82,7 +82,11 @@ fn release_and_roll_back(shell: &Shell, user: &str) {
     shell.expect(&format!("app logs {name} --kind Pod --name absent"), 0, "");
     shell.expect(&format!("app delete {name} --wait"), 0, "deleted");
     assert_eq!(case.names("ConfigMap"), [""; 0]);
-    shell.expect(&format!("app diff {name}"), 2, "there is no Application");
+    shell.expect(
+        &format!("app diff {name}"),
+        2,
+        if user == "admin" { "there is no Application" } else { "not found" },
+    );
 }
 
 #[test]

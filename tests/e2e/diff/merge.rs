@@ -149,7 +149,9 @@ fn an_application_that_is_created_again_finds_a_kind_that_has_left_git() {
     case.world.hub.delete("Application", &case.name, &case.world.namespace);
     argosy_tests::eventually(|| case.app().is_null());
 
-    case.automated(json!([colour("a", "red")]), json!({}));
+    // By its id, so that the new Application never sees the commit that had the Service.
+    let revision = case.repo.commit([("all.yaml", colour("a", "red"))]);
+    case.automated(json!([colour("a", "red")]), json!({"source": {"targetRevision": revision}}));
 
     eventually_eq(|| case.names("Service").len(), 0);
 }
