@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 /// Something exists and cannot be read. It is never taken for absent, empty or false: whoever gets
 /// it must not delete, prune, ship or drop a finalizer on the strength of what it might say.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[error("{what}: {why}")]
 pub struct Unreadable {
     what: String,

@@ -39,6 +39,10 @@ pub(crate) enum Login {
 
 impl Access {
     pub fn new(repository: &Repository, config: &Config) -> Result<Self> {
+        if let Some(problem) = &repository.problem {
+            return Err(problem.clone().into());
+        }
+
         let scope = Key::of(&repository.url).with([u8::from(repository.enable_lfs)]);
         let address = Address::parse(&repository.url)?;
         let certificate = Some(&repository.tls_client_cert_data).filter(|pem| !pem.is_empty());
@@ -127,14 +131,14 @@ impl Access {
         }
 
         match self.cloud_token(Audience::Git).await? {
-            Some(token) if repository.use_azure_workload_identity => Ok(Login::Bearer(token)),
+            Some(token) if repository.signs_in_at_azure() => Ok(Login::Bearer(token)),
             Some(token) => Ok(Login::Basic("oauth2accesstoken".into(), token)),
             None => Ok(self.plain_login()),
         }
     }
 
     pub async fn registry_login(&self) -> Result<Login> {
-        let is_azure = self.repository.use_azure_workload_identity;
+        let is_azure = self.repository.signs_in_at_azure();
         let user =
             if is_azure { "00000000-0000-0000-0000-000000000000" } else { "oauth2accesstoken" };
 
@@ -170,7 +174,9 @@ impl Access {
     /// A server may echo what it was sent.
     pub fn redact(&self, message: &impl Display) -> String {
         let proxy = url::Url::parse(&self.repository.proxy).ok();
+        let principal = self.repository.azure_service_principal.as_ref();
         let secrets = [
+            principal.map(|principal| principal.client_secret.expose_secret()),
             Some(self.repository.password.expose_secret()),
             Some(self.repository.bearer_token.expose_secret()),
             self.address.password.as_ref().map(ExposeSecret::expose_secret),

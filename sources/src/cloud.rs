@@ -31,32 +31,32 @@ pub(crate) type Issued = Arc<tokio::sync::Mutex<Option<Token>>>;
 impl Access {
     /// `None` for a repository without a cloud identity.
     pub(crate) async fn cloud_token(&self, audience: Audience) -> Result<Option<SecretString>> {
-        let google_key = self.repository.gcp_service_account_key.expose_secret();
-        if google_key.is_empty() && !self.repository.use_azure_workload_identity {
+        let repository = &self.repository;
+        if repository.gcp_service_account_key.is_empty() && !repository.signs_in_at_azure() {
             return Ok(None);
         }
 
         let mut issued = self.issued.lock().await;
-        if issued
-            .as_ref()
-            .and_then(|token| token.expires)
-            .is_none_or(|end| end < Utc::now() + MARGIN)
-        {
-            *issued = Some(if self.repository.use_azure_workload_identity {
-                self.azure_token(audience).boxed().await?
-            } else {
-                google::token_for_key(google_key)
-                    .boxed()
-                    .await
-                    .map_err(|error| self.failed(&error))?
-            });
+        let expires = issued.as_ref().and_then(|token| token.expires);
+        if expires.is_none_or(|end| end < Utc::now() + MARGIN) {
+            *issued = Some(self.new_token(audience).boxed().await?);
         }
         Ok(issued.as_ref().map(|token| token.secret.expose_secret().into()))
     }
 
+    async fn new_token(&self, audience: Audience) -> Result<Token> {
+        if self.repository.signs_in_at_azure() {
+            return self.azure_token(audience).await;
+        }
+
+        let key = self.repository.gcp_service_account_key.expose_secret();
+        google::token_for_key(key).await.map_err(|error| self.failed(&error))
+    }
+
     async fn azure_token(&self, audience: Audience) -> Result<Token> {
         let authority = self.address.origin.split_once("://").unwrap_or_default().1;
-        if !may_get_our_token(authority) {
+        let principal = self.repository.azure_service_principal.as_ref();
+        if principal.is_none() && !may_get_our_token(authority) {
             return Err(self.failed(
                 &"useAzureWorkloadIdentity is for Azure DevOps and Azure Container Registry",
             ));
@@ -65,7 +65,11 @@ impl Access {
         let management =
             std::env::var("AZURE_ARM_TOKEN_RESOURCE").unwrap_or_else(|_| AZURE_MANAGEMENT.into());
         let resource = if let Audience::Git = audience { AZURE_DEVOPS } else { &management };
-        let token = azure::token(resource).await.map_err(|error| self.failed(&error))?;
+        let token = match principal {
+            Some(principal) => azure::token_for(principal, self.http.proxy.clone(), resource).await,
+            None => azure::token(resource).await,
+        };
+        let token = token.map_err(|error| self.failed(&error))?;
 
         match audience {
             Audience::Git => Ok(token),

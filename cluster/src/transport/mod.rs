@@ -3,6 +3,8 @@
 mod body;
 mod endpoint;
 mod lanes;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 use std::sync::Arc;

@@ -15,7 +15,7 @@ pub use self::{
     },
     inheritance::ProjectError,
     objects::{ConfigMap, Secret, Sensitive},
-    repository::Repository,
+    repository::{Repository, ServicePrincipal},
 };
 use crate::names::label;
 use crate::{ApplicationDestination, Unreadable, duration};
@@ -236,11 +236,15 @@ impl<'a> Reader<'a> {
     fn of_kind(&mut self, kind: &'a str) -> Vec<Arc<Repository>> {
         let mut found = Vec::new();
         for secret in self.secrets(kind) {
-            match Repository::from_secret(secret) {
-                Ok(repository) => found.push(Arc::new(repository)),
-                Err(why) => {
-                    self.problems.push(format!("{kind} Secret {}: {why}", secret.metadata.name));
-                }
+            let repository = Repository::from_secret(secret).unwrap_or_else(|why| {
+                let problem =
+                    Unreadable::new(format!("{kind} Secret {}", secret.metadata.name), why);
+                self.problems.push(problem.to_string());
+                Repository::unreadable(secret, problem)
+            });
+
+            if !repository.url.is_empty() {
+                found.push(Arc::new(repository));
             }
         }
 

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use super::{Secret, Sensitive};
-use crate::repo_url::RepoUrl;
+use crate::{Unreadable, repo_url::RepoUrl};
 
 /// A repository, or a template of credentials for all repositories below a URL.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,6 +29,7 @@ pub struct Repository {
     pub github_app_enterprise_base_url: String,
     pub gcp_service_account_key: Sensitive,
     pub use_azure_workload_identity: bool,
+    pub azure_service_principal: Option<ServicePrincipal>,
     /// Skips the check of the server's certificate or host key.
     pub insecure: bool,
     pub enable_lfs: bool,
@@ -43,6 +44,39 @@ pub struct Repository {
     pub secret_name: Option<String>,
     /// Whether the credentials come from a template.
     pub inherited_creds: bool,
+    /// Set if its Secret does not parse. It is then not reached at all, with any credentials.
+    pub problem: Option<Unreadable>,
+}
+
+/// An application in Microsoft Entra ID that signs in with a secret.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ServicePrincipal {
+    pub tenant_id: String,
+    pub client_id: String,
+    pub client_secret: Sensitive,
+    /// Empty for Azure's public cloud.
+    pub authority: String,
+}
+
+impl ServicePrincipal {
+    fn from_secret(secret: &Secret) -> Result<Option<Self>, String> {
+        let keys = ["TenantId", "ClientId", "ClientSecret"]
+            .map(|key| format!("azureServicePrincipal{key}"));
+        let missing: Vec<_> = keys.iter().filter(|key| secret.word(key).is_empty()).collect();
+        match missing[..] {
+            [] => {}
+            [_, _, _] => return Ok(None),
+            [key, ..] => return Err(format!("its service principal has no {key}")),
+        }
+
+        let [tenant_id, client_id, client_secret] = keys.map(|key| secret.word(&key));
+        Ok(Some(Self {
+            tenant_id,
+            client_id,
+            client_secret: client_secret.into(),
+            authority: secret.word("azureActiveDirectoryEndpoint"),
+        }))
+    }
 }
 
 impl Repository {
@@ -79,6 +113,7 @@ impl Repository {
             github_app_enterprise_base_url: secret.word("githubAppEnterpriseBaseUrl"),
             gcp_service_account_key: sensitive("gcpServiceAccountKey"),
             use_azure_workload_identity: secret.flag("useAzureWorkloadIdentity")?,
+            azure_service_principal: ServicePrincipal::from_secret(secret)?,
             insecure: secret.flag("insecure")? || secret.flag("insecureIgnoreHostKey")?,
             enable_lfs: secret.flag("enableLfs")?,
             enable_oci: secret.flag("enableOCI")?,
@@ -89,7 +124,20 @@ impl Repository {
             depth: number("depth")?,
             secret_name: Some(secret.metadata.name.clone()),
             inherited_creds: false,
+            problem: None,
         })
+    }
+
+    /// Keeps the place of a Secret that does not parse.
+    pub(super) fn unreadable(secret: &Secret, problem: Unreadable) -> Self {
+        Self {
+            url: secret.word("url"),
+            name: secret.word("name"),
+            project: secret.word("project"),
+            secret_name: Some(secret.metadata.name.clone()),
+            problem: Some(problem),
+            ..Self::default()
+        }
     }
 
     pub fn has_credentials(&self) -> bool {
@@ -103,8 +151,12 @@ impl Repository {
         ];
 
         !self.username.is_empty()
-            || self.use_azure_workload_identity
+            || self.signs_in_at_azure()
             || secrets.iter().any(|secret| !secret.is_empty())
+    }
+
+    pub fn signs_in_at_azure(&self) -> bool {
+        self.use_azure_workload_identity || self.azure_service_principal.is_some()
     }
 
     /// Takes the template's credentials, and those of its settings that are not set here.
@@ -159,7 +211,7 @@ impl Repositories {
         let own = self.listed_for(&parsed, project);
         let own = own.map(|own| Repository { url: url.to_owned(), ..own.clone() });
         match (own, self.template_for(&parsed, project)) {
-            (Some(own), _) if own.has_credentials() => Some(own),
+            (Some(own), _) if own.has_credentials() || own.problem.is_some() => Some(own),
             (own, None) => own,
             (own, Some(template)) => {
                 Some(own.unwrap_or_else(|| Repository::anonymous(url)).inheriting(template))

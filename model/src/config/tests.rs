@@ -156,6 +156,21 @@ fn a_repository_without_credentials_takes_a_templates_and_keeps_its_settings() {
 }
 
 #[test]
+fn a_repository_whose_secret_does_not_parse_is_neither_anonymous_nor_lent_other_credentials() {
+    let config = with_secrets(&[
+        ("repo-creds", json!({"url": "https://a", "password": "shared"})),
+        ("repository", json!({"url": "https://a/own", "depth": "shallow"})),
+        ("repo-creds", json!({"url": "https://a/team", "insecure": "maybe"})),
+        ("repo-creds", json!({"password": "for no address"})),
+    ]);
+    let problem = |url| config.repository(url, "").problem.map(|it| it.to_string());
+
+    assert!(problem("https://a/own").unwrap().ends_with("depth must be an integer"));
+    assert!(problem("https://a/team/b").unwrap().contains("insecure"));
+    assert_eq!(problem("https://a/other"), None);
+}
+
+#[test]
 fn a_setting_that_does_not_parse_is_reported_and_has_its_default() {
     let interval =
         |text: &str| config(&json!({"timeout.reconciliation": text}), &[]).poll_interval();

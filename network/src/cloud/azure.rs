@@ -1,9 +1,10 @@
-//! Microsoft Entra ID: access tokens, by the variables that kubelogin reads.
+//! Microsoft Entra ID: access tokens, by the variables that kubelogin reads or by a Secret's keys.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use azure_core::cloud::CloudConfiguration;
+use argosy_model::ServicePrincipal;
+use azure_core::cloud::{CloudConfiguration, CustomConfiguration};
 use azure_core::credentials::TokenCredential;
 use azure_core::http::{ClientMethodOptions, ClientOptions, Transport};
 use azure_identity::{
@@ -27,11 +28,25 @@ use crate::{HttpOptions, Proxy, Redirects};
 const DEADLINE: Duration = Duration::from_secs(15);
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
+type Credential = Result<Arc<dyn TokenCredential>, Failure>;
 
 /// A token for the application with this id or address.
 pub async fn token(resource: &str) -> Result<Token, CloudError> {
+    request(credential(), resource).await
+}
+
+/// The same for an identity that is not the operator's own.
+pub async fn token_for(
+    principal: &ServicePrincipal,
+    proxy: Proxy,
+    resource: &str,
+) -> Result<Token, CloudError> {
+    request(credential_of(principal, proxy), resource).await
+}
+
+async fn request(credential: Credential, resource: &str) -> Result<Token, CloudError> {
     let scope = format!("{resource}/.default");
-    let outcome = async { Ok::<_, Failure>(credential()?.get_token(&[&scope], None).await?) };
+    let outcome = async { Ok::<_, Failure>(credential?.get_token(&[&scope], None).await?) };
     let token = outcome.await.map_err(|error| CloudError::new("Azure", &*error))?;
 
     let expires = DateTime::from_timestamp(token.expires_on.unix_timestamp(), 0);
@@ -48,7 +63,25 @@ fn required(name: &str) -> Result<String, Failure> {
     Ok(setting(name).ok_or_else(|| format!("AZURE_{name} is not set"))?)
 }
 
-fn credential() -> Result<Arc<dyn TokenCredential>, Failure> {
+fn credential_of(principal: &ServicePrincipal, proxy: Proxy) -> Credential {
+    let cloud = if principal.authority.is_empty() {
+        CloudConfiguration::AzurePublic
+    } else {
+        let mut custom = CustomConfiguration::default();
+        custom.authority_host.clone_from(&principal.authority);
+        custom.into()
+    };
+    let client_options = ClientOptions { cloud: Some(Arc::new(cloud)), ..options(proxy)? };
+
+    Ok(ClientSecretCredential::new(
+        &principal.tenant_id,
+        principal.client_id.clone(),
+        principal.client_secret.expose_secret().to_owned().into(),
+        Some(ClientSecretCredentialOptions { client_options }),
+    )?)
+}
+
+fn credential() -> Credential {
     Ok(match variable("AAD_LOGIN_METHOD").as_deref().unwrap_or("workloadidentity") {
         "workloadidentity" => {
             let credential_options = ClientAssertionCredentialOptions {
@@ -73,7 +106,7 @@ fn credential() -> Result<Arc<dyn TokenCredential>, Failure> {
     })
 }
 
-fn service_principal() -> Result<Arc<dyn TokenCredential>, Failure> {
+fn service_principal() -> Credential {
     let (tenant, client) = (required("TENANT_ID")?, required("CLIENT_ID")?);
     let client_options = options(Proxy::FromEnvironment)?;
 

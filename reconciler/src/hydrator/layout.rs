@@ -29,6 +29,13 @@ pub(super) enum Refusal {
     FolderTaken { other: String, folder: String },
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{key} in argocd-cm: {cause}")]
+pub(super) struct BadTemplate {
+    key: &'static str,
+    cause: TemplateError,
+}
+
 /// The folder that an Application's manifests replace.
 pub(super) fn folder(hydrator: &SourceHydrator) -> Result<String, Refusal> {
     let folder = Publication::folder(&hydrator.sync_source.path);
@@ -90,7 +97,7 @@ impl Provenance {
         hydrator: &SourceHydrator,
         branch: &str,
         config: &Config,
-    ) -> Result<Publication, TemplateError> {
+    ) -> Result<Publication, BadTemplate> {
         let setting = |key, default: &str| {
             let value = config.setting(key).map(str::trim).filter(|value| !value.is_empty());
             value.unwrap_or(default).replace(['<', '>', '\n'], "")
@@ -109,26 +116,44 @@ impl Provenance {
         })
     }
 
-    pub fn folder(&self, dry_path: &str, objects: &[Value]) -> Files {
+    pub fn folder(
+        &self,
+        dry_path: &str,
+        objects: &[Value],
+        config: &Config,
+    ) -> Result<Files, BadTemplate> {
         let Self { repo_url, dry_sha, .. } = self;
-        let readme = format!(
-            "# Rendered manifests\n\nArgosy replaces this folder. To change it, edit `{dry_path}` in \
-             {repo_url}.\n\nIt was rendered from commit {dry_sha}.\n"
-        );
         let manifests: Vec<_> = objects.iter().map(yaml::write).collect();
-        Files::from([
+
+        Ok(Files::from([
             (Publication::MANIFESTS.to_owned(), manifests.join("---\n")),
             (
                 METADATA.to_owned(),
                 format!("{:#}\n", json!({"repoURL": repo_url, "drySha": dry_sha})),
             ),
-            ("README.md".to_owned(), readme),
-        ])
+            ("README.md".to_owned(), self.readme(dry_path, config)?),
+        ]))
     }
 
-    fn message(&self, config: &Config) -> Result<String, TemplateError> {
-        if let Some(text) = config.setting("sourceHydrator.commitMessageTemplate") {
-            return Template::parse(text, &Options::default())?.render(&json!({"metadata": self}));
+    fn readme(&self, dry_path: &str, config: &Config) -> Result<String, BadTemplate> {
+        let Self { repo_url, dry_sha, author, date, subject, body, .. } = self;
+        let data = json!({
+            "RepoURL": repo_url, "DrySHA": dry_sha, "Author": author, "Date": date,
+            "Subject": subject, "Body": body, "Commands": [], "References": [],
+        });
+
+        customized(config, "sourceHydrator.readmeMessageTemplate", &data).unwrap_or_else(|| {
+            Ok(format!(
+                "# Rendered manifests\n\nArgosy replaces this folder. To change it, edit `{dry_path}` in \
+                 {repo_url}.\n\nIt was rendered from commit {dry_sha}.\n"
+            ))
+        })
+    }
+
+    fn message(&self, config: &Config) -> Result<String, BadTemplate> {
+        let data = json!({"metadata": self});
+        if let Some(message) = customized(config, "sourceHydrator.commitMessageTemplate", &data) {
+            return message;
         }
 
         let Self { dry_sha, subject, body, author, .. } = self;
@@ -141,6 +166,18 @@ impl Provenance {
         paragraphs.retain(|paragraph| !paragraph.is_empty());
         Ok(paragraphs.join("\n\n"))
     }
+}
+
+/// `None` unless the settings have a template under this key.
+fn customized(
+    config: &Config,
+    key: &'static str,
+    data: &Value,
+) -> Option<Result<String, BadTemplate>> {
+    let template = Template::parse(config.setting(key)?, &Options::default());
+    let text = template.and_then(|template| template.render(data));
+
+    Some(text.map_err(|cause| BadTemplate { key, cause }))
 }
 
 /// A trailer with an invalid value stays in the body.

@@ -9,7 +9,7 @@ use argosy_model::{AppProject, Application, SourceHydrator, Time};
 use argosy_sources::{Publication, Refresh, RenderRequest, SourceError};
 use futures::future::try_join_all;
 
-use super::layout::{self, Provenance, Refusal};
+use super::layout::{self, BadTemplate, Provenance, Refusal};
 use super::status::{self, Stage};
 use super::{Branch, Hydrator};
 use crate::scope::SpecError;
@@ -31,8 +31,8 @@ enum Failure {
     Source(#[from] SourceError),
     #[error("Application {0} does not render: {1}")]
     Render(String, SourceError),
-    #[error("sourceHydrator.commitMessageTemplate in argocd-cm: {0}")]
-    Template(#[from] argosy_scripts::gotemplate::TemplateError),
+    #[error(transparent)]
+    Template(#[from] BadTemplate),
     #[error(transparent)]
     Status(#[from] ApiError),
 }
@@ -201,7 +201,9 @@ async fn render(
     let rendered = rendered.map_err(|cause| Failure::Render(app.metadata.name.clone(), cause))?;
     let objects: Vec<_> =
         rendered.sources.iter().flat_map(|source| source.manifests.objects()).collect();
-    Ok((folder.clone(), provenance.folder(&hydrator.dry_source.path, &objects)))
+    let files = provenance.folder(&hydrator.dry_source.path, &objects, &engine.hub.config())?;
+
+    Ok((folder.clone(), files))
 }
 
 /// A project's own write credentials serve only a branch that no other project writes to.

@@ -18,15 +18,17 @@ fn hydrator(branch: &str, path: &str) -> SourceHydrator {
     .unwrap()
 }
 
+fn config(settings: &Value) -> Config {
+    let map = ConfigMap::from_value(&json!({"metadata": {"name": "argocd-cm"}, "data": settings}));
+    Config::new("argocd", [Arc::new(map)], [])
+}
+
 fn published(message: &str, settings: &Value) -> argosy_sources::Publication {
     let (hydrator, author) = (hydrator("env", "out"), "Bot <bot@example.com>".to_owned());
     let commit = CommitMetadata { author, message: message.into(), ..CommitMetadata::default() };
-    let settings =
-        ConfigMap::from_value(&json!({"metadata": {"name": "argocd-cm"}, "data": settings}));
-    let config = Config::new("argocd", [Arc::new(settings)], []);
 
     Provenance::new(&hydrator.dry_source.repo_url, SHA, &commit)
-        .publication(&hydrator, "env", &config)
+        .publication(&hydrator, "env", &config(settings))
         .unwrap()
 }
 
@@ -57,6 +59,17 @@ fn settings_choose_the_author_and_the_message() {
         (&*publication.message, &*publication.author),
         ("012 Bump", "CD <argosy@example.com>")
     );
+}
+
+#[test]
+fn a_setting_words_the_readme_and_is_named_if_it_is_broken() {
+    const KEY: &str = "sourceHydrator.readmeMessageTemplate";
+    let provenance = Provenance::new("https://example.com/r", SHA, &CommitMetadata::default());
+    let folder = |template: &str| provenance.folder("chart", &[], &config(&json!({KEY: template})));
+
+    let files = folder("{{ .RepoURL }} {{ .DrySHA | trunc 3 }}{{ range .Commands }}!{{ end }}");
+    assert_eq!(files.unwrap()["README.md"], "https://example.com/r 012");
+    assert!(folder("{{ if }}").unwrap_err().to_string().starts_with(KEY));
 }
 
 #[test]

@@ -47,6 +47,10 @@ describe_messages! {
         25 bearer_token: String,
         26 insecure_oci_force_http: bool as "insecureOCIForceHttp",
         27 depth: i64,
+        29 azure_service_principal_client_id: String,
+        30 azure_service_principal_client_secret: String,
+        31 azure_service_principal_tenant_id: String,
+        32 azure_active_directory_endpoint: String,
     }
 
     pub struct RepoAccessQuery {
@@ -71,6 +75,10 @@ describe_messages! {
         20 use_azure_workload_identity: bool,
         21 bearer_token: String,
         22 insecure_oci_force_http: bool,
+        23 azure_service_principal_client_id: String,
+        24 azure_service_principal_client_secret: String,
+        25 azure_service_principal_tenant_id: String,
+        26 azure_active_directory_endpoint: String,
     }
 
     pub struct Refs {
@@ -127,6 +135,10 @@ describe_messages! {
         24 use_azure_workload_identity: bool,
         25 bearer_token: String,
         26 insecure_oci_force_http: bool as "insecureOCIForceHttp",
+        29 azure_service_principal_client_id: String,
+        30 azure_service_principal_client_secret: String,
+        31 azure_service_principal_tenant_id: String,
+        32 azure_active_directory_endpoint: String,
     }
 
     pub struct RepositoryCertificateQuery {

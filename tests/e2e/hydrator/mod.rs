@@ -101,6 +101,21 @@ fn a_rejected_push_is_made_again_on_the_new_tip() {
 }
 
 #[test]
+fn a_sync_source_in_another_repository_is_pushed_and_synced_there() {
+    let world = World::private();
+    let (case, rendered) = (world.case(), world.case());
+    allow_pushing(&rendered);
+    let elsewhere = json!({"syncSource": {"repoURL": rendered.repo.url}});
+    let dry = case.automated(json!([colour("a", "red")]), hydrating(&case, "eu", elsewhere));
+
+    world.operator.start();
+
+    hydration(&world, &case.name, "Hydrated", &dry);
+    case.wait_for(Want::synced_to(&rendered.repo.git(&["rev-parse", "live"])));
+    assert_eq!(case.repo.git(&["branch", "--list", "live"]), "");
+}
+
+#[test]
 fn read_credentials_are_not_used_for_pushing() {
     let case = World::shared().case();
     let dry = case.automated(json!([colour("a", "red")]), hydrating(&case, "out", json!({})));

@@ -1,7 +1,7 @@
 //! What Argo CD 3.5 adds, what comes after it, and what its clients rely on.
 
-use argosy_tests::manifests::app_spec;
-use argosy_tests::{World, eventually, eventually_eq, http, json, stays};
+use argosy_tests::manifests::{app_spec, deployment, merged};
+use argosy_tests::{Cluster, World, eventually, eventually_eq, http, json, stays};
 
 use crate::sync::colour;
 
@@ -22,7 +22,7 @@ fn a_tag_prefix_picks_the_release_of_its_own_service() {
 
 #[test]
 fn an_unknown_field_stops_automated_syncs_and_outlasts_an_update() {
-    let cluster = argosy_tests::Cluster::start("newer");
+    let cluster = Cluster::start("newer");
     let mut crds = argosy_model::yaml::read_documents(
         argosy_tests::finish(argosy_tests::argosy().arg("crds"), "").success().as_bytes(),
     )
@@ -93,4 +93,44 @@ fn clients_get_links_a_badge_details_and_a_new_time_after_an_edit() {
     stays(1, || case.app()["status"]["sync"]["status"] == "Synced");
     world.patch_app(&case.name, json!({"spec": {"revisionHistoryLimit": 3}}));
     eventually(|| case.app()["status"]["reconciledAt"] != before);
+}
+
+#[test]
+fn a_cluster_that_asks_is_labelled_with_its_version() {
+    let world = World::private().started();
+    let spoke = Cluster::spoke();
+    let version = spoke.request("GET", "/version", None).unwrap()["gitVersion"].take();
+    let release = version.as_str().unwrap().split(['-', '+']).next().unwrap();
+
+    world.register(&spoke, &[("argocd.argoproj.io/auto-label-cluster-info", "true")]);
+
+    let selector = format!("argocd.argoproj.io/kubernetes-version={release}");
+    eventually_eq(|| world.hub.names("Secret", &world.namespace, &selector).len(), 1);
+}
+
+#[test]
+fn the_summary_has_the_images_of_what_an_operator_made_for_a_custom_resource() {
+    let case = World::shared().case();
+    let schema = json!({"openAPIV3Schema": {"type": "object"}});
+    let definition = json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": "stores.operands.example.com"},
+        "spec": {
+            "group": "operands.example.com", "scope": "Namespaced", "names": {"kind": "Store", "plural": "stores"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    });
+    let store = json!({"apiVersion": "operands.example.com/v1", "kind": "Store"});
+    case.deployed(
+        json!([definition, merged(store.clone(), json!({"metadata": {"name": "s"}}))]),
+        json!({}),
+    );
+
+    let path = format!("/apis/operands.example.com/v1/namespaces/{}/stores/s", case.name);
+    let uid = case.world.hub.request("GET", &path, None).unwrap()["metadata"]["uid"].take();
+    let metadata = json!({"namespace": case.name, "ownerReferences": [merged(store, json!({"name": "s", "uid": uid}))]});
+    case.world.hub.apply(merged(deployment("s", "store:7"), json!({"metadata": metadata})));
+    case.world.refresh(&case.name);
+
+    eventually_eq(|| case.app()["status"]["summary"]["images"].take(), json!(["store:7"]));
 }

@@ -1,8 +1,12 @@
 //! The clouds' identities, against stand-ins on loopback.
 
-use argosy_tests::{Authority, Recorder, Reply, Request, argosy, finish, scratch_dir};
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use argosy_tests::{
+    Authority, GitServer, Recorder, Reply, Request, World, argosy, eventually, finish, scratch_dir,
+};
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::json;
+
+use crate::sync::colour;
 
 /// Answers as every cloud's token and metadata services do.
 fn answer(request: &Request) -> Reply {
@@ -132,4 +136,89 @@ fn aks_is_reached_by_each_way_of_logging_in() {
             request.text()
         );
     }
+}
+
+/// An operator with a workload identity, which trusts the authority. Entra ID is at the returned address.
+fn world_at_azure(cloud: &Recorder, authority: &Authority) -> (World, String) {
+    let (world, entra) = (World::private(), authority.server().serve(&cloud.url, None));
+    world
+        .operator
+        .env("SSL_CERT_FILE", file(&authority.certificate))
+        .env("AZURE_AUTHORITY_HOST", &entra)
+        .env("AZURE_TENANT_ID", "tenant")
+        .env("AZURE_CLIENT_ID", "client")
+        .env("AZURE_FEDERATED_TOKEN_FILE", file("federated"));
+
+    (world.started(), entra)
+}
+
+/// Azure DevOps takes an Entra token for its own application id as a bearer token:
+/// <https://learn.microsoft.com/azure/devops/integrate/get-started/authentication/service-principal-managed-identity>
+#[test]
+fn git_is_reached_with_a_workload_identity_or_a_service_principal() {
+    let cloud = Recorder::answering(answer);
+    let (world, entra) = world_at_azure(&cloud, &Authority::generate());
+    let principal = [
+        ("azureServicePrincipalTenantId", "tenant"),
+        ("azureServicePrincipalClientId", "client"),
+        ("azureServicePrincipalClientSecret", "word"),
+        ("azureActiveDirectoryEndpoint", &entra),
+    ];
+
+    for (keys, proof) in [
+        (&[("useAzureWorkloadIdentity", "true")][..], "client_assertion=federated"),
+        (&principal, "client_secret=word"),
+    ] {
+        let case = world.case();
+        world.typed_secret("repository", &case.name, &[&[("url", &*case.repo.url)], keys].concat());
+        case.deployed(json!([colour("a", "red")]), json!({}));
+
+        eventually(|| {
+            world.refresh(&case.name);
+            let fetches = GitServer::shared().requests_for(&case.repo);
+            fetches.iter().any(|fetch| fetch.header("authorization") == "Bearer issued")
+        });
+        let asked = cloud.requests().pop().unwrap().text();
+        assert!(asked.contains(proof) && asked.contains("scope=499b84ac-"), "{asked}");
+    }
+}
+
+/// <https://github.com/Azure/acr/blob/main/docs/AAD-OAuth.md>
+#[test]
+fn a_registry_at_azure_gets_the_token_that_it_traded_for_ours() {
+    let (cloud, authority) = (Recorder::answering(answer), Authority::generate());
+    let registry = Recorder::answering(|request| match &*request.path {
+        "/oauth2/exchange" => Reply::json(200, json!({"refresh_token": "traded"})),
+        _ => Reply::new(401, "").header("www-authenticate", r#"Basic realm="registry""#),
+    });
+    let url = authority.server().serve(&registry.url, None).replace("https", "oci") + "/shop";
+
+    let (world, _) = world_at_azure(&cloud, &authority);
+    let case = world.case();
+    let keys = [("url", &*url), ("type", "oci"), ("useAzureWorkloadIdentity", "true")];
+    world.typed_secret("repository", &case.name, &keys);
+    case.automated(json!([]), json!({"source": {"repoURL": url, "targetRevision": "1.0.0"}}));
+
+    let login = BASE64_STANDARD.encode("00000000-0000-0000-0000-000000000000:traded");
+    eventually(|| {
+        registry.at("/v2/").iter().any(|pull| pull.header("authorization").ends_with(&login))
+    });
+    assert!(registry.at("/oauth2/exchange")[0].text().contains("access_token=issued"));
+}
+
+#[test]
+fn half_a_service_principal_is_an_error_that_names_the_missing_key() {
+    let world = World::private();
+    let case = world.case();
+    let keys = [("url", &*case.repo.url), ("azureServicePrincipalTenantId", "tenant")];
+    world.typed_secret("repository", &case.name, &keys);
+    case.automated(json!([colour("a", "red")]), json!({}));
+
+    world.operator.start();
+
+    eventually(|| {
+        case.app()["status"]["conditions"]
+            .to_string()
+            .contains("has no azureServicePrincipalClientId")
+    });
 }

@@ -10,8 +10,18 @@ use crate::json::is_zero;
 use crate::names::without_password;
 use crate::stored::Document;
 
-const TEXTS: [&str; 7] =
-    ["name", "project", "type", "username", "proxy", "noProxy", "githubAppEnterpriseBaseUrl"];
+const TEXTS: [&str; 10] = [
+    "name",
+    "project",
+    "type",
+    "username",
+    "proxy",
+    "noProxy",
+    "githubAppEnterpriseBaseUrl",
+    "azureServicePrincipalClientId",
+    "azureServicePrincipalTenantId",
+    "azureActiveDirectoryEndpoint",
+];
 const NUMBERS: [&str; 3] = ["githubAppID", "githubAppInstallationID", "depth"];
 const FLAGS: [&str; 7] = [
     "insecure",
@@ -23,7 +33,7 @@ const FLAGS: [&str; 7] = [
     "insecureOCIForceHttp",
 ];
 /// Written, and never shown.
-pub(super) const CREDENTIALS: [&str; 7] = [
+pub(super) const CREDENTIALS: [&str; 8] = [
     "password",
     "bearerToken",
     "sshPrivateKey",
@@ -31,14 +41,16 @@ pub(super) const CREDENTIALS: [&str; 7] = [
     "tlsClientCertKey",
     "githubAppPrivateKey",
     "gcpServiceAccountKey",
+    "azureServicePrincipalClientSecret",
 ];
 /// These decide who gets to see the credentials on their way.
-pub(super) const ROUTING: [&str; 5] = [
+pub(super) const ROUTING: [&str; 6] = [
     "proxy",
     "insecure",
     "insecureIgnoreHostKey",
     "insecureOCIForceHttp",
     "githubAppEnterpriseBaseUrl",
+    "azureActiveDirectoryEndpoint",
 ];
 
 pub(super) fn shown<T: DeserializeOwned>(kind: RepositoryKind, secret: &Secret) -> Outcome<T> {
@@ -107,7 +119,9 @@ mod tests {
         assert_eq!(secret.data.len(), given.as_object().unwrap().len());
 
         given.as_object_mut().unwrap().retain(|name, _| {
-            !["password", "Key", "Token", "CertData"].iter().any(|word| name.ends_with(word))
+            !["password", "Key", "Token", "CertData", "Secret"]
+                .iter()
+                .any(|word| name.ends_with(word))
                 || name == "insecureIgnoreHostKey"
         });
         let shown: Repository =
