@@ -41,6 +41,7 @@ use argosy_sources::Sources;
 use futures::FutureExt;
 use serde_json::Value;
 
+pub use self::compare::images;
 use self::controller::Engine;
 pub use self::controller::{Problem, ReconcilerOptions};
 pub use self::desired::{Consent, Desired, Manifest, Options, Phase, Placement, Role};

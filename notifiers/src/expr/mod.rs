@@ -19,8 +19,12 @@ pub(crate) struct ExprError {
     pub offset: usize,
 }
 
+/// Translates a trigger's condition.
 pub(crate) fn to_rhai(text: &str) -> Result<String, ExprError> {
-    translate::translate(&parser::parse(text)?)
+    const VARIABLES: [&str; 6] =
+        ["app", "appProject", "context", "appset", "previous", "recipient"];
+
+    translate::translate(&parser::parse(text)?, &VARIABLES)
 }
 
 /// Whether a condition in `expr` holds for the variables in `data`. One that fails does not.
@@ -31,8 +35,9 @@ pub fn expression_holds(text: &str, data: &serde_json::Value) -> bool {
         .flatten()
         .map(|(name, value)| (name.as_str(), value))
         .collect();
+    let names: Vec<_> = variables.iter().map(|(name, _)| *name).collect();
 
-    let script =
-        to_rhai(text).ok().and_then(|rhai| crate::language::strict_sandbox().compile(&rhai).ok());
+    let rhai = parser::parse(text).and_then(|expr| translate::translate(&expr, &names));
+    let script = rhai.ok().and_then(|rhai| crate::language::strict_sandbox().compile(&rhai).ok());
     script.is_some_and(|script| script.test(&variables) == Ok(true))
 }

@@ -120,3 +120,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_expression_sees_the_variables_that_it_is_given() {
+    let data = serde_json::json!({"resource": {"kind": "Pod"}, "cluster": {"name": "prod"}});
+
+    for (condition, holds) in [
+        (r#"resource.kind == "Pod" && cluster.name startsWith "pr""#, true),
+        (r#"resource.kind == "Service""#, false),
+        ("app == nil", false),
+    ] {
+        assert_eq!(super::expression_holds(condition, &data), holds, "{condition}");
+    }
+}

@@ -6,7 +6,6 @@ use super::parser::{Expr, Node};
 
 /// Forms repeat their arguments, so nesting them multiplies the length.
 const MAX_LENGTH: usize = 64 * 1024;
-const VARIABLES: [&str; 6] = ["app", "appProject", "context", "appset", "previous", "recipient"];
 const PACKAGES: [&str; 4] = ["time", "strings", "repo", "sync"];
 /// Words that Rhai does not take as a field's name.
 const NOT_FIELDS: [&str; 8] = ["Fn", "call", "curry", "debug", "eval", "print", "this", "type_of"];
@@ -26,12 +25,12 @@ enum Binding {
 
 type Rhai = Result<(String, Binding), ExprError>;
 
-pub(super) fn translate(expr: &Expr) -> Result<String, ExprError> {
-    Translator::default().at(expr, Binding::Loose)
+pub(super) fn translate(expr: &Expr, variables: &[&str]) -> Result<String, ExprError> {
+    Translator { variables, predicates: 0, locals: Vec::new() }.at(expr, Binding::Loose)
 }
 
-#[derive(Default, Clone)]
-struct Translator {
+struct Translator<'a> {
+    variables: &'a [&'a str],
     /// How many predicates enclose this point.
     predicates: usize,
     locals: Vec<String>,
@@ -56,7 +55,7 @@ fn index(of: &str, key: &str, optional: bool) -> String {
     if optional { format!("{of}?.get({key})") } else { format!("{of}[{key}]") }
 }
 
-impl Translator {
+impl Translator<'_> {
     /// In parentheses unless it binds at least that tightly.
     fn at(&self, expr: &Expr, least: Binding) -> Result<String, ExprError> {
         let (text, binding) = self.rhai(expr)?;
@@ -146,7 +145,7 @@ impl Translator {
             "#" => Ok(self.numbered("item")),
             "#index" => Ok(self.numbered("index")),
             _ if self.locals.iter().any(|local| local == name) => Ok(format!("my_{name}")),
-            _ if VARIABLES.contains(&name) => Ok(name.to_owned()),
+            _ if self.variables.contains(&name) => Ok(name.to_owned()),
             _ => refuse(expr, format!("unknown name `{name}`")),
         }
     }
@@ -304,7 +303,7 @@ impl Translator {
     }
 
     fn predicate(&self, body: &Expr) -> Result<String, ExprError> {
-        let inside = Self { predicates: self.predicates + 1, locals: self.locals.clone() };
+        let inside = Self { predicates: self.predicates + 1, locals: self.locals.clone(), ..*self };
         let (item, index, body) =
             (inside.numbered("item"), inside.numbered("index"), inside.at(body, Binding::Or)?);
         let counts =

@@ -12,6 +12,9 @@ use super::api::{Address, Api};
 use super::output::{Consent, Output, cells, facts, items, say, text, texts};
 use crate::documents::Documents;
 
+const ALLOWED_CLUSTER_KINDS: &str = "clusterResourceWhitelist";
+const DENIED_NAMESPACED_KINDS: &str = "namespaceResourceBlacklist";
+
 #[derive(clap::Subcommand)]
 pub enum Verb {
     /// Create a project, from flags or from a file
@@ -39,7 +42,13 @@ pub enum Verb {
     /// Take a destination off the list
     RemoveDestination(Destination),
     /// Allow a cluster-scoped kind
-    AllowClusterResource { name: String, group: String, kind: String },
+    AllowClusterResource(Kind),
+    /// Take a cluster-scoped kind off the list of allowed ones
+    DenyClusterResource(Kind),
+    /// Take a namespaced kind off the list of denied ones
+    AllowNamespaceResource(Kind),
+    /// Deny a namespaced kind
+    DenyNamespaceResource(Kind),
     /// Manage a project's roles
     #[command(subcommand)]
     Role(Role),
@@ -72,6 +81,14 @@ pub struct Destination {
     namespace: String,
     #[arg(long)]
     name: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Kind {
+    project: String,
+    group: String,
+    #[arg(value_name = "KIND")]
+    name: String,
 }
 
 #[derive(clap::Subcommand)]
@@ -139,15 +156,12 @@ impl Verb {
             Self::RemoveDestination(to) => {
                 edit(api, &to.project, |spec| remove(&mut spec["destinations"], &to.rule())).await
             }
-            Self::AllowClusterResource { name, group, kind } => {
-                edit(api, &name, |spec| {
-                    add(
-                        &mut spec["clusterResourceWhitelist"],
-                        json!({"group": group, "kind": kind}),
-                    )
-                })
-                .await
+            Self::AllowClusterResource(kind) => kind.add_to(api, ALLOWED_CLUSTER_KINDS).await,
+            Self::DenyClusterResource(kind) => kind.remove_from(api, ALLOWED_CLUSTER_KINDS).await,
+            Self::AllowNamespaceResource(kind) => {
+                kind.remove_from(api, DENIED_NAMESPACED_KINDS).await
             }
+            Self::DenyNamespaceResource(kind) => kind.add_to(api, DENIED_NAMESPACED_KINDS).await,
             Self::Role(verb) => verb.run(api).await,
         }
     }
@@ -186,6 +200,20 @@ impl Create {
 impl Destination {
     fn rule(&self) -> Value {
         json!({(if self.name { "name" } else { "server" }): self.cluster, "namespace": self.namespace})
+    }
+}
+
+impl Kind {
+    async fn add_to(&self, api: &Api, list: &str) -> anyhow::Result<()> {
+        edit(api, &self.project, |spec| add(&mut spec[list], self.rule())).await
+    }
+
+    async fn remove_from(&self, api: &Api, list: &str) -> anyhow::Result<()> {
+        edit(api, &self.project, |spec| remove(&mut spec[list], &self.rule())).await
+    }
+
+    fn rule(&self) -> Value {
+        json!({"group": self.group, "kind": self.name})
     }
 }
 

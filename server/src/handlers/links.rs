@@ -46,7 +46,7 @@ pub async fn of_resource(
 fn surroundings(call: &Call) -> Outcome<Value> {
     let app = call.application()?;
     let cluster = call.api.config().cluster_for(&app.spec.destination).ok();
-    let cluster = cluster.map(|it| json!({"name": it.name, "server": it.server, "namespaces": it.namespaces, "labels": it.labels, "project": it.project}));
+    let cluster = cluster.map(|it| json!({"name": it.name, "server": it.server, "namespaces": it.namespaces, "labels": it.labels, "annotations": it.annotations, "project": it.project}));
     Ok(json!({"app": app.to_value(), "application": app.to_value(), "cluster": cluster}))
 }
 

@@ -46,6 +46,10 @@ pub(super) async fn show(
         (health.to_string(), colour_of(health)),
         (sync.to_string(), if sync == Sync::Synced { GREEN } else { "#9a6700" }),
     ];
+    if is_enabled && apps.is_empty() && !given("name").is_empty() {
+        cells = vec![("Not Found".to_owned(), GREY)];
+    }
+
     if let [app] = &apps[..] {
         let length = if given("keepFullRevision") == "true" { usize::MAX } else { 7 };
         cells.extend(

@@ -67,7 +67,9 @@ fn release_and_roll_back(shell: &Shell, user: &str) {
         1,
         "ConfigMap a differs from the source in data.colour",
     );
-    shell.expect(&format!("app sync {name}"), 1, "require pruning");
+    shell.expect(&format!("app sync {name} --server-side"), 1, "require pruning");
+    let managers = case.live("ConfigMap", "a")["metadata"]["managedFields"].to_string();
+    assert!(managers.contains(r#""operation":"Apply""#), "{managers}");
     shell.expect(&format!("app history {name}"), 0, user);
     shell.expect(&format!("app rollback {name}"), 0, "succeeded");
     assert_eq!(case.live("ConfigMap", "a")["data"]["colour"], "red");
@@ -135,6 +137,10 @@ fn clusters_repositories_projects_and_sets_are_managed() {
     shell.expect("proj add-destination team spoke * --name", 0, "updated");
     shell.expect("proj allow-cluster-resource team * Namespace", 0, "updated");
     shell.expect("proj get team", 0, "spoke,*");
+    // Two spaces give the core group, whose name is empty.
+    shell.expect("proj deny-namespace-resource team  Secret", 0, "updated");
+    shell.expect("proj get team -o yaml", 0, "namespaceResourceBlacklist");
+    shell.expect("proj allow-namespace-resource team  Secret", 0, "updated");
 
     let write_set = |ids: &[&str]| {
         let spec = merged(

@@ -56,12 +56,14 @@ fn an_unknown_field_stops_automated_syncs_and_outlasts_an_update() {
 #[test]
 fn clients_get_links_a_badge_details_and_a_new_time_after_an_edit() {
     let world = World::private();
-    let links = json!([{"title": "Logs", "url": "https://logs.example.com/{{.app.metadata.name}}", "if": "app.spec.project == 'default'"}, {"url": "hidden", "if": "false"}]);
+    let links = json!([{"title": "Logs", "url": "https://logs.example.com/{{.app.metadata.name}}", "if": "application.spec.project == 'default'"}, {"url": "hidden", "if": "false"}]);
     world.configure("argocd-cm", json!({"application.links": links.to_string()}));
     let world = world.started();
     let (case, admin) = (world.case(), world.admin());
     case.repo.write("chart/Chart.yaml", json!({"name": "shop"}));
     case.repo.write("chart/values.yaml", json!({"image": {"tag": "1"}}));
+    case.repo.write("base/kustomization.yaml", json!({"resources": ["web.yaml"]}));
+    case.repo.write("base/web.yaml", argosy_tests::manifests::deployment("web", "web:1"));
     let before =
         case.deployed(json!([colour("a", "red")]), json!({}))["status"]["reconciledAt"].clone();
 
@@ -71,24 +73,26 @@ fn clients_get_links_a_badge_details_and_a_new_time_after_an_edit() {
         json!([{"title": "Logs", "url": format!("https://logs.example.com/{}", case.name)}])
     );
 
-    let query = json!({"source": {"repoURL": case.repo.url, "path": "chart"}, "appName": "new", "appProject": "default"});
+    let query = |folder| json!({"source": {"repoURL": case.repo.url, "path": folder}, "appName": "new", "appProject": "default"});
     let path = format!("/repositories/{}/appdetails", case.repo.url.replace('/', "%2F"));
     assert_eq!(
-        admin.ok("POST", &path, query)["helm"]["parameters"],
+        admin.ok("POST", &path, query("chart"))["helm"]["parameters"],
         json!([{"name": "image.tag", "value": "1"}])
     );
+    assert_eq!(admin.ok("POST", &path, query("base"))["kustomize"]["images"], json!(["web:1"]));
 
-    let badge = || {
+    let badge = |name: &str| {
         http()
-            .get(format!("{}/api/badge?name={}", world.operator.url, case.name))
+            .get(format!("{}/api/badge?name={name}", world.operator.url))
             .send()
             .unwrap()
             .text()
             .unwrap()
     };
-    assert!(badge().contains("Unknown"));
+    assert!(badge(&case.name).contains("Unknown"));
     world.configure("argocd-cm", json!({"statusbadge.enabled": "true"}));
-    eventually(|| badge().contains("Healthy"));
+    eventually(|| badge(&case.name).contains("Healthy"));
+    assert!(badge("absent").contains("Not Found"));
 
     stays(1, || case.app()["status"]["sync"]["status"] == "Synced");
     world.patch_app(&case.name, json!({"spec": {"revisionHistoryLimit": 3}}));
@@ -111,7 +115,7 @@ fn a_cluster_that_asks_is_labelled_with_its_version() {
 #[test]
 fn the_summary_has_the_images_of_what_an_operator_made_for_a_custom_resource() {
     let case = World::shared().case();
-    let schema = json!({"openAPIV3Schema": {"type": "object"}});
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let definition = json!({
         "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
         "metadata": {"name": "stores.operands.example.com"},
@@ -122,7 +126,10 @@ fn the_summary_has_the_images_of_what_an_operator_made_for_a_custom_resource() {
     });
     let store = json!({"apiVersion": "operands.example.com/v1", "kind": "Store"});
     case.deployed(
-        json!([definition, merged(store.clone(), json!({"metadata": {"name": "s"}}))]),
+        json!([
+            definition,
+            merged(store.clone(), json!({"metadata": {"name": "s"}, "spec": {"instances": 1}}))
+        ]),
         json!({}),
     );
 

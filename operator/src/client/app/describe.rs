@@ -42,7 +42,7 @@ pub fn row(app: &Application, clusters: &[Value]) -> [String; 10] {
 }
 
 /// With the API's resource tree, each resource is followed by those that it owns.
-pub fn whole(app: &Application, tree: Option<&Value>) -> String {
+pub fn whole(app: &Application, tree: Option<&Value>, with_parameters: bool) -> String {
     let Application { metadata, spec, status, .. } = app;
     let mut lines = vec![
         ("Name", metadata.object_name().to_string()),
@@ -52,6 +52,12 @@ pub fn whole(app: &Application, tree: Option<&Value>) -> String {
     ];
 
     lines.extend(spec.dry_sources().iter().map(|each| ("Source", source(each))));
+    if with_parameters {
+        let sources = spec.dry_sources();
+        let parameters = sources.iter().flat_map(|it| &it.helm).flat_map(|helm| &helm.parameters);
+        lines.extend(parameters.map(|it| ("Parameter", format!("{}={}", it.name, it.value))));
+    }
+
     lines.extend([
         ("Sync Policy", policy(app)),
         ("Sync Status", status.sync.status.to_string()),

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use argosy_model::names::finalizer;
 use argosy_model::{Application, Resource, patch::merge_diff};
 use axum::http::Method;
 use serde_json::{Value, json};
 
 use super::Name;
+use super::fields::{Field, Given, OF_SOURCE, OF_SPEC, SourceChoice, any_given, upsert};
 use crate::client::api::{Address, Api};
-use crate::client::output::{items, say, text};
+use crate::client::output::{say, text};
 use crate::client::pair;
 use crate::documents::Documents;
 
@@ -48,76 +49,21 @@ pub struct Set {
 }
 
 #[derive(clap::Args)]
-#[command(mut_args = with_implied_true)]
+#[command(args = OF_SPEC.iter().chain(OF_SOURCE).map(Field::flag_that_sets))]
 pub struct SpecFlags {
-    #[arg(long)]
-    project: Option<String>,
-    /// The repository's URL
-    #[arg(long, value_name = "URL")]
-    repo: Option<String>,
-    /// The folder in the repository
-    #[arg(long)]
-    path: Option<String>,
-    /// A branch, tag, commit or chart version
-    #[arg(long)]
-    revision: Option<String>,
-    /// Which of several sources to change, from 1
-    #[arg(long, value_name = "N")]
-    source_position: Option<std::num::NonZeroUsize>,
+    #[command(flatten)]
+    fields: Given,
+    #[command(flatten)]
+    source: SourceChoice,
     #[arg(long, value_name = "URL")]
     dest_server: Option<String>,
     #[arg(long, value_name = "CLUSTER", conflicts_with = "dest_server")]
     dest_name: Option<String>,
-    #[arg(long, value_name = "NAMESPACE")]
-    dest_namespace: Option<String>,
     #[arg(long, value_parser = ["automated", "auto", "automatic", "manual", "none"])]
     sync_policy: Option<String>,
-    #[arg(long)]
-    auto_prune: Option<bool>,
-    #[arg(long)]
-    self_heal: Option<bool>,
-    #[arg(long)]
-    allow_empty: Option<bool>,
     /// Such as CreateNamespace=true. With ! in front, it is removed
     #[arg(long, value_name = "OPTION")]
     sync_option: Vec<String>,
-    #[arg(long, value_name = "N")]
-    sync_retry_limit: Option<i64>,
-    #[arg(long, value_name = "N")]
-    revision_history_limit: Option<i64>,
-    #[arg(long)]
-    directory_recurse: Option<bool>,
-    #[arg(long, value_name = "CHART")]
-    helm_chart: Option<String>,
-    #[arg(long, value_name = "NAME")]
-    release_name: Option<String>,
-    /// Helm value files, in place of the present ones
-    #[arg(long, value_name = "FILE")]
-    values: Vec<String>,
-    #[arg(long, short = 'p', visible_alias = "parameter", value_parser = pair, value_name = "KEY=VALUE")]
-    helm_set: Vec<(String, String)>,
-    #[arg(long, value_parser = pair, value_name = "KEY=VALUE")]
-    helm_set_string: Vec<(String, String)>,
-    /// Such as nginx:1.27 or nginx=registry/nginx:1.27
-    #[arg(long, value_name = "IMAGE")]
-    kustomize_image: Vec<String>,
-    #[arg(long, value_name = "PREFIX")]
-    nameprefix: Option<String>,
-    #[arg(long, value_name = "SUFFIX")]
-    namesuffix: Option<String>,
-    #[arg(long, value_name = "NAME")]
-    config_management_plugin: Option<String>,
-}
-
-/// Lets `--self-heal` mean `--self-heal=true`.
-fn with_implied_true(arg: clap::Arg) -> clap::Arg {
-    let is_switch = ["auto_prune", "self_heal", "allow_empty", "directory_recurse"]
-        .contains(&arg.get_id().as_str());
-    if is_switch {
-        arg.num_args(0..=1).require_equals(true).default_missing_value("true")
-    } else {
-        arg
-    }
 }
 
 impl Create {
@@ -186,121 +132,47 @@ pub(super) async fn change_spec(
 
 impl SpecFlags {
     pub(super) fn apply(&self, spec: &mut Value) -> anyhow::Result<()> {
-        put(spec, "project", self.project.as_ref());
-        put(spec, "revisionHistoryLimit", self.revision_history_limit);
+        let Given(flags) = &self.fields;
+
         if self.dest_server.is_some() || self.dest_name.is_some() {
             spec["destination"]["server"] = json!(self.dest_server);
             spec["destination"]["name"] = json!(self.dest_name);
         }
+        self.apply_to_policy(spec);
 
-        put(spec, "destination.namespace", self.dest_namespace.as_ref());
-        self.apply_to_policy(spec)?;
-        let count = items(&spec["sources"]).len();
-        if count == 0 {
-            self.apply_to_source(&mut spec["source"]);
-        } else if let Some(position) = self.source_position {
-            let source = spec["sources"].get_mut(position.get() - 1);
-            self.apply_to_source(
-                source.with_context(|| format!("there are only {count} sources"))?,
-            );
-        } else {
-            let mut untouched = Value::Null;
-            self.apply_to_source(&mut untouched);
-            ensure!(
-                untouched.is_null(),
-                "there are {count} sources; choose one with --source-position"
-            );
+        let is_automated = |spec: &Value| spec["syncPolicy"]["automated"].is_object();
+        let was_automated = is_automated(spec);
+        OF_SPEC.iter().try_for_each(|field| field.set(spec, flags))?;
+        ensure!(
+            was_automated == is_automated(spec),
+            "--auto-prune, --self-heal and --allow-empty need --sync-policy automated"
+        );
+
+        if any_given(OF_SOURCE, flags) {
+            let source = self.source.find(spec)?;
+            OF_SOURCE.iter().try_for_each(|field| field.set(source, flags))?;
         }
-
         Ok(())
     }
 
-    fn apply_to_policy(&self, spec: &mut Value) -> anyhow::Result<()> {
+    fn apply_to_policy(&self, spec: &mut Value) {
         match self.sync_policy.as_deref() {
             Some("manual" | "none") => spec["syncPolicy"]["automated"] = Value::Null,
             Some(_) => spec["syncPolicy"]["automated"]["enabled"] = true.into(),
             None => {}
         }
 
-        for (field, value) in [
-            ("prune", self.auto_prune),
-            ("selfHeal", self.self_heal),
-            ("allowEmpty", self.allow_empty),
-        ] {
-            let automated = spec.pointer("/syncPolicy/automated").is_some_and(Value::is_object);
-            ensure!(
-                automated || value.is_none(),
-                "--auto-prune, --self-heal and --allow-empty need --sync-policy automated"
-            );
-            put(spec, &format!("syncPolicy.automated.{field}"), value);
-        }
-
-        put(spec, "syncPolicy.retry.limit", self.sync_retry_limit);
         for option in &self.sync_option {
-            let name = |option: &Value| {
-                text(option).trim_start_matches('!').split('=').next().map(String::from)
-            };
             let options = &mut spec["syncPolicy"]["syncOptions"];
-            upsert(options, json!(option), name);
+            upsert(options, json!(option), option_name);
             options
                 .as_array_mut()
                 .into_iter()
                 .for_each(|all| all.retain(|each| !text(each).starts_with('!')));
         }
-
-        Ok(())
-    }
-
-    fn apply_to_source(&self, source: &mut Value) {
-        for (path, value) in [
-            ("repoURL", &self.repo),
-            ("path", &self.path),
-            ("targetRevision", &self.revision),
-            ("chart", &self.helm_chart),
-            ("helm.releaseName", &self.release_name),
-            ("kustomize.namePrefix", &self.nameprefix),
-            ("kustomize.nameSuffix", &self.namesuffix),
-            ("plugin.name", &self.config_management_plugin),
-        ] {
-            put(source, path, value.as_ref());
-        }
-
-        put(source, "directory.recurse", self.directory_recurse);
-        put(source, "helm.valueFiles", Some(&self.values).filter(|files| !files.is_empty()));
-        for (pairs, as_string) in [(&self.helm_set, None), (&self.helm_set_string, Some(true))] {
-            for (name, value) in pairs {
-                let mut parameter = json!({"name": name, "value": value});
-                put(&mut parameter, "forceString", as_string);
-                upsert(&mut source["helm"]["parameters"], parameter, |each| each["name"].clone());
-            }
-        }
-
-        for image in &self.kustomize_image {
-            upsert(&mut source["kustomize"]["images"], json!(image), |each| {
-                image_name(text(each)).to_owned()
-            });
-        }
     }
 }
 
-fn put(object: &mut Value, path: &str, value: Option<impl serde::Serialize>) {
-    if let Some(value) = value {
-        *path.split('.').fold(object, |inner, field| &mut inner[field]) = json!(value);
-    }
-}
-
-/// Replaces the item with the same key where it stands, or else appends.
-fn upsert<K: PartialEq>(list: &mut Value, item: Value, key: impl Fn(&Value) -> K) {
-    let mut all = items(list).to_vec();
-    match all.iter_mut().find(|each| key(each) == key(&item)) {
-        Some(known) => *known = item,
-        None => all.push(item),
-    }
-    *list = all.into();
-}
-
-/// A colon before the last slash belongs to a registry's port.
-pub(super) fn image_name(rule: &str) -> &str {
-    let name = rule.split(['=', '@']).next().unwrap_or(rule);
-    name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(name, _)| name)
+fn option_name(option: &Value) -> &str {
+    text(option).trim_start_matches('!').split('=').next().unwrap_or_default()
 }

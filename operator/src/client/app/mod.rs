@@ -2,6 +2,7 @@
 
 mod describe;
 mod edit;
+mod fields;
 mod inspect;
 mod operate;
 mod resources;
@@ -34,6 +35,9 @@ pub enum Verb {
         /// For scripts written for argocd: the operation is always shown
         #[arg(long = "show-operation", hide = true)]
         _show_operation: bool,
+        /// Also list the Helm parameters
+        #[arg(long)]
+        show_params: bool,
         #[command(flatten)]
         output: Output,
     },
@@ -182,14 +186,15 @@ impl Verb {
             Self::Sync(args) => args.run(api).await?,
             Self::Rollback(args) => args.run(api).await?,
             Self::Wait(args) => args.run(api).await?,
-            Self::Get { name, refresh, output, .. } => {
+            Self::Get { name, refresh, show_params, output, .. } => {
                 let app = refresh.get(api, &name).await?;
                 let tree = if output.is_tree() {
                     Some(api.get(name.address(&["resource-tree"])).await?)
                 } else {
                     None
                 };
-                output.one(&app.to_value(), || describe::whole(&app, tree.as_ref()))?;
+                output
+                    .one(&app.to_value(), || describe::whole(&app, tree.as_ref(), show_params))?;
             }
             Self::History { name, output } => describe::history(&name.get(api).await?, &output)?,
             Self::Manifests { name, revision, source } => {

@@ -31,17 +31,26 @@ pub struct Sync {
     /// Replace objects whole
     #[arg(long)]
     replace: bool,
+    /// Apply on the server
+    #[arg(long)]
+    server_side: bool,
     #[arg(long, value_name = "N")]
     retry_limit: Option<i64>,
+    #[arg(long, value_name = "DURATION")]
+    retry_backoff_duration: Option<String>,
+    #[arg(long, value_name = "N")]
+    retry_backoff_factor: Option<i64>,
+    #[arg(long, value_name = "DURATION")]
+    retry_backoff_max_duration: Option<String>,
     /// A note to record with the operation
     #[arg(long, value_parser = pair, value_name = "KEY=VALUE")]
     info: Vec<(String, String)>,
     /// Do not wait for the outcome
     #[arg(long = "async")]
     detach: bool,
-    /// Argosy always applies on the server, and only what differs.
-    #[arg(long, alias = "apply-out-of-sync-only", hide = true, overrides_with = "server_side")]
-    server_side: bool,
+    /// For scripts written for argocd: only what differs is ever applied
+    #[arg(long = "apply-out-of-sync-only", hide = true)]
+    _apply_out_of_sync_only: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -71,18 +80,27 @@ impl Sync {
     pub async fn run(self, api: &Api) -> anyhow::Result<()> {
         let notes: Value =
             self.info.iter().map(|(name, value)| json!({"name": name, "value": value})).collect();
+        let backoff = json!({
+            "duration": self.retry_backoff_duration, "factor": self.retry_backoff_factor,
+            "maxDuration": self.retry_backoff_max_duration,
+        });
         let request = json!({
             "revision": self.revision, "resources": self.resources, "infos": notes,
             "strategy": {self.strategy: {"force": self.force}},
-            "retryStrategy": self.retry_limit.map(|limit| json!({"limit": limit})),
+            "retryStrategy": self.retry_limit.map(|limit| json!({"limit": limit, "backoff": backoff})),
         });
+
+        let switches = [("Replace=", self.replace), ("ServerSideApply=", self.server_side)];
+        let turned_on: Vec<_> =
+            switches.iter().filter_map(|(name, on)| on.then_some(name)).collect();
 
         let sync = async |name: &Name| {
             let mut request = request.clone();
-            if self.replace {
+            if !turned_on.is_empty() {
                 let mut options =
                     name.get(api).await?.spec.sync_policy.unwrap_or_default().sync_options;
-                options.insert(0, "Replace=true".to_owned());
+                options.retain(|option| !turned_on.iter().any(|it| option.starts_with(*it)));
+                options.extend(turned_on.iter().map(|option| format!("{option}true")));
                 request["syncOptions"] = json!({"items": options});
             }
             self.common.operate(api, name, "sync", request, self.detach).await

@@ -1,9 +1,9 @@
 //! What is in a repository, for choosing an Application's source.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use argosy_model::{HelmParameter, yaml};
-use argosy_sources::Refresh;
+use argosy_model::{AppProject, Application, HelmParameter, yaml};
+use argosy_sources::{Refresh, RenderRequest};
 use serde_json::Value;
 
 use super::RepositoryKind;
@@ -90,14 +90,40 @@ pub async fn details(call: Call, query: RepoAppDetailsQuery) -> Outcome<RepoAppD
         if is_its_own { "get" } else { "create" },
         &rights.object_named(app_project, namespace, name),
     )?;
-    if !call.hub().project(app_project).is_ok_and(|project| project.permits_source(source)) {
-        return Err(CallError::denied().during("the project does not permit the repository"));
-    }
+    let project = call.hub().project(app_project).ok().filter(|it| it.permits_source(source));
+    let project = project
+        .ok_or_else(|| CallError::denied().during("the project does not permit the repository"))?;
 
     let snapshot =
         call.api.backend().sources.files_of(source, &source.target_revision, app_project).await?;
     let folder = if source.chart.is_empty() { source.path.clone() } else { ".".to_owned() };
-    tokio::task::spawn_blocking(move || details_of(&snapshot, folder.trim_matches('/'))).await?
+    let mut details =
+        tokio::task::spawn_blocking(move || details_of(&snapshot, folder.trim_matches('/')))
+            .await??;
+
+    if let Some(kustomize) = &mut details.kustomize {
+        let mut app = Application::default();
+        name.clone_into(&mut app.metadata.name);
+        app.spec.project.clone_from(app_project);
+        app.spec.source = Some(source.clone());
+
+        kustomize.images = rendered_images(&call, &app, &project).await?;
+    }
+
+    Ok(details)
+}
+
+async fn rendered_images(
+    call: &Call,
+    app: &Application,
+    project: &AppProject,
+) -> Outcome<Vec<String>> {
+    let request = RenderRequest { project: Some(project), ..RenderRequest::of(app) };
+    let rendered = call.api.backend().sources.render(request).await?;
+
+    let objects = rendered.sources.iter().flat_map(|source| source.manifests.objects());
+    let images: BTreeSet<_> = objects.flat_map(|it| argosy_reconciler::images(&it)).collect();
+    Ok(images.into_iter().collect())
 }
 
 fn details_of(
@@ -133,9 +159,7 @@ fn details_of(
 
     let kustomization =
         ["kustomization.yaml", "kustomization.yml", "Kustomization"].into_iter().find_map(text);
-    let kustomize = kustomization.map(|text| KustomizeAppSpec {
-        images: parsed(&text).items("images").iter().map(|it| it.text("name").to_owned()).collect(),
-    });
+    let kustomize = kustomization.map(|_| KustomizeAppSpec::default());
     Ok(RepoAppDetailsResponse {
         kind: if kustomize.is_some() { "Kustomize" } else { "Directory" }.into(),
         helm: None,

@@ -46,9 +46,7 @@ fn parent(owner: &Value, namespace: &str) -> ResourceRef {
 }
 
 fn images(pod: &Value) -> Vec<String> {
-    let containers = pod.items("spec.initContainers").iter().chain(pod.items("spec.containers"));
-    let mut images: Vec<_> =
-        containers.map(|container| container.text("image").to_owned()).collect();
+    let mut images = argosy_reconciler::images(pod);
     images.sort_unstable();
     images.dedup();
     images
