@@ -62,6 +62,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
+#[command(mut_subcommands = with_valued_switches)]
 pub struct Group<V: clap::Subcommand> {
     #[command(subcommand)]
     verb: V,
@@ -117,6 +118,22 @@ impl<V: clap::Subcommand> Group<V> {
         api.close().await;
         outcome
     }
+}
+
+/// Scripts written for `argocd` say `--prune=false` and `--prune=$WANTED`.
+fn with_valued_switches(command: clap::Command) -> clap::Command {
+    let take_a_value = |arg: clap::Arg| {
+        if !matches!(arg.get_action(), clap::ArgAction::SetTrue) {
+            return arg;
+        }
+
+        let arg = arg.action(clap::ArgAction::Set).num_args(0..=1).require_equals(true);
+        let arg =
+            if arg.get_default_values().is_empty() { arg.default_value("false") } else { arg };
+        arg.default_missing_value("true").value_name("BOOL").hide_possible_values(true)
+    };
+
+    command.mut_args(take_a_value).mut_subcommands(with_valued_switches)
 }
 
 /// `KEY=VALUE`, for clap.

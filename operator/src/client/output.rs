@@ -23,7 +23,7 @@ enum Shape {
     #[value(alias = "tree=detailed")]
     Tree,
     /// The first column alone
-    #[value(alias = "id")]
+    #[value(aliases = ["id", "url"])]
     Name,
     Json,
     Yaml,

@@ -68,6 +68,17 @@ pub struct Create {
     /// A destination to allow
     #[arg(short, long = "dest", value_name = "SERVER,NAMESPACE")]
     destinations: Vec<String>,
+    #[arg(long, value_name = "GROUP/KIND")]
+    allow_cluster_resource: Vec<String>,
+    #[arg(long, value_name = "GROUP/KIND")]
+    deny_cluster_resource: Vec<String>,
+    #[arg(long, value_name = "GROUP/KIND")]
+    allow_namespaced_resource: Vec<String>,
+    #[arg(long, value_name = "GROUP/KIND")]
+    deny_namespaced_resource: Vec<String>,
+    /// Where its Applications may live, beside the control namespace
+    #[arg(long, value_name = "NAMESPACES", value_delimiter = ',')]
+    source_namespaces: Vec<String>,
     /// Replace a project of that name
     #[arg(long)]
     upsert: bool,
@@ -180,6 +191,7 @@ impl Create {
         project.metadata.name = self.name.unwrap_or(project.metadata.name);
         project.spec.description = self.description.unwrap_or(project.spec.description);
         project.spec.source_repos.extend(self.sources);
+        project.spec.source_namespaces.extend(self.source_namespaces);
 
         let mut object = project.to_value();
         for destination in &self.destinations {
@@ -189,6 +201,18 @@ impl Create {
                 &mut object["spec"]["destinations"],
                 json!({"server": server, "namespace": namespace}),
             )?;
+        }
+
+        for (list, kinds) in [
+            (ALLOWED_CLUSTER_KINDS, self.allow_cluster_resource),
+            ("clusterResourceBlacklist", self.deny_cluster_resource),
+            ("namespaceResourceWhitelist", self.allow_namespaced_resource),
+            (DENIED_NAMESPACED_KINDS, self.deny_namespaced_resource),
+        ] {
+            for kind in kinds {
+                let (group, kind) = kind.split_once('/').unwrap_or(("", &kind));
+                add(&mut object["spec"][list], json!({"group": group, "kind": kind}))?;
+            }
         }
 
         api.post(Address::new(&["projects"]), &json!({"project": object, "upsert": self.upsert}))

@@ -67,7 +67,7 @@ fn release_and_roll_back(shell: &Shell, user: &str) {
         1,
         "ConfigMap a differs from the source in data.colour",
     );
-    shell.expect(&format!("app sync {name} --server-side"), 1, "require pruning");
+    shell.expect(&format!("app sync {name} --server-side --prune=false"), 1, "require pruning");
     let managers = case.live("ConfigMap", "a")["metadata"]["managedFields"].to_string();
     assert!(managers.contains(r#""operation":"Apply""#), "{managers}");
     shell.expect(&format!("app history {name}"), 0, user);
@@ -79,8 +79,17 @@ fn release_and_roll_back(shell: &Shell, user: &str) {
         json!([hook("check", "PreSync", "job:fail"), deployment("web", "web:1")]),
     )]);
     shell.expect(&format!("app sync {name} --prune"), 1, "Failed");
+    shell.expect(
+        &format!("app sync {name} --resource apps:Deployment:web --strategy apply"),
+        0,
+        "succeeded",
+    );
+    shell.expect(&format!("app actions list {name} --kind Deployment -o name"), 0, "restart");
     shell.expect(&format!("app set {name} --revision-history-limit 3"), 0, "updated");
     shell.expect(&format!("app get {name} -o yaml"), 0, "revisionHistoryLimit: 3");
+    shell.expect(&format!("app set {name} --directory-recurse"), 0, "updated");
+    shell.expect(&format!("app unset {name} --directory-recurse"), 0, "updated");
+    shell.expect(&format!("app unset {name} --directory-recurse"), 0, "unchanged");
     shell.expect(&format!("app logs {name} --kind Pod --name absent"), 0, "");
     shell.expect(&format!("app delete {name} --wait"), 0, "deleted");
     assert_eq!(case.names("ConfigMap"), [""; 0]);
@@ -133,7 +142,12 @@ fn clusters_repositories_projects_and_sets_are_managed() {
         "added",
     );
     shell.expect("cluster list -o name", 0, "spoke");
-    shell.expect(&format!("proj create team --src {url}"), 0, "written");
+    shell.expect(
+        &format!("proj create team --src {url} --deny-cluster-resource /Node"),
+        0,
+        "written",
+    );
+    shell.expect("proj get team -o yaml", 0, "kind: Node");
     shell.expect("proj add-destination team spoke * --name", 0, "updated");
     shell.expect("proj allow-cluster-resource team * Namespace", 0, "updated");
     shell.expect("proj get team", 0, "spoke,*");

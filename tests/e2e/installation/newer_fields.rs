@@ -61,7 +61,8 @@ fn clients_get_links_a_badge_details_and_a_new_time_after_an_edit() {
     let world = world.started();
     let (case, admin) = (world.case(), world.admin());
     case.repo.write("chart/Chart.yaml", json!({"name": "shop"}));
-    case.repo.write("chart/values.yaml", json!({"image": {"tag": "1"}}));
+    case.repo.write("chart/values.yaml", json!({"image": {"tag": "1"}, "size": 1}));
+    case.repo.write("chart/prod.yaml", json!({"size": 3}));
     case.repo.write("base/kustomization.yaml", json!({"resources": ["web.yaml"]}));
     case.repo.write("base/web.yaml", argosy_tests::manifests::deployment("web", "web:1"));
     let before =
@@ -74,10 +75,12 @@ fn clients_get_links_a_badge_details_and_a_new_time_after_an_edit() {
     );
 
     let query = |folder| json!({"source": {"repoURL": case.repo.url, "path": folder}, "appName": "new", "appProject": "default"});
+    let with_values =
+        merged(query("chart"), json!({"source": {"helm": {"valueFiles": ["prod.yaml"]}}}));
     let path = format!("/repositories/{}/appdetails", case.repo.url.replace('/', "%2F"));
     assert_eq!(
-        admin.ok("POST", &path, query("chart"))["helm"]["parameters"],
-        json!([{"name": "image.tag", "value": "1"}])
+        admin.ok("POST", &path, with_values)["helm"]["parameters"],
+        json!([{"name": "image.tag", "value": "1"}, {"name": "size", "value": "3"}])
     );
     assert_eq!(admin.ok("POST", &path, query("base"))["kustomize"]["images"], json!(["web:1"]));
 

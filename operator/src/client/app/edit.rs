@@ -34,7 +34,7 @@ pub struct Create {
     #[arg(long)]
     set_finalizer: bool,
     /// Check that its sources render
-    #[arg(long, default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Set)]
+    #[arg(long, default_value = "true")]
     validate: bool,
     #[command(flatten)]
     spec: SpecFlags,

@@ -119,9 +119,11 @@ impl Field {
         let Self(_, path, shape) = self;
 
         match shape {
-            Text | Number | File | Switch => {
-                self.flag().help(format!("Remove {path}")).num_args(0).default_missing_value("")
-            }
+            Text | Number | File | Switch => self
+                .flag()
+                .help(format!("Remove {path}"))
+                .action(ArgAction::SetTrue)
+                .value_parser(value_parser!(bool)),
             List | Images | Map | Named(..) | Replicas => self
                 .flag()
                 .help(format!("Remove an entry of {path}"))
@@ -160,8 +162,11 @@ impl Field {
 
     pub fn unset(&self, object: &mut Value, flags: &ArgMatches) {
         let Self(flag, path, shape) = *self;
-        let Some(keys) = flags.get_many::<String>(flag) else { return };
-        let keys: Vec<_> = keys.map(String::as_str).collect();
+        let keys: Vec<_> = match shape {
+            Text | Number | File | Switch if flags.get_flag(flag) => Vec::new(),
+            Text | Number | File | Switch => return,
+            _ => flags.get_many::<String>(flag).unwrap_or_default().map(String::as_str).collect(),
+        };
 
         self.drop_what_overrides_it(object);
         match path.split('.').try_fold(object, |inner, name| inner.get_mut(name)) {
@@ -190,7 +195,9 @@ impl Shape {
             Named(key, switch) => {
                 let (name, value) = split()?;
                 let mut entry = json!({"name": name, key: value});
-                switch.into_iter().for_each(|switch| entry[switch] = true.into());
+                if let Some(switch) = switch {
+                    entry[switch] = true.into();
+                }
                 add(entry);
             }
             Replicas => {

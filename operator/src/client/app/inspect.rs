@@ -80,7 +80,7 @@ pub struct Diff {
     #[arg(long)]
     revision: Option<String>,
     /// With false, a difference does not change the exit code
-    #[arg(long, default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Set)]
+    #[arg(long, default_value = "true")]
     exit_code: bool,
     /// The exit code for a difference
     #[arg(long = "diff-exit-code", default_value = "1", value_name = "N")]

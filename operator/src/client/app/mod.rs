@@ -67,7 +67,7 @@ pub enum Verb {
     Resources {
         name: Name,
         /// List the objects in its namespace that nothing manages
-        #[arg(long, default_value = "false", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Set)]
+        #[arg(long)]
         orphaned: bool,
         #[command(flatten)]
         output: Output,
@@ -94,7 +94,7 @@ pub enum Verb {
         #[command(flatten)]
         selection: Selection,
         /// Delete their resources too
-        #[arg(long, default_value = "true", default_missing_value = "true", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Set)]
+        #[arg(long, default_value = "true")]
         cascade: bool,
         #[arg(short, long, value_parser = ["foreground", "background"])]
         propagation_policy: Option<String>,
@@ -167,7 +167,7 @@ impl Verb {
             Self::Rollback(args) => &args.name,
             Self::Logs(args) => &args.application,
             Self::Actions(
-                resources::Actions::List(targets) | resources::Actions::Run { targets, .. },
+                resources::Actions::List { targets, .. } | resources::Actions::Run { targets, .. },
             ) => &targets.name,
         };
 

@@ -54,7 +54,12 @@ pub async fn list(api: &Api, name: &Name, orphaned: bool, output: &Output) -> an
 #[derive(clap::Subcommand)]
 pub enum Actions {
     /// List the actions of an Application's resources
-    List(Targets),
+    List {
+        #[command(flatten)]
+        targets: Targets,
+        #[command(flatten)]
+        output: Output,
+    },
     /// Run an action, such as restart
     Run {
         #[command(flatten)]
@@ -99,31 +104,37 @@ impl Targets {
 impl Actions {
     pub async fn run(self, api: &Api) -> anyhow::Result<()> {
         match self {
-            Self::List(targets) => list_actions(api, &targets).await,
+            Self::List { targets, output } => list_actions(api, &targets, &output).await,
             Self::Run { targets, action, all } => run_action(api, &targets, &action, all).await,
         }
     }
 }
 
-async fn list_actions(api: &Api, targets: &Targets) -> anyhow::Result<()> {
+async fn list_actions(api: &Api, targets: &Targets, output: &Output) -> anyhow::Result<()> {
+    let mut found = Vec::new();
+
     for resource in targets.find(api).await? {
         let [group, kind, namespace, name] = cells(&resource, IDENTITY);
         let address = targets
             .name
             .address(&["resource", "actions"])
-            .with("group", [group])
+            .with("group", [&group])
             .with("kind", [&kind]);
         let address = address.with("namespace", [namespace]).with("resourceName", [&name]);
 
         for action in
             items(&api.get(address.with("version", [text(&resource["version"])])).await?["actions"])
         {
-            let note = if action["disabled"] == true { " (disabled)" } else { "" };
-            say(format_args!("{kind} {name}: {}{note}", text(&action["name"])))?;
+            found.push(json!({
+                "Group": group, "Kind": kind, "Name": name,
+                "Action": action["name"], "Disabled": action["disabled"] == true,
+            }));
         }
     }
 
-    Ok(())
+    output.list(found, ["ACTION", "GROUP", "KIND", "NAME", "DISABLED"], |action| {
+        Ok(cells(action, ["/Action", "/Group", "/Kind", "/Name", "/Disabled"]))
+    })
 }
 
 async fn run_action(api: &Api, targets: &Targets, action: &str, all: bool) -> anyhow::Result<()> {

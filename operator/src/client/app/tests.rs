@@ -72,14 +72,14 @@ fn flags_that_cannot_apply_are_refused() {
 #[test]
 fn unset_removes_a_field_or_only_the_named_entries() {
     let mut spec = yaml::read_value(
-        "source: {helm: {parameters: [{name: a}, {name: b}], valuesObject: {c: d}}, kustomize: {namePrefix: p, images: ['r:5000/a:1', 'b:1']}}",
+        "source: {path: x, helm: {parameters: [{name: a}, {name: b}], valuesObject: {c: d}}, kustomize: {namePrefix: p, images: ['r:5000/a:1', 'b:1']}}",
     )
     .unwrap();
     let words = "unset shop -p a --values-literal --nameprefix --kustomize-image r:5000/a --ref";
 
     Line::<Unset>::parse_from(words.split(' ')).flags.apply(&mut spec).unwrap();
 
-    let left = "source: {helm: {parameters: [{name: b}], valuesObject: null}, kustomize: {namePrefix: null, images: ['b:1']}}";
+    let left = "source: {path: x, helm: {parameters: [{name: b}], valuesObject: null}, kustomize: {namePrefix: null, images: ['b:1']}}";
     assert_eq!(spec, yaml::read_value(left).unwrap());
 }
 

@@ -97,9 +97,11 @@ pub async fn details(call: Call, query: RepoAppDetailsQuery) -> Outcome<RepoAppD
     let snapshot =
         call.api.backend().sources.files_of(source, &source.target_revision, app_project).await?;
     let folder = if source.chart.is_empty() { source.path.clone() } else { ".".to_owned() };
-    let mut details =
-        tokio::task::spawn_blocking(move || details_of(&snapshot, folder.trim_matches('/')))
-            .await??;
+    let chosen = source.helm.as_ref().map(|helm| helm.value_files.clone()).unwrap_or_default();
+    let mut details = tokio::task::spawn_blocking(move || {
+        details_of(&snapshot, folder.trim_matches('/'), &chosen)
+    })
+    .await??;
 
     if let Some(kustomize) = &mut details.kustomize {
         let mut app = Application::default();
@@ -129,6 +131,7 @@ async fn rendered_images(
 fn details_of(
     snapshot: &argosy_sources::Snapshot,
     folder: &str,
+    chosen_value_files: &[String],
 ) -> Outcome<RepoAppDetailsResponse> {
     let text = |name: &str| {
         snapshot
@@ -151,8 +154,15 @@ fn details_of(
             .map(str::to_owned)
             .collect();
 
+        let layers =
+            [values.clone()].into_iter().chain(chosen_value_files.iter().filter_map(|it| text(it)));
+        let by_name: BTreeMap<_, _> = layers
+            .flat_map(|layer| parameters("", &parsed(&layer)))
+            .map(|parameter| (parameter.name.clone(), parameter))
+            .collect();
+
         let (name, parameters) =
-            (parsed(&chart).text("name").to_owned(), parameters("", &parsed(&values)));
+            (parsed(&chart).text("name").to_owned(), by_name.into_values().collect());
         let helm = Some(HelmAppSpec { name, value_files, parameters, values });
         return Ok(RepoAppDetailsResponse { kind: "Helm".into(), helm, kustomize: None });
     }
