@@ -58,7 +58,10 @@ fn the_everyday_verbs_show_and_change_an_applications_resources() {
     assert!(!run(&["resources", &case.name, "--orphaned"]).contains("ReplicaSet"));
     assert_eq!(run(&["history", &case.name, "-oid"]), "0\n");
     assert!(run(&["get", &case.name, "-otree"]).contains("└──── Pod"));
-    assert!(run(&["actions", "list", &case.name]).contains("Deployment web: restart"));
+
+    let actions = run(&["actions", "list", &case.name]);
+    let restart = ["restart", "apps", "Deployment", "web", "false"];
+    assert!(actions.lines().any(|row| row.split_whitespace().eq(restart)), "{actions}");
 
     run(&["actions", "run", &case.name, "restart", "--group=apps"]);
     assert!(case.live("Deployment", "web")["spec"]["template"].to_string().contains("restartedAt"));
