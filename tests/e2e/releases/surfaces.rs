@@ -21,7 +21,7 @@ fn commands_metrics_and_the_fleet_page_show_what_waits() {
     assert!(world.run(&["doctor"]).stdout.contains("have a release at a gate"));
     assert!(world.operator.metric("argosy_rollout_lanes", &[r#"phase="NeedsApproval""#]) > 0.5);
 
-    let browser = crate::web::sign_in(&world, "admin", "/");
+    let browser = crate::web::sign_in(&world, "admin", "/?unsettled=on");
     browser.wait_for(".lanes", "Needs approval");
     browser.click("[data-open^=Approve]");
     browser.click("dialog[open] button.primary");

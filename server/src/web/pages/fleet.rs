@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use argosy_model::names::annotation::ROLLOUT;
-use argosy_model::{ApplicationSet, HealthStatusCode, StepPhase};
+use argosy_model::{ApplicationSet, HealthStatusCode};
 use serde_json::{Value, json};
 
 use super::editor::may_create;
@@ -13,6 +13,7 @@ use crate::messages::{ApplicationSetQuery, Empty, HeldDeletions, HoldInfoList, R
 use crate::web::page::Page;
 use crate::web::query::Query;
 use crate::web::view::grid::{self, Size};
+use crate::web::view::lanes::Lanes;
 use crate::web::view::rollout::Rollout;
 use crate::web::view::{FleetCell, Group, Tally, conditions, events, set_path};
 use crate::web::visit::Visit;
@@ -23,17 +24,26 @@ const GLANCE: Size = Size { rows: 12, columns: 40 };
 const WHOLE: Size = Size { rows: 100, columns: 100 };
 
 /// A set and its Applications. Without a set: those that no visible set owns.
+#[derive(Default)]
 struct Section<'a> {
     set: Option<&'a ApplicationSet>,
     members: Vec<FleetCell<'a>>,
+    lanes: Lanes,
 }
 
 pub async fn overview(visit: Visit) -> Outcome<Page> {
     let (apps, sets) = (visit.applications().await?, visit.application_sets());
     let names = visit.cluster_names(&apps);
     let members: Vec<_> = apps.iter().map(|app| FleetCell::new(app, &names)).collect();
+
     let mut sections = sections(&sets, &members);
-    sections.retain_mut(|section| section.narrow(&visit.query));
+    for section in &mut sections {
+        if let Some(set) = section.set {
+            section.lanes = lanes_of(&visit, set).await;
+        }
+    }
+
+    sections.retain_mut(|section| section.narrow(section.name().0, &visit.query));
     sections
         .sort_by_key(|section| (!section.needs_a_person(), section.set.is_none(), section.name()));
 
@@ -69,8 +79,10 @@ pub async fn one_set(visit: Visit) -> Outcome<Page> {
     let members = apps.iter().map(|app| FleetCell::new(app, &names));
     let members =
         members.filter(|member| member.owner().is_some_and(|owner| owner.uid == set.metadata.uid));
-    let mut section = Section { set: Some(&set), members: members.collect() };
-    section.members.retain(|member| is_wanted(member, "", &visit.query));
+
+    let lanes = lanes_of(&visit, &set).await;
+    let mut section = Section { set: Some(&set), members: members.collect(), lanes };
+    section.narrow("", &visit.query);
 
     let events =
         async { Ok(events::newest_first(&visit.call_set("ListResourceEvents", &name).await?)) };
@@ -82,20 +94,15 @@ pub async fn one_set(visit: Visit) -> Outcome<Page> {
 fn sections<'a>(sets: &'a [Arc<ApplicationSet>], members: &[FleetCell<'a>]) -> Vec<Section<'a>> {
     let mut by_uid: HashMap<_, _> = sets
         .iter()
-        .map(|set| (set.metadata.uid.as_str(), Section { set: Some(set), members: Vec::new() }))
+        .map(|set| (set.metadata.uid.as_str(), Section { set: Some(set), ..Section::default() }))
         .collect();
-    let mut others = Section { set: None, members: Vec::new() };
+    let mut others = Section::default();
     for member in members {
         let section = member.owner().and_then(|owner| by_uid.get_mut(owner.uid.as_str()));
         section.unwrap_or(&mut others).members.push(*member);
     }
 
     by_uid.into_values().chain((!others.members.is_empty()).then_some(others)).collect()
-}
-
-fn is_wanted(member: &FleetCell, set_name: &str, query: &Query) -> bool {
-    let hidden = query.has("unsettled") && member.state.group() == Group::Settled;
-    !hidden && query.finds(&[set_name, member.name(), member.cluster])
 }
 
 impl<'a> Section<'a> {
@@ -108,17 +115,23 @@ impl<'a> Section<'a> {
             conditions::holds_deletions(set)
                 || !conditions::of_set(set).is_empty()
                 || set.status.health.status == HealthStatusCode::Degraded
+                || self.lanes.need_a_person()
         })
     }
 
-    /// Keeps the members that the filters ask for, and says whether the section is still wanted.
-    fn narrow(&mut self, query: &Query) -> bool {
-        let (name, _) = self.name();
-        self.members.retain(|member| is_wanted(member, name, query));
+    /// Keeps what the filters ask for, and says whether the section is still wanted.
+    /// A search for `name` finds all of it.
+    fn narrow(&mut self, name: &str, query: &Query) -> bool {
+        self.members.retain(|member| query.finds(&[name, member.name(), member.cluster]));
+        self.lanes.narrow(query, name, !self.members.is_empty());
+        if query.has("unsettled") {
+            self.members.retain(|member| member.state.group() != Group::Settled);
+        }
+
         let wanted_itself = self.set.is_some()
             && query.finds(&[name])
             && (!query.has("unsettled") || self.needs_a_person());
-        wanted_itself || !self.members.is_empty()
+        wanted_itself || !self.members.is_empty() || !self.lanes.is_empty()
     }
 
     async fn show(&self, visit: &Visit, size: Size) -> Value {
@@ -128,11 +141,7 @@ impl<'a> Section<'a> {
         };
         let rollout = self.set.map(Rollout::of).unwrap_or_default();
         shown["tally"] = json!(self.members.iter().map(|member| member.state).collect::<Tally>());
-
-        if let Some(set) = self.set.filter(|set| set.metadata.annotations.contains_key(ROLLOUT)) {
-            shown["gate"] = describe_gate(visit, set, size.rows).await;
-        }
-
+        shown["gate"] = self.lanes.show(size.rows);
         shown["steps"] = rollout.steps();
         shown["grid"] = grid::lay_out(&self.members, &rollout, size);
         shown
@@ -155,22 +164,17 @@ async fn describe_set(visit: &Visit, set: &ApplicationSet) -> Value {
     })
 }
 
-/// Lanes that need a person come first, then those under way.
-async fn describe_gate(visit: &Visit, set: &ApplicationSet, most: usize) -> Value {
+async fn lanes_of(visit: &Visit, set: &ApplicationSet) -> Lanes {
+    if !set.metadata.annotations.contains_key(ROLLOUT) {
+        return Lanes::default();
+    }
+
     let query = ApplicationSetQuery {
         name: set.metadata.name.clone(),
         appset_namespace: set.metadata.namespace.clone(),
     };
-    let Ok(RolloutReport { mut lanes, .. }) = visit.call("argosy.RolloutService/Get", &query).await
-    else {
-        return Value::Null;
-    };
 
-    lanes.sort_by_cached_key(|lane| {
-        let phases = || lane.steps.iter().map(|step| step.phase.parse().unwrap_or_default());
-        (!phases().any(StepPhase::needs_a_person), phases().all(|it| it == StepPhase::Done))
-    });
-    let hidden = lanes.len().saturating_sub(most);
-    lanes.truncate(most);
-    json!({"lanes": lanes, "hidden": hidden})
+    // This reads memory, and fails only if the set or its annotation has just gone.
+    let report = visit.call::<RolloutReport>("argosy.RolloutService/Get", &query).await;
+    Lanes(report.unwrap_or_default().lanes)
 }

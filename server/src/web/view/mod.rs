@@ -4,6 +4,7 @@ pub(crate) mod conditions;
 pub(super) mod diff;
 pub(super) mod events;
 pub(crate) mod grid;
+pub(super) mod lanes;
 mod links;
 pub(super) mod listing;
 mod member;

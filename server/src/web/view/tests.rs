@@ -4,9 +4,11 @@ use argosy_model::{Application, ApplicationSet, SyncStatusCode, yaml};
 use serde_json::{Value, json};
 
 use super::grid::{Size, lay_out};
+use super::lanes::Lanes;
 use super::rollout::Rollout;
 use super::*;
 use crate::json::Fields;
+use crate::messages::{LaneReport, StepReport};
 use crate::web::query::Query;
 
 fn app(name: &str, cluster: &str, health: &str) -> Application {
@@ -160,5 +162,29 @@ fn a_cell_keeps_its_revision_when_it_drifts() {
         let record = SyncRecord { compared, attempt: Some(attempt.clone()), pin: None };
         app.metadata.annotations.insert(SYNC_RECORD.into(), json!(record).to_string());
         assert_eq!(FleetCell::new(&app, &clusters).running_revision(), running);
+    }
+}
+
+#[test]
+fn lanes_follow_the_filters_and_the_urgent_come_first() {
+    let lane = |(name, phase): (&str, &str)| LaneReport {
+        name: name.into(),
+        steps: vec![StepReport { phase: phase.into(), ..StepReport::default() }],
+        ..LaneReport::default()
+    };
+    let phases = [("cart", "Done"), ("search", "Soaking"), ("shop", "RolledBack")];
+
+    for (query, finds_members, expected) in [
+        ("", true, &["shop", "search", "cart"][..]),
+        ("unsettled=on", true, &["shop", "search"]),
+        ("q=cart", true, &["cart"]),
+        ("q=storefront", true, &["shop", "search", "cart"]),
+        ("q=west", true, &["shop", "search", "cart"]),
+        ("q=nowhere", false, &[]),
+    ] {
+        let mut lanes = Lanes(phases.map(lane).into());
+        lanes.narrow(&Query::parse(query.as_bytes()), "storefront", finds_members);
+
+        assert_eq!(names(&lanes.show(9), "lanes"), expected, "{query}");
     }
 }
