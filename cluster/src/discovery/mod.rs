@@ -4,6 +4,8 @@ mod fetch;
 
 use std::collections::BTreeSet;
 
+use argosy_model::compare_names;
+
 use crate::ApiResource;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -61,7 +63,9 @@ impl Discovery {
     }
 
     fn versions(&self, group: &str, kind: &str) -> impl Iterator<Item = &ApiResource> + use<'_> {
-        let order = |r: &ApiResource| (r.group.as_str(), r.kind.as_str()).cmp(&(group, kind));
+        let order = |r: &ApiResource| {
+            compare_names(&r.group, group).then_with(|| r.kind.as_str().cmp(kind))
+        };
         let start = self.resources.partition_point(|resource| order(resource).is_lt());
         let end = self.resources.partition_point(|resource| order(resource).is_le());
         self.resources[start..end].iter()

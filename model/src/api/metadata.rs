@@ -1,6 +1,6 @@
 //! What every Kubernetes object has, and the names that objects go by.
 
-use std::{collections::BTreeMap, fmt};
+use std::{cmp::Ordering, collections::BTreeMap, fmt};
 
 use serde_json::Value;
 
@@ -95,7 +95,7 @@ impl fmt::Display for GroupKind {
 }
 
 /// Identifies an object within a cluster. It prints as `group/kind/namespace/name`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ObjectKey {
     pub group: String,
     pub kind: String,
@@ -126,10 +126,33 @@ impl ObjectKey {
     }
 }
 
+impl Ord for ObjectKey {
+    fn cmp(&self, other: &Self) -> Ordering {
+        compare_names(&self.group, &other.group)
+            .then_with(|| self.kind.cmp(&other.kind))
+            .then_with(|| compare_names(&self.namespace, &other.namespace))
+            .then_with(|| self.name.cmp(&other.name))
+    }
+}
+
+impl PartialOrd for ObjectKey {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 impl fmt::Display for ObjectKey {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}/{}/{}/{}", self.group, self.kind, self.namespace, self.name)
     }
+}
+
+/// The order of `str`, for names that are often empty, as the core group's is.
+///
+/// An empty `String` points at no memory. With AVX-512, glibc's `memcmp` still makes a masked load
+/// from there, which is so slow that it took half the CPU of a large Application's sync.
+pub fn compare_names(one: &str, other: &str) -> Ordering {
+    if one.is_empty() || other.is_empty() { one.len().cmp(&other.len()) } else { one.cmp(other) }
 }
 
 /// The group and the version in an `apiVersion`.
@@ -139,4 +162,23 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_in_the_order_of_their_parts() {
+        let parts = |number: usize| [1, 3, 9, 27].map(|place| ["", "aa", "b"][number / place % 3]);
+        let key = |[group, kind, namespace, name]: [&str; 4]| {
+            ObjectKey::new(group, kind, namespace, name)
+        };
+
+        for one in (0..81).map(parts) {
+            for other in (0..81).map(parts) {
+                assert_eq!(key(one).cmp(&key(other)), one.cmp(&other), "{one:?} {other:?}");
+            }
+        }
+    }
 }
