@@ -63,7 +63,8 @@ pub(super) fn apiserver(home: &Path, port: u16, etcd_prefix: &str) -> Process {
         "--disable-admission-plugins=ServiceAccount",
         "--audit-policy-file=audit-policy.json",
         "--audit-log-path=audit.log",
-        "--audit-log-maxsize=0",
+        // In megabytes. With 0 the log is rotated at 100, and counts of requests go down.
+        "--audit-log-maxsize=1000000",
     ]);
     Process::spawn(&mut apiserver, home.join("apiserver.log"))
 }
