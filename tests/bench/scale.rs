@@ -100,9 +100,21 @@ pub fn release(count: usize) {
 
     let steps =
         || world.hub.get("SetRollout", "fleet", "argocd")["status"]["lanes"][0]["steps"].clone();
-    let requests = || world.requests().into_iter().filter(|it| it.resource != "leases");
+    let is_work = |it: &AuditEvent| it.resource != "leases" && it.verb != "watch";
+    let requests = || world.requests().into_iter().filter(is_work);
+
+    // Events trail behind at so little CPU that only the requests show them.
+    let wait_until_done = || {
+        let mut before = 0;
+        poll(0, || {
+            usage.wait_until_quiet();
+            let now = requests().count();
+            std::mem::replace(&mut before, now) == now
+        });
+    };
+
     let cost = |label: &str, version: &str, on_the_way: &dyn Fn()| {
-        usage.wait_until_quiet();
+        wait_until_done();
         let is_hub_write = |it: &AuditEvent| it.is_write() && it.resource != "configmaps";
         let totals = || [usage.cpu_seconds(), requests().filter(is_hub_write).count() as f64];
         let before = totals();
@@ -120,7 +132,7 @@ pub fn release(count: usize) {
         };
         (0..CLUSTERS).for_each(|number| poll(3000, || is_live(number)));
         fleet.wait_for(services * CLUSTERS);
-        usage.wait_until_quiet();
+        wait_until_done();
 
         let after = totals();
         report(&format!("{label}: CPU"), after[0] - before[0], "s");
@@ -138,8 +150,7 @@ pub fn release(count: usize) {
     poll(1000, || steps().is_array());
     let gated = cost("Gated", "3", &|| {
         poll(1000, || steps()[2]["phase"] == "NeedsApproval");
-        usage.wait_until_quiet();
-        sleep(Duration::from_secs(30));
+        wait_until_done();
 
         let before = requests().count();
         sleep(Duration::from_secs(15));

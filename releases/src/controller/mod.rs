@@ -24,6 +24,9 @@ use self::pass::Memory;
 
 const CONCURRENT_SETS: usize = 16;
 const RETRY: Duration = Duration::from_secs(2);
+const SHORTEST_GATHERING: Duration = Duration::from_millis(50);
+/// A hundred times what a member costs a pass, so that a busy set takes a hundredth of a core.
+const GATHERING_PER_MEMBER: Duration = Duration::from_millis(1);
 /// A process that stands still for longer has not been watching.
 const LONGEST_BLINK: Duration = Duration::from_secs(5);
 
@@ -124,8 +127,7 @@ impl Controller {
         let Some(owner) = app.owning_set() else { return };
         let set = ObjectName::new(&change.name.namespace, &owner.name);
         if let Some(&size) = self.sizes.lock().get(&set) {
-            self.queue
-                .add_after(set, Duration::from_millis(50) + Duration::from_micros(500) * size);
+            self.queue.add_after(set, SHORTEST_GATHERING + GATHERING_PER_MEMBER * size);
         }
     }
 

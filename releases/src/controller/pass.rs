@@ -163,7 +163,8 @@ impl Pass<'_> {
         };
         let mut lanes = self.lanes(plan, &mut status, &pins.members, memory);
         let is_read = memory.contents.release(self.controller, &self.apps, &mut lanes).await;
-        pins.take_from(&lanes).write(hub).await?;
+        pins.take_from(&lanes);
+        pins.write(hub).await?;
 
         for request in self.stored.requests.values() {
             for lane in &mut lanes {
@@ -192,7 +193,9 @@ impl Pass<'_> {
         for event in &events {
             self.announce(event);
         }
-        pins.take_from(&lanes).write(hub).await?;
+        if pins.take_from(&lanes) {
+            pins.write(hub).await?;
+        }
 
         // Checks of a release that has just ended stop.
         memory.monitors.consult(self.controller, &self.set, &self.apps, &mut lanes);

@@ -65,13 +65,16 @@ impl Pins {
         Self { set: set.clone(), members }
     }
 
-    pub fn take_from(&mut self, lanes: &[Lane<'_>]) -> &Self {
+    /// Whether any pin has changed.
+    pub fn take_from(&mut self, lanes: &[Lane<'_>]) -> bool {
+        let mut has_changed = false;
         for member in lanes.iter().flat_map(|lane| &lane.members) {
             if self.members.get(&member.name) != Some(&member.pin) {
                 self.members.insert(member.name.clone(), member.pin.clone());
+                has_changed = true;
             }
         }
-        self
+        has_changed
     }
 
     /// Higher numbers go first, so that a member that moves is never without a pin.
