@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use argosy_tests::manifests::{annotated, job};
 use argosy_tests::rings::versioned;
-use argosy_tests::{Recorder, Reply, Value, Want, World, eventually, eventually_eq, json, stays};
+use argosy_tests::{
+    Recorder, Reply, Value, Want, World, eventually, eventually_eq, json, scratch_dir, stays,
+};
 
 fn with(mut objects: Value, more: Value) -> Value {
     objects.as_array_mut().unwrap().push(more);
@@ -160,8 +162,8 @@ fn a_pin_that_was_pushed_away_leaves_the_member_as_it_runs() {
     repo.git(&["commit", "--all", "--amend", "--message=Rewritten"]);
     repo.git(&["reflog", "expire", "--expire=now", "--all"]);
     repo.git(&["gc", "--prune=now", "--quiet"]);
-    std::fs::remove_dir_all(&world.operator.cache_dir).unwrap();
-    world.operator.start();
+    // The old cache cannot simply be removed: a fetch may outlive the operator and write to it.
+    world.operator.flag(&format!("--cache-dir={}", scratch_dir("empty-cache").display())).start();
 
     world.wait_for_condition(&rings.member("prod"), "ComparisonError", "can no longer be had");
     assert_eq!(rings.runs("prod"), 1);
