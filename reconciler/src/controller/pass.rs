@@ -40,7 +40,11 @@ pub(super) async fn run(
 
     memory.settled_on = None;
     let spec = crate::object::digest(serde_json::json!(scope.app.spec));
-    let is_edited = memory.spec.replace(spec).is_some_and(|before| before != spec);
+    let spec = match memory.spec.replace(spec) {
+        None => Spec::Unseen,
+        Some(before) if before == spec => Spec::Same,
+        Some(_) => Spec::Edited,
+    };
     let Memory { memos, watch_guards, troubled_since, disagreement, listed_since, .. } = memory;
     let judge = memos.judge(scope, &engine.counters);
     let mut pass = Pass {
@@ -54,7 +58,7 @@ pub(super) async fn run(
         again: None,
         conclusive: true,
         refreshed: true,
-        is_edited,
+        spec,
     };
 
     if !engine.options.observe {
@@ -92,8 +96,15 @@ pub(super) struct Pass<'a> {
     conclusive: bool,
     /// The next write answers a refresh.
     refreshed: bool,
-    /// The spec has changed since the last pass.
-    is_edited: bool,
+    pub spec: Spec,
+}
+
+/// How the Application's spec stands to the one that this replica compared last.
+#[derive(PartialEq, Eq)]
+pub(super) enum Spec {
+    Unseen,
+    Same,
+    Edited,
 }
 
 impl<'a> Pass<'a> {
@@ -257,9 +268,22 @@ impl<'a> Pass<'a> {
         )
     }
 
+    /// Whether the update has a new revision for a Synced Application, and nothing else.
+    pub fn is_only_a_revision(&self, update: &Update) -> bool {
+        let (stored, mut status) = (&self.app.status, update.status.clone());
+        status.sync.revision.clone_from(&stored.sync.revision);
+        status.sync.revisions.clone_from(&stored.sync.revisions);
+
+        stored.sync.status == SyncStatusCode::Synced
+            && update.status != *stored
+            && status == *stored
+            && update.record == SyncRecord::of(&self.app)
+            && !self.app.metadata.annotations.contains_key(REFRESH)
+    }
+
     pub async fn write(&mut self, mut update: Update) -> Result<(), WriteError> {
         update.refreshed = std::mem::take(&mut self.refreshed);
-        update.answers_edit = std::mem::take(&mut self.is_edited);
+        update.answers_edit = std::mem::replace(&mut self.spec, Spec::Same) == Spec::Edited;
         if let Ok(wanted) = self.wanted {
             deletion::declare_hooks(&wanted.desired, &self.app, &mut update);
         }

@@ -1,12 +1,36 @@
 //! A commit that changes little: nothing for most Applications, or one object of many.
 
 use argosy_tests::manifests::{app_spec, merged};
-use argosy_tests::{Content, Session, Value, Want, World, eventually, json};
+use argosy_tests::{Case, Content, Session, Value, Want, World, eventually, json};
 
 use super::colour;
 
 /// More than are written at once.
 const FLEET: usize = 80;
+
+fn create_idle_fleet(world: &World, case: &Case) {
+    let spec = merged(app_spec(&case.repo, &case.name), json!({"source": {"path": "idle"}}));
+
+    for number in 0..FLEET {
+        world.create("Application", &format!("idle-{number}"), spec.clone());
+    }
+}
+
+fn count_stored(world: &World, revision: &str) -> usize {
+    let table = world.hub.kubectl(&["get", "apps", "-owide", "-n", &world.namespace], "");
+
+    table.lines().filter(|line| line.contains(revision)).count()
+}
+
+fn all_show(session: &Session, revision: &str) -> bool {
+    let listed = session.get("/applications");
+
+    listed["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .all(|it| it["status"]["sync"]["revision"] == revision)
+}
 
 #[test]
 fn a_new_revision_shows_on_every_replica_before_it_is_stored_everywhere() {
@@ -17,33 +41,38 @@ fn a_new_revision_shows_on_every_replica_before_it_is_stored_everywhere() {
     let push = |shade| {
         case.push_files([("busy/a.yaml", colour("a", shade)), ("idle/none.yaml", json!([]))])
     };
-    let stored = |revision: &str| {
-        let table = world.hub.kubectl(&["get", "apps", "-owide", "-n", &world.namespace], "");
-        table.lines().filter(|line| line.contains(revision)).count()
-    };
+    let stored = |revision: &str| count_stored(&world, revision);
 
     let first = push("red");
-    let spec = merged(app_spec(&case.repo, &case.name), json!({"source": {"path": "idle"}}));
-    for number in 0..FLEET {
-        world.create("Application", &format!("idle-{number}"), spec.clone());
-    }
+    create_idle_fleet(&world, &case);
     eventually(|| stored(&first) == FLEET);
 
     let (admin, second) = (world.admin(), push("blue"));
 
     for url in [&world.operator.url, &other.url] {
         let session = Session { url: url.clone(), token: admin.token.clone() };
-        eventually(|| {
-            let listed = session.get("/applications");
-            listed["items"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .all(|app| app["status"]["sync"]["revision"] == second.as_str())
-        });
+        eventually(|| all_show(&session, &second));
     }
     assert!(stored(&second) < FLEET, "every status was written at once");
     eventually(|| stored(&second) == FLEET);
+}
+
+#[test]
+fn a_revision_that_came_while_nobody_watched_is_stored_at_the_same_pace() {
+    let world = World::private().started();
+    let case = world.case();
+    let first = case.push_files([("idle/none.yaml", json!([]))]);
+    create_idle_fleet(&world, &case);
+    eventually(|| count_stored(&world, &first) == FLEET);
+
+    world.operator.kill();
+    let second = case.repo.commit([("busy/a.yaml", colour("a", "red"))]);
+    world.operator.start();
+
+    let admin = world.admin();
+    eventually(|| all_show(&admin, &second));
+    assert!(count_stored(&world, &second) < FLEET, "every status was written at once");
+    eventually(|| count_stored(&world, &second) == FLEET);
 }
 
 #[test]
