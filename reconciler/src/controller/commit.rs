@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argosy_model::sync::RequestedSources;
-use argosy_model::{Application, RepoKey};
+use argosy_model::{Application, ApplicationSource, RepoKey, SyncStatusCode};
 use argosy_sources::{Refresh, Snapshot, Sources};
 
 use super::Engine;
@@ -27,8 +27,10 @@ pub fn wake_followers(engine: &Arc<Engine>, repository: &RepoKey) {
     };
 
     let mut followers = engine.hub.own_applications();
-    followers
-        .retain(|app| app.spec.deployed_sources().iter().any(|source| is_it(&source.repo_url)));
+    followers.retain(|app| {
+        app.spec.deployed_sources().iter().any(|source| is_it(&source.repo_url))
+            && !rests_on_commits(engine, app)
+    });
 
     if followers.len() <= FEW {
         for app in &followers {
@@ -37,6 +39,17 @@ pub fn wake_followers(engine: &Arc<Engine>, repository: &RepoKey) {
     } else {
         tokio::spawn(wake_in_order(engine.clone(), followers));
     }
+}
+
+/// Whether it is Synced to a pin that no push can change. Its pin wakes it by moving.
+fn rests_on_commits(engine: &Engine, app: &Application) -> bool {
+    app.status.sync.status == SyncStatusCode::Synced
+        && app.spec.deployed_sources().iter().all(is_git)
+        && engine.hub.gates().pin_of(app).is_some()
+}
+
+fn is_git(source: &ApplicationSource) -> bool {
+    source.chart.is_empty() && !source.repo_url.starts_with("oci://")
 }
 
 async fn wake_in_order(engine: Arc<Engine>, followers: Vec<Arc<Application>>) {
@@ -67,7 +80,7 @@ async fn folder_has_changed(
     let Some(compared) = RequestedSources::of_status(app) else { return true };
 
     for (source, revision) in compared.sources.iter().zip(&compared.revisions) {
-        if !source.chart.is_empty() || source.repo_url.starts_with("oci://") {
+        if !is_git(source) {
             continue;
         }
 
