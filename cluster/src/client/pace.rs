@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 const NEARBY: usize = 8;
-const MOST: usize = 64;
+/// The streams that HTTP/2 asks every server to allow.
+const MOST: usize = 100;
 const THROTTLED: usize = 4;
 const THROTTLE_MEMORY: Duration = Duration::from_secs(30);
 
@@ -34,7 +35,7 @@ impl Pace {
             return THROTTLED;
         }
 
-        let on_the_wire = answers.quickest.unwrap_or_default().as_millis() / 2;
+        let on_the_wire = answers.quickest.unwrap_or_default().as_millis();
         usize::try_from(on_the_wire).map_or(MOST, |more| more.saturating_add(NEARBY).min(MOST))
     }
 }
@@ -49,7 +50,7 @@ mod tests {
         assert_eq!(pace.parallel_requests(), NEARBY);
 
         for (millis, throttled, expected) in
-            [(500, false, MOST), (40, false, 28), (900, false, 28), (40, true, THROTTLED)]
+            [(500, false, MOST), (40, false, 48), (900, false, 48), (40, true, THROTTLED)]
         {
             pace.note(Duration::from_millis(millis), throttled);
             assert_eq!(pace.parallel_requests(), expected, "{millis} ms");

@@ -21,7 +21,7 @@ use super::{LiveError, LiveObject, Wake};
 use crate::tracking::Tracking;
 
 /// Applications that work on one cluster at once.
-const TURNS: usize = 32;
+const TURNS: usize = 64;
 const REDISCOVERY_INTERVAL: Duration = Duration::from_mins(10);
 /// Refreshes of many Applications share one discovery.
 const RECENT: Duration = Duration::from_secs(3);
