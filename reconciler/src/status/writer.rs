@@ -81,9 +81,11 @@ impl StatusWriter<'_> {
             let current = latest
                 .filter(|current| current.metadata.uid == base.metadata.uid)
                 .ok_or(WriteError::Outdated)?;
-            // `base` has the spec of its pin.
-            let pinned =
-                self.hub.gates().pin_of(&current).map(|pin| pin.release.put_into(&current));
+            // `base` has the spec of its pin, and only a request for an operation rests on the spec.
+            let pinned = (update.operation == OperationChange::Request)
+                .then(|| self.hub.gates().pin_of(&current))
+                .flatten()
+                .map(|pin| pin.release.put_into(&current));
             let Some(patch) =
                 patch(base, pinned.as_ref().unwrap_or(&current), update, Time::now())?
             else {
