@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use argosy_model::conditions::PINNED;
 use argosy_model::names::annotation::REFRESH;
 use argosy_model::sync::RequestedSources;
-use argosy_model::{Application, ObjectName, SyncOperation, SyncStatusCode, error_chain};
+use argosy_model::{Application, ObjectName, SyncOperation, SyncStatusCode, Time, error_chain};
 use argosy_sources::Refresh;
 use futures::FutureExt;
 
@@ -13,7 +14,7 @@ use super::memory::{ListedSince, Memory, Memos};
 use super::pass::{self, SHORTEST_RETRY};
 use super::{Engine, Problem, Target, deletion, observe, reject};
 use crate::scope::Scope;
-use crate::status::{Update, WriteError};
+use crate::status::{Condition, Update, WriteError, replace_condition};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
@@ -111,6 +112,7 @@ async fn examine(
         && asked.is_none()
         && memory.settled_on == Some(target.digest())
     {
+        let app = &update_waiting(engine, scope).await?;
         let (resolved, sync) = (target.sources.resolved(), &app.status.sync);
         if resolved.revision_fields() == (sync.revision.clone(), sync.revisions.clone()) {
             engine.worklist.revisions.forget(&app.metadata.object_name());
@@ -149,6 +151,19 @@ async fn render(
     };
     let changed = &engine.worklist.slot(&name).interrupt;
     engine.warm_up.run(&engine.sources, scope, changed, is_outdated, refresh, render).boxed().await
+}
+
+/// A release that waits tells most of a fleet so, and none of them needs comparing for that.
+async fn update_waiting(engine: &Engine, scope: &Scope) -> Result<Arc<Application>, WriteError> {
+    let (app, waiting) = (&scope.app, scope.pin.as_ref().map_or("", |pin| &pin.waiting));
+    let stored = app.status.conditions.iter().find(|condition| condition.kind == PINNED);
+    if stored.map_or("", |condition| &condition.message) == waiting || engine.options.observe {
+        return Ok(app.clone());
+    }
+
+    let mut status = app.status.clone();
+    replace_condition(&mut status, Condition::new(PINNED, waiting), Time::now());
+    engine.writer().write(app, &Update::of(status)).boxed().await
 }
 
 /// A commit that changed nothing for this Application only puts a new revision in its status,

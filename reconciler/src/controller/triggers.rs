@@ -86,9 +86,9 @@ fn on_pin_set(worklist: &Worklist, change: &Change<PinSet>) {
         let [old, new] =
             [&change.old, &change.new].map(|it| it.as_ref()?.members.get(name)?.active());
         let name = ObjectName::new(&change.name.namespace, name);
-        let outline = |pin: &Option<ActivePin>| pin.as_ref().map(|it| (it.id, it.waiting.clone()));
+        let id = |pin: &Option<ActivePin>| pin.as_ref().map(|it| it.id);
 
-        if outline(&old) != outline(&new) {
+        if id(&old) != id(&new) {
             worklist.interrupt(&name);
             worklist.disturb(name);
         } else if old != new {

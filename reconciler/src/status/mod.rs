@@ -108,6 +108,21 @@ pub fn set_conditions(status: &mut ApplicationStatus, mut conditions: Vec<Condit
     status.conditions = dated.collect();
 }
 
+/// Sets a warning as [`set_conditions`] would, and leaves the other kinds. An empty one is removed.
+pub fn replace_condition(status: &mut ApplicationStatus, warning: Condition, now: Time) {
+    let (Condition { kind, message }, conditions) = (warning, &mut status.conditions);
+    let known = conditions.iter().find(|known| known.kind == kind && known.message == message);
+    let last_transition_time = known.and_then(|known| known.last_transition_time).or(Some(now));
+
+    conditions.retain(|known| known.kind != kind);
+    if !message.is_empty() {
+        let place = conditions.partition_point(|it| it.kind.ends_with("Error") || *it.kind < *kind);
+        let condition = ApplicationCondition { kind: kind.into(), message, last_transition_time };
+        conditions.insert(place, condition);
+        conditions.truncate(MAX_CONDITIONS);
+    }
+}
+
 /// Shares a budget among the messages of a long list, so that hundreds of faulty objects still fit.
 pub fn fit_messages(status: &mut ApplicationStatus) {
     let results = status.operation_state.iter_mut().flat_map(|state| &mut state.sync_result);
@@ -160,6 +175,27 @@ mod tests {
 
         assert!(serde_json::to_vec(&status).unwrap().len() < 2 * MESSAGES_BUDGET);
         assert_eq!(status, once);
+    }
+
+    #[test]
+    fn replacing_one_condition_equals_setting_them_all() {
+        let others = || [SYNC_ERROR, "Held", "SourceWarning"].map(|it| Condition::new(it, "other"));
+        let all = |message: &str| {
+            let pinned = (!message.is_empty()).then(|| Condition::new("Pinned", message));
+            others().into_iter().chain(pinned).collect()
+        };
+
+        for (before, after) in
+            [("", "waits"), ("waits", "waits"), ("waits", "failed"), ("waits", "")]
+        {
+            let mut replaced = ApplicationStatus::default();
+            set_conditions(&mut replaced, all(before), at(1));
+            let mut set = replaced.clone();
+
+            replace_condition(&mut replaced, Condition::new("Pinned", after), at(2));
+            set_conditions(&mut set, all(after), at(2));
+            assert_eq!(replaced, set, "{before:?} to {after:?}");
+        }
     }
 
     #[test]
