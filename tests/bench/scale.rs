@@ -92,6 +92,8 @@ impl Fleet {
 pub fn release(count: usize) {
     const CLUSTERS: usize = 10;
     const STEPS: &str = "steps: [{name: dev, selector: cluster=c0}, {name: canary, selector: 'cluster in (c1,c2)'}, {name: prod, approval: true}]";
+    /// A large set reports its members' last changes this much later.
+    const SET_STATUS_GATHERING: Duration = Duration::from_secs(30);
 
     let (fleet, services) = (Fleet::new(count / CLUSTERS), count / CLUSTERS);
     let Fleet { world, usage, repo } = &fleet;
@@ -151,10 +153,16 @@ pub fn release(count: usize) {
     let gated = cost("Gated", "3", &|| {
         poll(1000, || steps()[2]["phase"] == "NeedsApproval");
         wait_until_done();
+        sleep(SET_STATUS_GATHERING);
 
         let before = requests().count();
-        sleep(Duration::from_secs(15));
-        report("Requests in 15 s at the gate", (requests().count() - before) as f64, "");
+        sleep(Duration::from_secs(30));
+        let at_the_gate: Vec<_> = requests().skip(before).collect();
+        report("Requests in 30 s at the gate", at_the_gate.len() as f64, "");
+        for request in at_the_gate {
+            println!("  {} {}", request.verb, request.uri);
+        }
+
         world.admin().ok("POST", "/applicationsets/fleet/rollout/approve", json!({}));
     });
 
