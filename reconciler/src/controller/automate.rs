@@ -10,7 +10,7 @@ use argosy_sources::Refresh;
 use chrono::{DateTime, Utc};
 use futures::FutureExt;
 
-use super::pass::{Pass, SHORTEST_RETRY, Spec, until};
+use super::pass::{Pass, SHORTEST_RETRY, until};
 use super::{Problem, Target};
 use crate::status::{Condition, Findings, OperationChange, Remedy, SYNC_ERROR, Update, WriteError};
 use crate::sync::operation;
@@ -47,12 +47,7 @@ impl Pass<'_> {
             update.status.operation_state = Some(Box::new(state.clone()));
         }
 
-        // After a start, the whole fleet would write the commits that it missed, and crowd out the
-        // syncs. The next pass finds the revision unwritten, and paces it like any other.
-        if self.spec == Spec::Unseen && self.is_only_a_revision(&update) {
-            update.status = self.app.status.clone();
-            self.engine.worklist.queue.add(self.app.metadata.object_name());
-        }
+        self.postpone_revision(&mut update);
         self.write(update).await.map(|()| state)
     }
 

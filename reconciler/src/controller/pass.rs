@@ -11,7 +11,8 @@ use chrono::{DateTime, Utc};
 use futures::FutureExt;
 
 use super::memory::{ListedSince, Memory, WatchGuards};
-use super::{Engine, Problem, Target, deletion, observe};
+use super::reconcile::Lane;
+use super::{Engine, Problem, Target, deletion, observe, revisions};
 use crate::compare::{Comparison, Judge, find_orphans, watch_orphans};
 use crate::desired::Desired;
 use crate::scope::Scope;
@@ -30,6 +31,7 @@ pub(super) async fn run(
     scope: &Scope,
     memory: &mut Memory,
     target: Result<Target, Problem>,
+    lane: Lane,
 ) -> Result<Option<Duration>, WriteError> {
     let started = Instant::now();
     let wanted = async {
@@ -40,11 +42,7 @@ pub(super) async fn run(
 
     memory.settled_on = None;
     let spec = crate::object::digest(serde_json::json!(scope.app.spec));
-    let spec = match memory.spec.replace(spec) {
-        None => Spec::Unseen,
-        Some(before) if before == spec => Spec::Same,
-        Some(_) => Spec::Edited,
-    };
+    let is_edited = memory.spec.replace(spec).is_some_and(|before| before != spec);
     let Memory { memos, watch_guards, troubled_since, disagreement, listed_since, .. } = memory;
     let judge = memos.judge(scope, &engine.counters);
     let mut pass = Pass {
@@ -58,7 +56,8 @@ pub(super) async fn run(
         again: None,
         conclusive: true,
         refreshed: true,
-        spec,
+        is_edited,
+        lane,
     };
 
     if !engine.options.observe {
@@ -96,15 +95,9 @@ pub(super) struct Pass<'a> {
     conclusive: bool,
     /// The next write answers a refresh.
     refreshed: bool,
-    pub spec: Spec,
-}
-
-/// How the Application's spec stands to the one that this replica compared last.
-#[derive(PartialEq, Eq)]
-pub(super) enum Spec {
-    Unseen,
-    Same,
-    Edited,
+    /// The spec has changed since the last pass.
+    is_edited: bool,
+    lane: Lane,
 }
 
 impl<'a> Pass<'a> {
@@ -268,8 +261,19 @@ impl<'a> Pass<'a> {
         )
     }
 
-    /// Whether the update has a new revision for a Synced Application, and nothing else.
-    pub fn is_only_a_revision(&self, update: &Update) -> bool {
+    /// Takes a revision that is the update's only news out of it, for the backlog to write. After
+    /// a start every Application is compared, and a whole fleet's writes would crowd out the syncs.
+    pub fn postpone_revision(&self, update: &mut Update) {
+        let is_asked = self.is_edited || self.app.metadata.annotations.contains_key(REFRESH);
+        let Some(target) = self.target() else { return };
+
+        if self.lane == Lane::Urgent && !is_asked && self.is_only_a_revision(update) {
+            update.status = self.app.status.clone();
+            revisions::postpone(self.engine, &self.app, target.sources.resolved());
+        }
+    }
+
+    fn is_only_a_revision(&self, update: &Update) -> bool {
         let (stored, mut status) = (&self.app.status, update.status.clone());
         status.sync.revision.clone_from(&stored.sync.revision);
         status.sync.revisions.clone_from(&stored.sync.revisions);
@@ -278,12 +282,11 @@ impl<'a> Pass<'a> {
             && update.status != *stored
             && status == *stored
             && update.record == SyncRecord::of(&self.app)
-            && !self.app.metadata.annotations.contains_key(REFRESH)
     }
 
     pub async fn write(&mut self, mut update: Update) -> Result<(), WriteError> {
         update.refreshed = std::mem::take(&mut self.refreshed);
-        update.answers_edit = std::mem::replace(&mut self.spec, Spec::Same) == Spec::Edited;
+        update.answers_edit = std::mem::take(&mut self.is_edited);
         if let Ok(wanted) = self.wanted {
             deletion::declare_hooks(&wanted.desired, &self.app, &mut update);
         }

@@ -12,7 +12,7 @@ use futures::FutureExt;
 
 use super::memory::{ListedSince, Memory, Memos};
 use super::pass::{self, SHORTEST_RETRY};
-use super::{Engine, Problem, Target, deletion, observe, reject};
+use super::{Engine, Problem, Target, deletion, observe, reject, revisions};
 use crate::scope::Scope;
 use crate::status::{Condition, Update, WriteError, replace_condition};
 
@@ -126,7 +126,7 @@ async fn examine(
         memory.memos = Memos::default();
     }
     engine.worklist.revisions.forget(&app.metadata.object_name());
-    scope.live.in_turn(|| pass::run(engine, scope, memory, target).boxed()).await
+    scope.live.in_turn(|| pass::run(engine, scope, memory, target, lane).boxed()).await
 }
 
 /// `None` if the Application has changed while it waited for its turn to warm up.
@@ -175,25 +175,13 @@ async fn update_revision(
     lane: Lane,
 ) -> Result<(), WriteError> {
     if lane == Lane::Urgent {
-        if is_awaited(engine, app) {
-            engine.worklist.backlog.add(app.metadata.object_name());
-        } else {
-            engine.worklist.revisions.defer(app, resolved);
-        }
+        revisions::postpone(engine, app, resolved);
         return Ok(());
     }
 
     let mut status = app.status.clone();
     (status.sync.revision, status.sync.revisions) = resolved.revision_fields();
     engine.writer().write(app, &Update::of(status)).await.map(drop)
-}
-
-/// Whether a rollout reads its revision, perhaps on another replica.
-fn is_awaited(engine: &Engine, app: &Application) -> bool {
-    let name = app.owning_set().map(|set| ObjectName::new(&app.metadata.namespace, &set.name));
-    let set = name.and_then(|name| engine.hub.application_sets().get(&name));
-
-    engine.hub.is_gated(app) || set.is_some_and(|set| set.spec.strategy.is_some())
 }
 
 fn requested_refresh(app: &Application) -> Option<Refresh> {

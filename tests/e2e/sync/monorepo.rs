@@ -8,11 +8,18 @@ use super::colour;
 /// More than are written at once.
 const FLEET: usize = 80;
 
-fn create_idle_fleet(world: &World, case: &Case) {
-    let spec = merged(app_spec(&case.repo, &case.name), json!({"source": {"path": "idle"}}));
+/// Applications with a folder and an object each.
+fn deploy_idle_fleet(world: &World, case: &Case) {
+    let names = || (0..FLEET).map(|number| format!("{}-{number}", case.name));
+    let revision =
+        case.push_files(names().map(|name| (format!("{name}/a.yaml"), colour(&name, "red"))));
 
-    for number in 0..FLEET {
-        world.create("Application", &format!("idle-{number}"), spec.clone());
+    for name in names() {
+        let spec = merged(app_spec(&case.repo, &case.name), json!({"source": {"path": name}}));
+        world.create("Application", &name, spec);
+    }
+    for name in names() {
+        world.wait_for(&name, Want::synced_to(&revision));
     }
 }
 
@@ -38,16 +45,10 @@ fn a_new_revision_shows_on_every_replica_before_it_is_stored_everywhere() {
     let (other, _) = world.replica();
     other.start();
     let case = world.case();
-    let push = |shade| {
-        case.push_files([("busy/a.yaml", colour("a", shade)), ("idle/none.yaml", json!([]))])
-    };
     let stored = |revision: &str| count_stored(&world, revision);
+    deploy_idle_fleet(&world, &case);
 
-    let first = push("red");
-    create_idle_fleet(&world, &case);
-    eventually(|| stored(&first) == FLEET);
-
-    let (admin, second) = (world.admin(), push("blue"));
+    let (admin, second) = (world.admin(), case.push_files([("busy/a.yaml", colour("a", "red"))]));
 
     for url in [&world.operator.url, &other.url] {
         let session = Session { url: url.clone(), token: admin.token.clone() };
@@ -61,9 +62,7 @@ fn a_new_revision_shows_on_every_replica_before_it_is_stored_everywhere() {
 fn a_revision_that_came_while_nobody_watched_is_stored_at_the_same_pace() {
     let world = World::private().started();
     let case = world.case();
-    let first = case.push_files([("idle/none.yaml", json!([]))]);
-    create_idle_fleet(&world, &case);
-    eventually(|| count_stored(&world, &first) == FLEET);
+    deploy_idle_fleet(&world, &case);
 
     world.operator.kill();
     let second = case.repo.commit([("busy/a.yaml", colour("a", "red"))]);

@@ -40,7 +40,7 @@ pub struct UnwrittenRevisions {
 }
 
 impl UnwrittenRevisions {
-    pub fn defer(&self, app: &Application, resolved: &RequestedSources) {
+    fn defer(&self, app: &Application, resolved: &RequestedSources) {
         let name = app.metadata.object_name();
         self.known.lock().insert(name.clone(), [stored(app), resolved.revision_fields()]);
         self.queue.add(name);
@@ -76,6 +76,23 @@ impl UnwrittenRevisions {
 
 fn stored(app: &Application) -> Revisions {
     (app.status.sync.revision.clone(), app.status.sync.revisions.clone())
+}
+
+/// Leaves a revision that changes nothing for the Application to a backlog pass.
+pub fn postpone(engine: &Engine, app: &Application, resolved: &RequestedSources) {
+    if is_awaited(engine, app) {
+        engine.worklist.backlog.add(app.metadata.object_name());
+    } else {
+        engine.worklist.revisions.defer(app, resolved);
+    }
+}
+
+/// Whether a rollout reads its revision, perhaps on another replica.
+fn is_awaited(engine: &Engine, app: &Application) -> bool {
+    let name = app.owning_set().map(|set| ObjectName::new(&app.metadata.namespace, &set.name));
+    let set = name.and_then(|name| engine.hub.application_sets().get(&name));
+
+    engine.hub.is_gated(app) || set.is_some_and(|set| set.spec.strategy.is_some())
 }
 
 /// Hands the deferred writes to the backlog, until it is dropped.
