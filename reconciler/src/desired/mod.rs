@@ -9,7 +9,7 @@ mod tests;
 use std::collections::{BTreeMap, HashMap};
 
 use argosy_cluster::{ApiResource, Discovery};
-use argosy_model::ObjectKey;
+use argosy_model::{ObjectKey, yaml};
 use serde_json::Value;
 
 pub use self::hook::{DeletePolicy, Phase, Role};
@@ -191,17 +191,38 @@ impl Placement<'_> {
             .or_else(|| defined.get(&(group.to_owned(), kind.to_owned())).copied());
         if namespaced == Some(false) {
             object.child("metadata").unset("namespace");
-        } else if object.meta("namespace").is_empty() && !self.namespace.is_empty() {
+        }
+
+        let unquoted = self.unquoted(&object["metadata"]);
+        if namespaced != Some(false)
+            && object.meta("namespace").is_empty()
+            && !self.namespace.is_empty()
+        {
             object.child("metadata").set("namespace", self.namespace);
         }
 
-        let flaw = normalize::normalize(&mut object).err();
+        let flaw = normalize::normalize(&mut object).err().or(unquoted);
         let mut manifest = Manifest::new(object);
         manifest.defect = flaw.or_else(|| unaddressable(&manifest, namespaced));
 
         let tracking = &self.settings.tracking;
         tracking.mark(&mut manifest.body, &manifest.key, self.instance, self.namespace);
         manifest
+    }
+
+    /// A name that YAML reads as a number or a boolean must not pass for one that was left out.
+    fn unquoted(&self, metadata: &Value) -> Option<String> {
+        // Charts print the destination without quotes, and there is no doubt what that means.
+        let is_destination =
+            |value: &Value| yaml::read_value(self.namespace).is_ok_and(|it| it == *value);
+
+        ["name", "generateName", "namespace"].into_iter().find_map(|field| {
+            let value = metadata.get(field).filter(|it| !it.is_string() && !it.is_null())?;
+
+            (field != "namespace" || !is_destination(value)).then(|| {
+                format!("metadata.{field} must be a string, not {value}; put it in quotes")
+            })
+        })
     }
 }
 

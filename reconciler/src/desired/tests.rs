@@ -23,6 +23,30 @@ fn a_namespace_is_given_or_taken_by_the_scope_of_the_kind() {
 }
 
 #[test]
+fn an_unquoted_name_is_refused_unless_it_spells_the_destination() {
+    for (metadata, namespace, refused) in [
+        ("{name: no}", "shop", Some("metadata.name must be a string, not false")),
+        ("{generateName: 7}", "shop", Some("metadata.generateName must be a string, not 7")),
+        ("{name: 2024}", "2024", Some("metadata.name must be a string, not 2024")),
+        ("{name: a, namespace: 2024}", "shop", Some("metadata.namespace must be a string")),
+        ("{name: a, namespace: 2024}", "", Some("metadata.namespace must be a string")),
+        ("{name: a, namespace: 2024}", "2024", None),
+        ("{name: a, namespace: no}", "no", None),
+        ("{name: a, namespace: }", "shop", None),
+    ] {
+        let text = format!("{{apiVersion: v1, kind: ConfigMap, metadata: {metadata}}}");
+        let (settings, scope) = (&Settings::of(&[]), &|_: &str, _: &str| Some(true));
+        let placement = Placement { instance: "cart", namespace, server: "", settings, scope };
+        let desired = Desired::new(vec![yaml::read_value(&text).unwrap()], &placement);
+
+        let Manifest { key, defect, .. } = only(&desired);
+        assert_eq!(key.namespace, namespace, "what is live there must not look dropped");
+        assert_eq!(defect.is_some(), refused.is_some(), "{metadata}");
+        assert!(defect.iter().zip(refused).all(|(it, cause)| it.contains(cause)), "{defect:?}");
+    }
+}
+
+#[test]
 fn the_last_of_a_repeated_resource_wins_with_a_warning() {
     let mut last = config_map("a");
     last["data"] = json!({"from": "last"});
